@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.20)
+project(gpuvet VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Proves that a GPU stores and computes correctly")
+
+option(GPUVET_TESTS "Build the tests" OFF)
+option(GPUVET_BENCHMARKS "Build the programs under bench/" OFF)
+option(GPUVET_WERROR "Treat warnings in src/ as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(CLI11 REQUIRED)
+
+include(cmake/Folder.cmake)
+add_subdirectory(src)
+
+if(GPUVET_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(GPUVET_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,47 @@
+// The list of every check.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checks/check.hpp"
+#include "checks/memory/checks.hpp"
+
+namespace gpuvet {
+
+const std::vector<Check>& all_checks() {
+  static const std::vector<Check> checks{
+      memory::address_bits_check(),
+      memory::own_address_check(),
+      memory::solid_inversions_check(),
+      memory::march_check(),
+      memory::backgrounds_check(),
+      memory::random_inversions_check(),
+      memory::byte_inversions_check(),
+      memory::shifting_inversions_check(),
+      memory::walking_byte_check(),
+      memory::true_walking_check(memory::Walker::one, 8),
+      memory::true_walking_check(memory::Walker::zero, 8),
+      memory::true_walking_check(memory::Walker::one, 32),
+      memory::true_walking_check(memory::Walker::zero, 32),
+      memory::random_blocks_check(),
+      memory::host_block_check(),
+      memory::block_move_check(),
+      memory::modulo_check(),
+      memory::scatter_check(),
+      memory::copy_check(),
+      memory::stress_check(),
+      memory::fade_check(),
+      memory::retention_check(),
+  };
+  return checks;
+}
+
+const Check& check_named(std::string_view name) {
+  const std::vector<Check>& checks = all_checks();
+  const auto found =
+      std::find_if(checks.begin(), checks.end(), [&](const Check& check) { return check.name == name; });
+  if (found == checks.end()) throw UsageError(fmt::format("there is no check called {}", name));
+  return *found;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,98 @@
+// A check is a value. checks/catalog.cpp lists them all.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "model/finding.hpp"
+#include "model/plan.hpp"
+
+namespace gpuvet {
+
+class Rig;
+
+// One value for each of quick, standard and thorough.
+template <class Type>
+using ByLevel = std::array<Type, 3>;
+
+template <class Type>
+const Type& at_level(const ByLevel<Type>& values, Level level) {
+  return values.at(static_cast<std::size_t>(level));
+}
+
+struct Parameter {
+  enum class Type { count, time, choice };
+
+  std::string name;
+  std::string summary;
+  Type type = Type::count;
+  std::optional<ByLevel<Value>> defaults;  // nothing: the check draws it from its seed
+  std::uint64_t minimum = 0;
+  std::uint64_t maximum = std::numeric_limits<std::uint64_t>::max();
+  std::vector<std::string> choices;
+
+  static Parameter count(std::string name, std::string summary, ByLevel<std::uint64_t> defaults,
+                         std::uint64_t minimum = 1, std::uint64_t maximum = 1'000'000'000);
+  static Parameter seeded(std::string name, std::string summary, std::uint64_t maximum);
+  static Parameter time(std::string name, std::string summary, ByLevel<double> default_seconds);
+  // The first choice is the default.
+  static Parameter choice(std::string name, std::string summary, std::vector<std::string> choices);
+
+  // Throws a UsageError that gives the cause.
+  [[nodiscard]] Value parse(const std::string& text) const;
+};
+
+struct Needs {
+  bool region = false;        // the device's memory, as Rig::memory()
+  bool whole_region = false;  // runs before memory.retention sets its slice aside
+  bool fp64 = false;
+  bool images = false;
+};
+
+inline constexpr ByLevel<bool> every_level{true, true, true};
+inline constexpr ByLevel<bool> from_standard{false, true, true};
+inline constexpr ByLevel<bool> thorough_only{false, false, true};
+inline constexpr ByLevel<bool> no_level{false, false, false};
+
+struct Check {
+  std::string name;
+  std::string summary;
+  Needs needs;
+  ByLevel<bool> levels = every_level;
+  // About what it takes on a large, fast card. Rig::rounds stops a slower one there.
+  ByLevel<double> seconds{};
+  std::vector<Parameter> parameters;
+  // Optional. Time that the parameters add to `seconds`.
+  std::function<Seconds(const Settings&)> expected;
+  std::function<void(Rig&)> run;
+  // Optional. Called with this check's rig before each earlier check that uses the region.
+  std::function<void(Rig&)> watch;
+  // Optional. The names that --case selects from.
+  std::function<std::vector<std::string>()> cases;
+
+  // The user's settings, with the level's defaults for the rest.
+  [[nodiscard]] Settings resolve(Settings settings, Level level) const;
+};
+
+// In the order in which they run.
+const std::vector<Check>& all_checks();
+const Check& check_named(std::string_view name);
+
+// Ends a check with a finding. Its severity makes the check `fail` or `error`.
+struct CheckFailed : std::runtime_error {
+  CheckFailed(const Cause& why, const std::string& reason) : std::runtime_error(reason), cause(why) {}
+  Cause cause;
+};
+
+// Ends a check, or a case, that this device cannot run.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Ends a check because the run is ending.
+struct Stopped {};
+
+}  // namespace gpuvet

@@ -1,0 +1,26 @@
+// Proves, in each run, that the production kernels see a bad word.
+#pragma once
+
+#include <set>
+
+#include "checks/memory/sweeper.hpp"
+
+namespace gpuvet::memory {
+
+class Canary {
+ public:
+  Canary(opencl::Device& device, Sweeper& sweeper);
+
+  // Once for each verifying kernel and kind of pattern: the host writes the pattern from its own function, with
+  // one bit flipped, to a block outside the region. Throws CheckFailed unless the kernel finds that bit.
+  // Returns what else it found wrong there.
+  Mismatches prove(const Launch& launch, std::uint64_t seed);
+
+ private:
+  opencl::Device& device_;
+  Sweeper& sweeper_;
+  cl::Buffer buffer_;
+  std::set<std::pair<Operation, Pattern::Kind>> proved_;
+};
+
+}  // namespace gpuvet::memory

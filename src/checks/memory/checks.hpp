@@ -1,0 +1,37 @@
+// The memory checks. docs/checks.md says which faults each one finds.
+#pragma once
+
+#include "checks/check.hpp"
+
+namespace gpuvet::memory {
+
+class Memory;
+
+enum class Walker { one, zero };
+
+Check address_bits_check();
+Check own_address_check();
+Check solid_inversions_check();
+Check byte_inversions_check();
+Check shifting_inversions_check();
+Check random_inversions_check();
+Check march_check();
+Check backgrounds_check();
+Check walking_byte_check();
+Check true_walking_check(Walker walker, unsigned width_bits);
+Check random_blocks_check();
+Check host_block_check();
+Check block_move_check();
+Check modulo_check();
+Check scatter_check();
+Check copy_check();
+Check stress_check();
+Check fade_check();
+Check retention_check();
+
+// Algorithms that memory.retention runs on its slice too.
+void solid_inversions(Memory& memory);
+void march(Memory& memory, std::uint64_t seed);
+void backgrounds(Rig& rig, Memory& memory, std::uint64_t seed);
+
+}  // namespace gpuvet::memory

@@ -1,0 +1,79 @@
+// Moving inversions: each word is verified and inverted in one visit, so that a write which disturbs another
+// word is seen whichever of the two comes first.
+#include "checks/memory/checks.hpp"
+#include "checks/memory/memory.hpp"
+
+namespace gpuvet::memory {
+namespace {
+
+// Takes every cell through both transitions.
+Sweeps there_and_back(const Pattern& pattern) {
+  return {
+      {.write = pattern},
+      {.order = Order::up, .expect = pattern, .write = ~pattern},
+      {.order = Order::down, .expect = ~pattern, .write = pattern},
+      {.expect = pattern},
+  };
+}
+
+}  // namespace
+
+void solid_inversions(Memory& memory) { memory.run(there_and_back(Pattern::constant(0))); }
+
+Check solid_inversions_check() {
+  return {.name = "memory.inversions.solid",
+          .summary = "moving inversions with all zeros and all ones",
+          .needs = {.region = true},
+          .seconds = {0.25, 2, 20},
+          .parameters = {Parameter::count("rounds", "repeats", {1, 8, 80})},
+          .run = [](Rig& rig) {
+            Memory memory = rig.memory();
+            rig.rounds("rounds", [&](std::uint64_t) { solid_inversions(memory); });
+          }};
+}
+
+Check byte_inversions_check() {
+  return {.name = "memory.inversions.8bit",
+          .summary = "moving inversions with one bit set in every byte, from 0x80 down",
+          .needs = {.region = true},
+          .levels = from_standard,
+          .seconds = {0.25, 2.5, 20},
+          .parameters = {Parameter::count("shifts", "positions of the bit", {1, 8, 8}, 1, 8)},
+          .run = [](Rig& rig) {
+            rig.rounds("shifts", [&](std::uint64_t shift) {
+              rig.memory().run(there_and_back(Pattern::constant(0x80808080U >> shift)));
+            });
+          }};
+}
+
+Check shifting_inversions_check() {
+  return {.name = "memory.inversions.32bit",
+          .summary = "moving inversions with one bit that moves on from word to word",
+          .needs = {.region = true},
+          .levels = from_standard,
+          .seconds = {0.25, 9, 80},
+          .parameters = {Parameter::count("shifts", "starting bits", {1, 32, 32}, 1, 32)},
+          .run = [](Rig& rig) {
+            rig.rounds("shifts", [&](std::uint64_t shift) {
+              rig.memory().run(there_and_back(Pattern::rotating(1U << shift)));
+            });
+          }};
+}
+
+Check random_inversions_check() {
+  return {.name = "memory.inversions.random",
+          .summary = "moving inversions with fresh random words in each round",
+          .needs = {.region = true},
+          .seconds = {0.3, 10, 150},
+          .parameters = {Parameter::count("rounds", "patterns", {2, 64, 1000}),
+                         Parameter::seeded("pattern", "one word for all of memory", 0xffffffff)},
+          .run = [](Rig& rig) {
+            rig.rounds("rounds", [&](std::uint64_t round) {
+              rig.memory().run(inversions(rig.has("pattern")
+                                              ? Pattern::constant(static_cast<std::uint32_t>(rig.count("pattern")))
+                                              : Pattern::random(rig.seed(round))));
+            });
+          }};
+}
+
+}  // namespace gpuvet::memory

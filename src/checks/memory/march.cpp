@@ -1,0 +1,35 @@
+// March C-: finds stuck, transition and address faults, and coupling between words of different slices. Inside
+// a slice there is no order, and coupling is left to the fresh random patterns of this and the other checks.
+#include "checks/memory/checks.hpp"
+#include "checks/memory/memory.hpp"
+
+namespace gpuvet::memory {
+
+void march(Memory& memory, std::uint64_t seed) {
+  const Pattern p = Pattern::random(seed);
+  memory.run({
+      {.write = p},
+      {.order = Order::up, .expect = p, .write = ~p},
+      {.order = Order::up, .expect = ~p, .write = p},
+      {.order = Order::down, .expect = p, .write = ~p},
+      {.order = Order::down, .expect = ~p, .write = p},
+      {.expect = p},
+  });
+}
+
+Check march_check() {
+  return {.name = "memory.march",
+          .summary = "March C- over random words, with its direction kept from slice to slice",
+          .needs = {.region = true},
+          .seconds = {0.35, 12, 180},
+          .parameters = {Parameter::count("rounds", "patterns", {1, 32, 500})},
+          .run = [](Rig& rig) {
+            Memory memory = rig.memory();
+            rig.rounds("rounds", [&](std::uint64_t round) {
+              march(memory, rig.seed(round));
+              rig.metric("slice_bytes", static_cast<double>(memory.ordered_slice_bytes()));
+            });
+          }};
+}
+
+}  // namespace gpuvet::memory

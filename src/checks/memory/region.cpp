@@ -1,0 +1,91 @@
+#include "checks/memory/region.hpp"
+
+#include <fmt/format.h>
+
+#include "checks/check.hpp"
+#include "checks/memory/allocation.hpp"
+
+namespace gpuvet::memory {
+namespace {
+
+void report_shortfall(const Station& station, const Allocation& allocation, const Sizing& sizing) {
+  const DeviceInfo& info = station.device().info();
+  const MemoryRequest& request = station.request();
+  const std::uint64_t taken = total_bytes(allocation.spans);
+  const auto report = [&](const Cause& cause, std::string message) {
+    station.emit(event::Found{make_finding(cause, std::move(message))});
+  };
+  if (allocation.spilled_bytes > 0) {
+    report(cause::spilled, fmt::format("The {} after the first {} ran at host-link speed, so it is not in device "
+                                       "memory. It was left out.",
+                                       format_size(allocation.spilled_bytes), format_size(taken)));
+  }
+  // A share of an unknown amount has no size that could be missed.
+  const bool size_is_known = !request.is_default() && !sizing.growing;
+  const std::uint64_t asked = round_down(request.bytes.value_or(size_is_known ? sizing.target_bytes : 0), block_bytes);
+  if (taken < asked) {
+    report(cause::not_allocated, fmt::format("Only {} of the {} asked for could be taken.", format_size(taken),
+                                             format_size(asked)));
+  } else if (is_busy(info, request, taken)) {
+    report(cause::busy, fmt::format("The card is busy: only {} of its {} could be tested.", format_size(taken),
+                                    format_size(info.memory_bytes)));
+  }
+}
+
+}  // namespace
+
+Region::Region(Station& station)
+    : sweeper_(station.device(), station.ledger()), canary_(station.device(), sweeper_) {
+  opencl::Device& device = station.device();
+  const DeviceInfo& info = device.info();
+  device.finish();  // so that our own small buffers are no longer counted as free
+  const Room room = survey(device, station.sensors());
+  const Sizing sizing = choose_size(info, station.request(), room);
+  const Allocation allocation = allocate(device, station.ledger(), sweeper_, sizing);
+  report_shortfall(station, allocation, sizing);
+  spans_ = allocation.spans;
+  if (spans_.empty()) {
+    throw CheckFailed(cause::not_allocated,
+                      fmt::format("no memory could be taken ({})", allocation.refusal.value_or("none is free")));
+  }
+  find_flush_spans(station);
+
+  Coverage coverage{.total_bytes = info.memory_bytes,
+                    .tested_bytes = size_bytes(),
+                    .free_bytes = info.shares_host_memory ? room.host_bytes : room.free_bytes,
+                    .basis = sizing.basis + (allocation.refusal ? "; the driver refused more" : ""),
+                    .beyond_caches = !flush_spans_.empty()};
+  for (const Span& span : spans_) coverage.buffer_bytes.push_back(span.size_bytes);
+  station.emit(event::MemoryTaken{coverage});
+  if (flush_spans_.empty()) station.emit(event::Note{"Some reads may have been answered by a cache, not by memory."});
+  if (info.ecc) {
+    station.emit(event::Note{"ECC is on: a single bad bit is corrected before any pattern test can see it."});
+  }
+}
+
+// Drivers understate their caches (4 MiB for a 60 MB one), so the amount is simply several times the largest
+// that cards have. A CPU's caches are not flushed.
+void Region::find_flush_spans(Station& station) {
+  opencl::Device& device = station.device();
+  const DeviceInfo& info = device.info();
+  if (info.kind == DeviceKind::cpu) return;
+  const std::uint64_t usual = info.memory_bytes > 160 * gib ? gib : 512 * mib;
+  const std::uint64_t size = round_up(std::min(usual, info.memory_bytes / 16), block_bytes);
+  if (size_bytes() >= size) {
+    flush_spans_ = clip(spans_, 0, size);
+    return;
+  }
+  const Sizing sizing = choose_size(info, {.bytes = size}, survey(device, station.sensors()));
+  const Allocation extra = allocate(device, station.ledger(), sweeper_, sizing);
+  if (total_bytes(extra.spans) == size) flush_spans_ = extra.spans;
+}
+
+Spans Region::open_spans() const {
+  Spans open = clip(spans_, 0, held_.first);
+  for (const Span& span : clip(spans_, held_.second, UINT64_MAX)) open.push_back(span);
+  return open;
+}
+
+void Region::flush_caches() { sweeper_.run({.operation = Operation::stream}, flush_spans_); }
+
+}  // namespace gpuvet::memory

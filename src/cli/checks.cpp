@@ -1,0 +1,93 @@
+// gpuvet checks
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "checks/check.hpp"
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "model/names.hpp"
+#include "model/text.hpp"
+#include "model/verdict.hpp"
+#include "output/table.hpp"
+
+namespace gpuvet::cli {
+namespace {
+
+constexpr std::array every_level_value{Level::quick, Level::standard, Level::thorough};
+
+std::vector<std::string> levels_of(const Check& check) {
+  std::vector<std::string> names;
+  for (const Level level : every_level_value) {
+    if (at_level(check.levels, level)) names.emplace_back(name_of(level));
+  }
+  return names;
+}
+
+std::string accepted_values(const Parameter& parameter) {
+  if (parameter.type == Parameter::Type::time) return "a time";
+  if (parameter.type == Parameter::Type::choice) return join(parameter.choices, ", ");
+  return fmt::format("{} to {}", parameter.minimum, parameter.maximum);
+}
+
+std::string default_value(const Parameter& parameter, Level level) {
+  return parameter.defaults ? format_value(at_level(*parameter.defaults, level)) : "seeded";
+}
+
+std::string describe_in_full(const Check& check) {
+  const std::vector<std::string> levels = levels_of(check);
+  std::string text = fmt::format("{}: {}\n  levels: {}\n", check.name, check.summary,
+                                 levels.empty() ? "none; --only runs it" : join(levels, ", "));
+  std::vector<output::Row> rows{{"parameter", "quick", "standard", "thorough", "takes", "meaning"}};
+  for (const Parameter& parameter : check.parameters) {
+    output::Row& row = rows.emplace_back(output::Row{parameter.name});
+    for (const Level level : every_level_value) row.push_back(default_value(parameter, level));
+    row.insert(row.end(), {accepted_values(parameter), parameter.summary});
+  }
+  if (rows.size() > 1) text += output::format_table(rows, "llllll", "  ");
+  if (check.cases) text += output::wrap("cases: " + join(check.cases(), " "), "  ", 2);
+  return text;
+}
+
+nlohmann::ordered_json describe_as_json(const Check& check) {
+  auto parameters = nlohmann::ordered_json::array();
+  for (const Parameter& parameter : check.parameters) {
+    auto defaults = nlohmann::ordered_json::object();
+    for (const Level level : every_level_value) {
+      auto& entry = defaults[std::string(name_of(level))];
+      if (parameter.defaults) entry = default_value(parameter, level);
+    }
+    parameters.push_back({{"name", parameter.name},
+                          {"summary", parameter.summary},
+                          {"takes", accepted_values(parameter)},
+                          {"defaults", defaults}});
+  }
+  return {{"name", check.name},
+          {"summary", check.summary},
+          {"levels", levels_of(check)},
+          {"parameters", parameters},
+          {"cases", check.cases ? check.cases() : std::vector<std::string>{}}};
+}
+
+}  // namespace
+
+int checks_command(const Options& options) {
+  const bool as_json = wants_json(options);
+  const std::vector<std::string>& globs = options.choices.only;
+  require_matching_checks("checks", globs);
+  auto json = nlohmann::ordered_json::array();
+  std::vector<output::Row> rows{{"check", "from level", "what it does"}};
+  std::vector<std::string> descriptions;
+  for (const Check& check : all_checks()) {
+    if (!globs.empty() && !any_glob_matches(globs, check.name)) continue;
+    const std::vector<std::string> levels = levels_of(check);
+    json.push_back(describe_as_json(check));
+    rows.push_back({check.name, levels.empty() ? "none" : levels.front(), check.summary});
+    descriptions.push_back(describe_in_full(check));
+  }
+  const std::string text = globs.empty() ? output::format_table(rows, "lll") : join(descriptions, "\n");
+  return print(as_json ? json.dump(2) + "\n" : text) ? 0 : exit_inconclusive;
+}
+
+}  // namespace gpuvet::cli

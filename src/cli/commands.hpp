@@ -1,0 +1,22 @@
+// Each command returns the exit status, and throws a UsageError before it has run anything.
+#pragma once
+
+#include "cli/options.hpp"
+#include "supervisor/supervisor.hpp"
+
+namespace gpuvet::cli {
+
+int run_command(const Options& options);
+int devices_command(const Options& options);
+int checks_command(const Options& options);
+int doctor_command(const Options& options);
+
+RunRequest make_request(const Options& options);
+
+// For commands that print only text or JSON.
+bool wants_json(const Options& options);
+
+// The whole program.
+int main(const std::vector<std::string>& command_line);
+
+}  // namespace gpuvet::cli

@@ -1,0 +1,38 @@
+#include "cli/report_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+
+namespace gpuvet::cli {
+
+ReportFile::ReportFile(const std::string& path)
+    : path_(path), format_(&output::format_for_file(path)), name_(std::filesystem::path(path).filename().string()) {
+  std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  if (folder.empty()) folder = ".";
+  folder_ = Descriptor(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  try {
+    if (!folder_) throw std::system_error(errno, std::generic_category());
+    // Only a real attempt tells: permissions say nothing of a full or read-only disk, or of /proc.
+    const std::string trial = fmt::format(".gpuvet-{}.trial", ::getpid());
+    replace_file(folder_, trial, "\n", 0600, false);
+    ::unlinkat(folder_.get(), trial.c_str(), 0);
+  } catch (const std::system_error& error) {
+    throw UsageError(fmt::format("cannot write in {}: {}", folder.string(), error.what()));
+  }
+  struct stat facts {};
+  if (::fstatat(folder_.get(), name_.c_str(), &facts, AT_SYMLINK_NOFOLLOW) != 0) {
+    if (errno != ENOENT) throw UsageError(std::strerror(errno));
+  } else if (!S_ISREG(facts.st_mode)) {
+    throw UsageError("it is a link, a folder or a device; name a plain file");
+  }
+}
+
+void ReportFile::write(const Report& report) const {
+  replace_file(folder_, name_, format_->render(report, {.verbose = true}), 0666, true);
+}
+
+}  // namespace gpuvet::cli

@@ -1,0 +1,26 @@
+// A file that --report names.
+#pragma once
+
+#include "model/files.hpp"
+#include "output/formats.hpp"
+
+namespace gpuvet::cli {
+
+class ReportFile {
+ public:
+  // Throws a UsageError now for a path that could not be written after the run.
+  explicit ReportFile(const std::string& path);
+
+  // All or nothing: on failure it throws std::system_error, and an earlier file is untouched.
+  void write(const Report& report) const;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  const output::Format* format_;
+  Descriptor folder_;
+  std::string name_;
+};
+
+}  // namespace gpuvet::cli

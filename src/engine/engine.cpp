@@ -1,0 +1,112 @@
+#include "engine/engine.hpp"
+
+namespace gpuvet {
+namespace {
+
+void require_support(const Needs& needs, const DeviceInfo& device) {
+  if (needs.fp64 && !device.fp64) throw Unsupported("the device has no fp64");
+  if (needs.images && !device.images) throw Unsupported("the device has no images");
+}
+
+// Turns the exception in flight into the check's end. Returns the run's ending, if it cannot go on.
+std::optional<Engine::Ending> explain_exception(Rig& rig) {
+  try {
+    throw;
+  } catch (const Stopped&) {
+    rig.cut_short();
+    return Engine::Ending::finished;
+  } catch (const Unsupported& why) {
+    rig.skip(why.what());
+  } catch (const CheckFailed& failure) {
+    rig.conclude(failure.cause, failure.what());
+  } catch (const opencl::DidNotRun& failure) {
+    rig.conclude(cause::did_not_run, failure.what());
+  } catch (const opencl::BuildFailed& failure) {
+    rig.conclude(cause::build_failed, failure.what(), failure.log);
+  } catch (const opencl::DeviceHung& failure) {
+    rig.conclude(cause::hang, failure.what());
+    return Engine::Ending::finished;
+  } catch (const cl::Error& error) {
+    rig.conclude(error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ? cause::not_allocated : cause::api_error,
+                 opencl::describe(error));
+    return Engine::Ending::after_error;
+  } catch (const std::bad_alloc&) {
+    rig.conclude(cause::not_allocated, "the host ran out of memory");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Engine::Engine(opencl::Device& device, Plan plan, Seconds wait_limit, Emit emit, std::function<bool()> should_stop)
+    : plan_(std::move(plan)), should_stop_(std::move(should_stop)), station_(device, plan_.memory, emit) {
+  device.supervise(wait_limit, [emit = std::move(emit)](Activity activity) { emit(event::Working{activity}); });
+}
+
+Engine::Ending Engine::run(const Position& start, Seconds began) {
+  for (Position at = start; plan_.wants_pass(at.pass, monotonic_now() - began); at = {.pass = at.pass + 1}) {
+    if (const std::optional<Ending> ending = run_pass(at, began)) return *ending;
+  }
+  return Ending::finished;
+}
+
+std::optional<Engine::Ending> Engine::run_pass(const Position& start, Seconds began) {
+  const auto should_stop = [&] { return should_stop_() || !plan_.wants_pass(start.pass, monotonic_now() - began); };
+  Rigs rigs;
+  for (const Step& step : plan_.steps) {
+    const bool resumes = rigs.size() == start.step;
+    rigs.push_back(std::make_unique<Rig>(
+        station_, Rig::Assignment{check_named(step.check), step, plan_, start.pass,
+                                  resumes ? start.after_case : std::nullopt, should_stop}));
+  }
+  station_.reopen_region();
+  for (std::size_t step = start.step; step < rigs.size(); ++step) {
+    if (should_stop()) return Ending::finished;
+    station_.emit(event::CheckStarted{plan_.steps[step].check, start.pass, rigs[step]->parameters()});
+    const std::optional<Ending> ending = run_step(rigs, step);
+    station_.emit(rigs[step]->outcome());
+    if (ending) return ending;
+    if (plan_.stop_on_error && rigs[step]->failed()) return Ending::finished;
+  }
+  return std::nullopt;
+}
+
+std::optional<Engine::Ending> Engine::run_step(Rigs& rigs, std::size_t step) {
+  Rig& rig = *rigs[step];
+  const Check& check = check_named(plan_.steps[step].check);
+  Seconds start = monotonic_now();
+  std::optional<Ending> ending;
+  try {
+    require_support(check.needs, station_.device().info());
+    if (check.needs.region) station_.region();
+    if (check.needs.region && !check.needs.whole_region) call_watchers(rigs, step);
+    start = monotonic_now();
+    check.run(rig);
+  } catch (...) {
+    station_.ledger().abandon();
+    ending = explain_exception(rig);
+  }
+  rig.add_time(monotonic_now() - start);
+  if (check.watch) station_.reopen_region();
+  return ending;
+}
+
+void Engine::call_watchers(Rigs& rigs, std::size_t step) {
+  for (std::size_t later = step + 1; later < rigs.size(); ++later) {
+    const Check& check = check_named(plan_.steps[later].check);
+    if (!check.watch) continue;
+    Rig& rig = *rigs[later];
+    const Seconds start = monotonic_now();
+    rig.show_progress(false);
+    try {
+      check.watch(rig);
+    } catch (...) {
+      station_.reopen_region();  // what it holds may be half written, so it must start again
+      throw;
+    }
+    rig.show_progress(true);
+    rig.add_time(monotonic_now() - start);
+  }
+}
+
+}  // namespace gpuvet

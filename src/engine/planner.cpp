@@ -1,0 +1,101 @@
+#include "engine/planner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checks/check.hpp"
+#include "model/text.hpp"
+
+namespace gpuvet {
+namespace {
+
+void apply_setting(std::vector<Step>& steps, const std::string& setting) {
+  const std::size_t equals = setting.find('=');
+  const std::size_t dot = setting.rfind('.', equals);
+  if (equals == std::string::npos || dot == std::string::npos) {
+    throw UsageError("expected CHECK.KEY=VALUE, as in memory.fade.wait=90m");
+  }
+  const std::string glob = setting.substr(0, dot);
+  const std::string key = setting.substr(dot + 1, equals - dot - 1);
+  std::vector<std::string> keys;
+  bool selected = false;
+  bool applied = false;
+  for (Step& step : steps) {
+    if (!glob_matches(glob, step.check)) continue;
+    selected = true;
+    for (const Parameter& parameter : check_named(step.check).parameters) {
+      if (std::find(keys.begin(), keys.end(), parameter.name) == keys.end()) keys.push_back(parameter.name);
+      if (parameter.name != key) continue;
+      step.settings[key] = parameter.parse(setting.substr(equals + 1));
+      applied = true;
+    }
+  }
+  if (applied) return;
+  if (selected) {
+    throw UsageError(fmt::format("{} has no parameter \"{}\"; it has {}", glob, key,
+                                 keys.empty() ? "none" : join(keys, ", ")));
+  }
+  const bool exists = std::any_of(all_checks().begin(), all_checks().end(),
+                                  [&](const Check& check) { return glob_matches(glob, check.name); });
+  throw UsageError(exists ? fmt::format("{} is not in this run; select it with --only or --level", glob)
+                          : fmt::format("no check is called {}; `gpuvet checks` lists them", glob));
+}
+
+// Keeps the checks that have a matching case.
+void apply_cases(std::vector<Step>& steps, const std::vector<std::string>& globs) {
+  for (const std::string& glob : globs) {
+    bool matched = false;
+    for (Step& step : steps) {
+      const Check& check = check_named(step.check);
+      const std::vector<std::string> names = check.cases ? check.cases() : std::vector<std::string>{};
+      if (std::none_of(names.begin(), names.end(), [&](const std::string& name) { return glob_matches(glob, name); })) {
+        continue;
+      }
+      step.cases.push_back(glob);
+      matched = true;
+    }
+    if (!matched) {
+      throw UsageError(fmt::format("--case {}: no selected check has such a case; `gpuvet checks NAME` lists them", glob));
+    }
+  }
+  if (!globs.empty()) std::erase_if(steps, [](const Step& step) { return step.cases.empty(); });
+}
+
+}  // namespace
+
+void require_matching_checks(std::string_view option, const std::vector<std::string>& globs) {
+  for (const std::string& glob : globs) {
+    if (std::none_of(all_checks().begin(), all_checks().end(),
+                     [&](const Check& check) { return glob_matches(glob, check.name); })) {
+      throw UsageError(fmt::format("{} {}: no check has such a name; `gpuvet checks` lists them", option, glob));
+    }
+  }
+}
+
+std::vector<Step> plan_steps(Level level, const Choices& choices) {
+  require_matching_checks("--only", choices.only);
+  require_matching_checks("--skip", choices.skip);
+  std::vector<Step> steps;
+  for (const Check& check : all_checks()) {
+    const bool wanted = choices.only.empty() ? at_level(check.levels, level) : any_glob_matches(choices.only, check.name);
+    if (wanted && !any_glob_matches(choices.skip, check.name)) steps.push_back({.check = check.name});
+  }
+  if (steps.empty()) throw UsageError("--skip leaves no check to run");
+  apply_cases(steps, choices.cases);
+  for (const std::string& setting : choices.settings) {
+    try {
+      apply_setting(steps, setting);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("--set {}: {}", setting, error.what()));
+    }
+  }
+  for (Step& step : steps) {
+    const Check& check = check_named(step.check);
+    step.expected = Seconds(at_level(check.seconds, level));
+    if (check.expected) step.expected += check.expected(check.resolve(step.settings, level));
+  }
+  return steps;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,85 @@
+#include "model/device_info.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/quantity.hpp"
+#include "model/text.hpp"
+
+namespace gpuvet {
+namespace {
+
+// In `shape`, x stands for a hexadecimal digit.
+bool has_shape(std::string_view text, std::string_view shape) {
+  return std::equal(text.begin(), text.end(), shape.begin(), shape.end(), [](char letter, char wanted) {
+    return wanted == 'x' ? std::string_view("0123456789abcdef").find(letter) != std::string_view::npos
+                         : letter == wanted;
+  });
+}
+
+bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
+  if (one.library == other.library) return one.position == other.position;
+  return (one.uuid && one.uuid == other.uuid) || (one.pci && one.pci == other.pci);
+}
+
+}  // namespace
+
+bool Selector::matches(const DeviceInfo& device) const {
+  switch (kind) {
+    case Kind::gpu:
+      return device.kind != DeviceKind::cpu;
+    case Kind::cpu:
+      return device.kind == DeviceKind::cpu;
+    case Kind::all:
+      return true;
+    case Kind::index:
+      return value == std::to_string(device.index);
+    case Kind::uuid:
+      return value == device.uuid;
+    case Kind::pci:
+      return value == device.pci;
+  }
+  return false;
+}
+
+Selector parse_selector(const std::string& text) {
+  using Kind = Selector::Kind;
+  const std::string lower = to_lower(trim(text));
+  if (lower == "gpu") return {Kind::gpu, lower};
+  if (lower == "cpu") return {Kind::cpu, lower};
+  if (lower == "all") return {Kind::all, lower};
+  if (!lower.empty() && lower.size() < 10 && lower.find_first_not_of("0123456789") == std::string::npos) {
+    return {Kind::index, std::to_string(parse_count(lower))};
+  }
+  // nvidia-smi writes a prefix before a UUID, and eight digits of PCI domain; lspci writes none.
+  const std::string uuid = lower.substr(lower.starts_with("gpu-") || lower.starts_with("mig-") ? 4 : 0);
+  if (has_shape(uuid, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx")) return {Kind::uuid, uuid};
+  if (has_shape(lower, "xx:xx.x")) return {Kind::pci, "0000:" + lower};
+  if (has_shape(lower, "xxxx:xx:xx.x")) return {Kind::pci, lower};
+  if (has_shape(lower, "0000xxxx:xx:xx.x")) return {Kind::pci, lower.substr(4)};
+  throw UsageError("expected gpu, cpu, all, an index, a UUID or a PCI address; `gpuvet devices` lists them");
+}
+
+Selection select_devices(const std::vector<DeviceInfo>& devices, const std::vector<Selector>& selectors) {
+  Selection selection;
+  for (const DeviceInfo& device : devices) {
+    const bool wanted = std::any_of(selectors.begin(), selectors.end(),
+                                    [&](const Selector& selector) { return selector.matches(device); });
+    const bool taken = std::any_of(selection.devices.begin(), selection.devices.end(),
+                                   [&](const DeviceInfo& other) { return is_same_card(device, other); });
+    if (wanted && !taken) selection.devices.push_back(device);
+  }
+  for (const Selector& selector : selectors) {
+    const bool found = std::any_of(devices.begin(), devices.end(),
+                                   [&](const DeviceInfo& device) { return selector.matches(device); });
+    if (!found && selector.names_one_device()) selection.unmatched.push_back(selector);
+  }
+  return selection;
+}
+
+std::string selector_for(const DeviceInfo& device) {
+  return device.uuid.value_or(device.pci.value_or(std::to_string(device.index)));
+}
+
+}  // namespace gpuvet

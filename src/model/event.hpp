@@ -1,0 +1,161 @@
+// Everything that happens in a run. Live outputs watch these, and the report is their fold.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/device_info.hpp"
+#include "model/fault.hpp"
+#include "model/finding.hpp"
+#include "model/plan.hpp"
+
+namespace gpuvet {
+
+// In rising order of weight: a check that ran several times keeps the heaviest.
+enum class Status { skip, pass, error, fail, hung };
+
+// What a worker waits for. Only `device` counts towards the hang timeout.
+enum class Activity { device, host, build };
+
+using Metrics = std::map<std::string, double>;
+
+struct Host {
+  std::string name;
+  std::string system;
+};
+
+struct Coverage {
+  std::uint64_t total_bytes = 0;
+  std::uint64_t tested_bytes = 0;
+  std::optional<std::uint64_t> free_bytes;
+  std::vector<std::uint64_t> buffer_bytes;
+  std::string basis;                  // how the size was chosen
+  std::optional<bool> beyond_caches;  // whether every verified word had been through memory
+};
+
+struct CaseResult {
+  std::string name;
+  Status status = Status::pass;
+  std::optional<std::string> reason;
+};
+
+namespace event {
+
+struct RunStarted {
+  std::string version;
+  std::string started;  // UTC, ISO 8601
+  std::vector<std::string> command;
+  Host host;
+  Plan plan;
+};
+
+struct DeviceFound {
+  DeviceInfo info;
+};
+
+// The device is open and has answered a call.
+struct DeviceReady {};
+
+struct MemoryTaken {
+  Coverage coverage;
+};
+
+struct CheckStarted {
+  std::string check;
+  std::uint64_t pass = 0;
+  Settings parameters;
+};
+
+struct Working {
+  Activity activity = Activity::device;
+};
+
+struct Progress {
+  double fraction = 0;  // of the running check
+  Metrics rates;
+};
+
+struct FaultsFound {
+  std::string check;
+  Tally tally;
+  std::vector<Fault> faults;
+};
+
+struct CaseStarted {
+  std::string name;
+  bool may_hang = false;  // a hang here is the driver's, and costs only this case
+};
+
+struct CaseFinished {
+  std::string check;
+  CaseResult result;
+};
+
+struct CheckFinished {
+  std::string check;
+  Status status = Status::pass;
+  std::optional<std::string> reason;
+  std::optional<Finding> finding;
+  bool complete = true;  // false where it was stopped part of the way
+  Seconds seconds{0};
+  Metrics metrics;
+  std::vector<std::string> notes;
+  std::optional<std::string> log;
+};
+
+struct Note {
+  std::string text;
+};
+
+struct Found {
+  Finding finding;
+};
+
+// What a driver printed.
+struct DriverOutput {
+  std::string text;
+};
+
+// A worker's last words, for the supervisor alone.
+struct GaveUp {
+  std::string reason;
+};
+
+struct DeviceFinished {};
+
+struct RunFinished {
+  std::optional<int> signal;
+};
+
+}  // namespace event
+
+using EventBody =
+    std::variant<event::RunStarted, event::DeviceFound, event::DeviceReady, event::MemoryTaken,
+                 event::CheckStarted, event::Working, event::Progress, event::FaultsFound, event::CaseStarted,
+                 event::CaseFinished, event::CheckFinished, event::Note, event::Found, event::DriverOutput,
+                 event::GaveUp, event::DeviceFinished, event::RunFinished>;
+
+struct Event {
+  Seconds time{0};                      // since the run began
+  std::optional<std::uint32_t> device;  // its DeviceInfo::index; nothing for the run as a whole
+  EventBody body;
+};
+
+using EventSink = std::function<void(const Event&)>;
+
+// For code that works on one device and leaves the time and the device to its caller.
+using Emit = std::function<void(EventBody)>;
+
+// Joins lambdas into one visitor.
+template <class... Handlers>
+struct Overloaded : Handlers... {
+  using Handlers::operator()...;
+};
+template <class... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace gpuvet

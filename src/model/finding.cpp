@@ -1,0 +1,12 @@
+#include "model/finding.hpp"
+
+namespace gpuvet {
+
+Finding make_finding(const Cause& cause, std::string message) {
+  return {.code = std::string(cause.code),
+          .severity = cause.severity,
+          .message = std::move(message),
+          .next_step = std::string(cause.next_step)};
+}
+
+}  // namespace gpuvet

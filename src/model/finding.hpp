@@ -1,0 +1,88 @@
+// Why a verdict is not a plain pass, and what to do about it.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gpuvet {
+
+enum class Severity { warning, inconclusive, fail };
+
+// A kind of finding. Its code is part of the contract; docs/findings.md lists them all.
+struct Cause {
+  std::string_view code;
+  Severity severity;
+  std::string_view next_step;
+};
+
+struct Finding {
+  std::string code;
+  Severity severity = Severity::warning;
+  std::string message;
+  std::string next_step;
+  std::optional<std::string> command;  // reproduces it
+};
+
+Finding make_finding(const Cause& cause, std::string message);
+
+namespace cause {
+
+inline constexpr Cause wrong_data{
+    "wrong-data", Severity::fail,
+    "Take the card out of service. If it is overclocked, restore its clocks and test again; if the errors "
+    "stay, return it with this report."};
+inline constexpr Cause did_not_run{
+    "launch-did-not-run", Severity::fail,
+    "Look for a driver reset in the kernel log (dmesg), reload the driver and test again. This says nothing "
+    "about the memory."};
+inline constexpr Cause blind{
+    "planted-fault-missed", Severity::fail,
+    "The device or its compiler does not compare correctly, so none of its results can be trusted. Try "
+    "another driver version, then replace the card."};
+inline constexpr Cause hang{
+    "hang", Severity::fail,
+    "Read the kernel log (dmesg), reset the card or reboot, and test again. On a very slow or shared device, "
+    "raise --hang-timeout."};
+inline constexpr Cause device_lost{
+    "device-lost", Severity::fail,
+    "Read the kernel log (dmesg), check the card's seating and power cables, reboot and test again."};
+inline constexpr Cause missing_device{"missing-device", Severity::fail,
+                                      "Run `gpuvet doctor`, and check the card's seating and power cables."};
+
+inline constexpr Cause no_device{"no-device", Severity::inconclusive, "Run `gpuvet doctor` for the fix."};
+inline constexpr Cause broken_driver{
+    "broken-driver", Severity::inconclusive,
+    "Reinstall or remove that driver, or name the devices to test with --device. `gpuvet doctor` says more."};
+inline constexpr Cause not_opened{
+    "device-not-opened", Severity::inconclusive,
+    "See whether another program holds the device exclusively. `gpuvet doctor` says more."};
+inline constexpr Cause build_failed{
+    "build-failed", Severity::inconclusive,
+    "The driver's compiler is at fault, not the card. The JSON report has the build log; try another driver "
+    "version."};
+inline constexpr Cause busy{"memory-busy", Severity::inconclusive,
+                            "Stop the programs that use the card, or accept a part with --memory."};
+inline constexpr Cause not_allocated{"memory-not-allocated", Severity::inconclusive,
+                                     "Stop the programs that use the card, or ask for less with --memory."};
+inline constexpr Cause api_error{"driver-error", Severity::inconclusive,
+                                 "Test again. If it repeats, read the kernel log (dmesg)."};
+inline constexpr Cause worker_died{
+    "worker-died", Severity::inconclusive,
+    "Test again. If it repeats, read the kernel log (dmesg) and try another driver version."};
+inline constexpr Cause deadline{"deadline", Severity::inconclusive,
+                                "Allow more time with --deadline, or select fewer checks."};
+inline constexpr Cause interrupted{"interrupted", Severity::inconclusive, "Run it again, to the end."};
+inline constexpr Cause nothing_verified{"nothing-verified", Severity::inconclusive,
+                                        "Select checks that this device supports; see `gpuvet checks`."};
+inline constexpr Cause report_not_written{"report-not-written", Severity::inconclusive,
+                                          "Free some space, or name another place with --report."};
+
+inline constexpr Cause spilled{"not-in-device-memory", Severity::warning,
+                               "Stop the programs that use the card, to test more of it."};
+inline constexpr Cause worker_left{"worker-left", Severity::warning,
+                                   "The process is stuck inside the driver. Reset the card or reboot."};
+
+}  // namespace cause
+}  // namespace gpuvet

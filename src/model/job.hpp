@@ -1,0 +1,17 @@
+// What the supervisor hands a worker.
+#pragma once
+
+#include "model/device_info.hpp"
+#include "model/plan.hpp"
+
+namespace gpuvet {
+
+struct Job {
+  std::string library;               // the only driver that the worker loads
+  std::optional<DeviceInfo> device;  // nothing: list the driver's devices and exit
+  Plan plan;
+  Position start;
+  Seconds began{0};  // when the run did, by monotonic_now()
+};
+
+}  // namespace gpuvet

@@ -1,0 +1,27 @@
+// The JSON forms of the model. Readers throw a FormatError that names the field.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "model/job.hpp"
+#include "model/report.hpp"
+
+namespace gpuvet {
+
+struct FormatError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::string to_json(const Report& report);
+std::string to_json(const std::vector<DeviceInfo>& devices);
+Report report_from_json(std::string_view text);
+
+// On one line each.
+std::string to_json(const Event& event);
+Event event_from_json(std::string_view text);
+std::string to_json(const Job& job);
+Job job_from_json(std::string_view text);
+
+}  // namespace gpuvet

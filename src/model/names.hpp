@@ -1,0 +1,39 @@
+// The words that stand for enumerations on the command line and in reports.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include "model/report.hpp"
+
+namespace gpuvet {
+
+template <class... Words>
+constexpr std::array<std::string_view, sizeof...(Words)> word_list(Words... words) {
+  return {words...};
+}
+
+// Each list is in the order of its enumeration.
+constexpr auto names_of(Level /*tag*/) { return word_list("quick", "standard", "thorough"); }
+constexpr auto names_of(DeviceKind /*tag*/) { return word_list("gpu", "accelerator", "cpu"); }
+constexpr auto names_of(Status /*tag*/) { return word_list("skip", "pass", "error", "fail", "hung"); }
+constexpr auto names_of(Activity /*tag*/) { return word_list("device", "host", "build"); }
+constexpr auto names_of(Severity /*tag*/) { return word_list("warning", "inconclusive", "fail"); }
+constexpr auto names_of(Verdict /*tag*/) { return word_list("pass", "inconclusive", "fail"); }
+
+template <class Enum>
+constexpr std::string_view name_of(Enum value) {
+  return names_of(value).at(static_cast<std::size_t>(value));
+}
+
+template <class Enum>
+constexpr std::optional<Enum> from_name(std::string_view name) {
+  constexpr auto names = names_of(Enum{});
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (names[index] == name) return static_cast<Enum>(index);
+  }
+  return std::nullopt;
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,53 @@
+// What a run is to do on each device.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/quantity.hpp"
+
+namespace gpuvet {
+
+enum class Level { quick, standard, thorough };
+
+// A parameter's value: a count, a time or one of a list of words.
+using Value = std::variant<std::uint64_t, Seconds, std::string>;
+using Settings = std::map<std::string, Value>;
+
+// The value as --set reads it.
+std::string format_value(const Value& value);
+
+struct Step {
+  std::string check;
+  Settings settings;               // only those that the user gave; the level supplies the rest
+  std::vector<std::string> cases;  // globs; none means every case
+  Seconds expected{0};             // its share of the level's time
+};
+
+struct Plan {
+  Level level = Level::quick;
+  std::vector<Step> steps;
+  std::uint64_t seed = 0;
+  MemoryRequest memory;
+  std::optional<std::uint64_t> passes;
+  std::optional<Seconds> duration;
+  Seconds hang_timeout{15};
+  bool stop_on_error = false;
+
+  // Whether the pass numbered `pass`, from 0, should run (or go on) this long after the start. The first
+  // always ends, since no verdict can be given without it.
+  [[nodiscard]] bool wants_pass(std::uint64_t pass, Seconds elapsed) const;
+};
+
+// Where in a plan a worker begins.
+struct Position {
+  std::uint64_t pass = 0;
+  std::uint64_t step = 0;
+  std::optional<std::string> after_case;
+};
+
+}  // namespace gpuvet

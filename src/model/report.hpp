@@ -1,0 +1,58 @@
+// The record of a run. docs/report.schema.json describes its JSON form.
+#pragma once
+
+#include "model/event.hpp"
+
+namespace gpuvet {
+
+// In rising order of weight.
+enum class Verdict { pass, inconclusive, fail };
+
+inline constexpr std::uint32_t report_schema = 1;
+
+struct CheckResult {
+  std::string name;
+  Status status = Status::skip;
+  std::optional<std::string> reason;
+  Seconds seconds{0};
+  std::uint64_t passes = 0;  // that reached their end, or were skipped as unsupported
+  std::optional<std::uint64_t> first_bad_pass;
+  Settings parameters;
+  Metrics metrics;  // of the latest pass
+  Tally tally;
+  std::vector<Fault> faults;
+  std::vector<CaseResult> cases;
+  std::vector<std::string> notes;
+  std::optional<std::string> log;
+  std::optional<Finding> finding;  // as the check saw it; the device's findings are drawn from these
+};
+
+struct DeviceReport {
+  DeviceInfo info;
+  Verdict verdict = Verdict::inconclusive;
+  Coverage memory;
+  std::vector<Finding> findings;
+  std::vector<CheckResult> checks;
+  std::vector<std::string> notes;
+  std::optional<std::string> driver_output;
+};
+
+struct Report {
+  std::uint32_t schema = report_schema;
+  Verdict verdict = Verdict::inconclusive;
+  std::string version;
+  std::string started;
+  Seconds seconds{0};
+  std::vector<std::string> command;
+  Host host;
+  Plan plan;
+  std::optional<int> signal;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
+  std::vector<DeviceReport> devices;
+};
+
+// Adds one event. The report's size stays bounded however many come. RunFinished gives the verdicts.
+void fold(Report& report, const Event& event);
+
+}  // namespace gpuvet

@@ -1,0 +1,91 @@
+#include "model/verdict.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/diagnosis.hpp"
+
+namespace gpuvet {
+namespace {
+
+Verdict verdict_of(Severity severity) {
+  if (severity == Severity::warning) return Verdict::pass;
+  return severity == Severity::fail ? Verdict::fail : Verdict::inconclusive;
+}
+
+Verdict verdict_of(const std::vector<Finding>& findings) {
+  Verdict verdict = Verdict::pass;
+  for (const Finding& finding : findings) verdict = std::max(verdict, verdict_of(finding.severity));
+  return verdict;
+}
+
+void heaviest_first(std::vector<Finding>& findings) {
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& one, const Finding& other) { return one.severity > other.severity; });
+}
+
+// A pass needs proof, so whatever else leaves a device without a heavier finding gets one here.
+void demand_proof(DeviceReport& device) {
+  if (verdict_of(device.findings) != Verdict::pass) return;
+  const auto unfinished = std::find_if(device.checks.begin(), device.checks.end(),
+                                       [](const CheckResult& check) { return check.passes == 0; });
+  if (unfinished != device.checks.end()) {
+    device.findings.push_back(
+        make_finding(cause::interrupted, fmt::format("The run ended before {} did.", unfinished->name)));
+  } else if (std::none_of(device.checks.begin(), device.checks.end(),
+                          [](const CheckResult& check) { return check.status == Status::pass; })) {
+    device.findings.push_back(make_finding(cause::nothing_verified, "Every selected check was skipped."));
+  }
+}
+
+void conclude_device(DeviceReport& device, const Plan& plan) {
+  for (CheckResult& check : device.checks) {
+    if (check.tally.words > 0 && check.status == Status::fail) check.reason = describe_faults(check);
+    if (check.status == Status::skip && !check.reason) check.reason = "not run: the run ended first";
+  }
+  const std::vector<Finding> diagnosed = diagnose(device, plan);
+  device.findings.insert(device.findings.begin(), diagnosed.begin(), diagnosed.end());
+  demand_proof(device);
+  heaviest_first(device.findings);
+  device.verdict = verdict_of(device.findings);
+}
+
+}  // namespace
+
+void conclude(Report& report) {
+  if (report.devices.empty() && verdict_of(report.findings) == Verdict::pass) {
+    report.findings.push_back(make_finding(cause::no_device, "No device was tested."));
+  }
+  heaviest_first(report.findings);
+  report.verdict = verdict_of(report.findings);
+  for (DeviceReport& device : report.devices) {
+    conclude_device(device, report.plan);
+    report.verdict = std::max(report.verdict, device.verdict);
+  }
+}
+
+void amend(Report& report, const Finding& finding) {
+  report.findings.push_back(finding);
+  heaviest_first(report.findings);
+  report.verdict = std::max(report.verdict, verdict_of(finding.severity));
+}
+
+int exit_code(const Report& report) {
+  if (report.verdict == Verdict::fail) return 1;
+  if (report.signal) return 128 + *report.signal;
+  return report.verdict == Verdict::pass ? 0 : exit_inconclusive;
+}
+
+Decisive decisive_finding(const Report& report) {
+  if (report.verdict == Verdict::pass) return {};
+  if (verdict_of(report.findings) == report.verdict) return {.finding = &report.findings.front()};
+  for (const DeviceReport& device : report.devices) {
+    if (device.verdict == report.verdict && !device.findings.empty()) {
+      return {&device.findings.front(), &device};
+    }
+  }
+  return {};
+}
+
+}  // namespace gpuvet

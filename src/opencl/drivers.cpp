@@ -1,0 +1,128 @@
+#include "opencl/drivers.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <fstream>
+
+#include "model/files.hpp"
+#include "model/text.hpp"
+
+namespace gpuvet::opencl {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array vendor_libraries{"libnvidia-opencl.so.1", "libamdocl64.so", "libigdrcl.so"};
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// "libfoo" for "/usr/lib/libfoo.so.1".
+std::string library_stem(const std::string& library) {
+  const std::string name = fs::path(library).filename().string();
+  return name.substr(0, name.find(".so"));
+}
+
+void add_driver(std::vector<Driver>& drivers, const std::string& library, const std::string& source) {
+  const bool known = std::any_of(drivers.begin(), drivers.end(),
+                                 [&](const Driver& driver) { return driver.library == library; });
+  if (!library.empty() && !known) drivers.push_back({library, source});
+}
+
+void add_icd_file(std::vector<Driver>& drivers, const fs::path& file) {
+  const std::string text = read_small_file(file).value_or("");
+  add_driver(drivers, std::string(trim(split(text, '\n').front())), file.string());
+}
+
+// The dynamic linker's folders, and those where vendors' installers and container runtimes put drivers.
+std::vector<fs::path> library_folders() {
+  std::vector<fs::path> folders;
+  const auto add_absolute = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      if (name.starts_with('/')) folders.emplace_back(trim(name));
+    }
+  };
+  add_absolute(split(variable("LD_LIBRARY_PATH"), ':'));
+  for (const fs::path& file : list_folder("/etc/ld.so.conf.d")) {
+    add_absolute(split(read_small_file(file).value_or(""), '\n'));
+  }
+  add_absolute({"/usr/lib64", "/usr/lib", "/usr/local/nvidia/lib64", "/usr/local/nvidia/lib",
+                "/run/opengl-driver/lib", "/opt/rocm/lib", "/opt/rocm/opencl/lib"});
+  const std::vector<fs::path> parents = folders;
+  for (const fs::path& parent : parents) folders.push_back(parent / "intel-opencl");
+  return folders;
+}
+
+void add_unregistered(std::vector<Driver>& drivers) {
+  const std::vector<fs::path> folders = library_folders();
+  for (const char* name : vendor_libraries) {
+    const bool registered = std::any_of(drivers.begin(), drivers.end(), [&](const Driver& driver) {
+      return library_stem(driver.library) == library_stem(name);
+    });
+    const auto folder = std::find_if(folders.begin(), folders.end(), [&](const fs::path& one) {
+      std::error_code ignored;
+      return fs::is_regular_file(one / name, ignored);
+    });
+    if (!registered && folder != folders.end()) add_driver(drivers, (*folder / name).string(), "");
+  }
+}
+
+}  // namespace
+
+std::vector<Driver> find_drivers() {
+  std::vector<Driver> drivers;
+  for (const std::string& library : split(variable("OCL_ICD_FILENAMES"), ':')) {
+    add_driver(drivers, library, "OCL_ICD_FILENAMES");
+  }
+  const std::string chosen = variable("OCL_ICD_VENDORS");
+  const std::string moved = variable("OPENCL_VENDOR_PATH");
+  const fs::path registry = moved.empty() ? "/etc/OpenCL/vendors" : moved;
+  std::error_code ignored;
+  if (chosen.empty() || fs::is_directory(chosen, ignored)) {
+    for (const fs::path& file : list_folder(chosen.empty() ? registry : fs::path(chosen))) {
+      if (file.extension() == ".icd") add_icd_file(drivers, file);
+    }
+  } else if (chosen.ends_with(".icd")) {
+    add_icd_file(drivers, fs::exists(chosen, ignored) ? fs::path(chosen) : registry / chosen);
+  } else {
+    add_driver(drivers, chosen, "OCL_ICD_VENDORS");
+  }
+  if (chosen.empty()) add_unregistered(drivers);
+  // GPU vendors first, so that the first GPU has index 0 and a card is tested through its vendor's driver.
+  std::stable_partition(drivers.begin(), drivers.end(), [](const Driver& driver) {
+    return std::any_of(vendor_libraries.begin(), vendor_libraries.end(),
+                       [&](const char* name) { return library_stem(name) == library_stem(driver.library); });
+  });
+  return drivers;
+}
+
+SoleDriver::SoleDriver(const std::string& library) {
+  // PoCL otherwise compiles again inside a kernel's first launch, which would count towards a hang.
+  ::setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
+  // A folder with one .icd file is the only form that every loader reads.
+  for (const std::string& parent : {variable("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    std::string name = parent + "/gpuvet-XXXXXX";
+    if (parent.empty() || ::mkdtemp(name.data()) == nullptr) continue;
+    if (std::ofstream(name + "/driver.icd") << library << std::endl) {
+      folder_ = name;
+      ::setenv("OCL_ICD_VENDORS", name.c_str(), 1);
+      ::unsetenv("OCL_ICD_FILENAMES");
+      return;
+    }
+    std::error_code ignored;
+    fs::remove_all(name, ignored);
+  }
+  // Nothing is writable. ocl-icd reads the first of these as a library, and Khronos's loader the second.
+  ::setenv("OCL_ICD_VENDORS", library.c_str(), 1);
+  ::setenv("OCL_ICD_FILENAMES", library.c_str(), 1);
+}
+
+SoleDriver::~SoleDriver() {
+  std::error_code ignored;
+  if (!folder_.empty()) fs::remove_all(folder_, ignored);
+}
+
+}  // namespace gpuvet::opencl

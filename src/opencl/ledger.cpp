@@ -1,0 +1,74 @@
+#include "opencl/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <random>
+
+#include "model/seed.hpp"
+#include "opencl/ledger.cl.hpp"
+
+namespace gpuvet::opencl {
+
+// Tokens do not come from the run's seed: a replay must not be satisfied by what an earlier run left.
+Ledger::Ledger(Device& device)
+    : device_(device),
+      buffer_(device.allocate(capacity_words * sizeof(cl_uint))),
+      issued_(scramble(std::random_device{}())) {}
+
+std::string Ledger::with_receipts(std::string_view text) {
+  return fmt::format("{}#line 1\n{}", embedded::ledger_cl, text);
+}
+
+Ledger::Receipt Ledger::issue(cl::Kernel& kernel, std::uint64_t groups, cl_uint words) {
+  if (groups == 0 || groups >= (1ULL << 32) || used_ + 1 + words > capacity_words) {
+    throw std::logic_error("the ledger cannot hold this launch");
+  }
+  if (dirty_words_ > 0) {
+    device_.queue().enqueueFillBuffer(buffer_, cl_uint{0}, 0, dirty_words_ * sizeof(cl_uint));
+    dirty_words_ = 0;
+  }
+  Receipt receipt{.entry = used_, .words = words};
+  // A launch that does nothing leaves zero, so zero must never be the right answer.
+  while (receipt.signature == 0) {
+    receipt.token = static_cast<cl_uint>(scramble(++issued_));
+    receipt.signature = static_cast<cl_uint>(groups * (receipt.token + groups - 1));
+  }
+  const cl_uint arguments = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
+  kernel.setArg(arguments - 3, buffer_);
+  kernel.setArg(arguments - 2, receipt.entry);
+  kernel.setArg(arguments - 1, receipt.token);
+  used_ += 1 + words;
+  open_.push_back(receipt);
+  return receipt;
+}
+
+Ledger::Receipt Ledger::launch(cl::Kernel& kernel, std::uint64_t groups, std::size_t group_size, cl_uint words,
+                               cl::Event* event) {
+  const Receipt receipt = issue(kernel, groups, words);
+  device_.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * group_size, group_size, nullptr, event);
+  return receipt;
+}
+
+void Ledger::settle() {
+  const std::vector<Receipt> receipts = open_;
+  copy_.assign(used_, 0);
+  abandon();
+  if (receipts.empty()) return device_.finish();
+  device_.read(buffer_, 0, copy_.size() * sizeof(cl_uint), copy_.data());
+  const auto unsigned_launches = std::count_if(receipts.begin(), receipts.end(), [&](const Receipt& receipt) {
+    return copy_[receipt.entry] != receipt.signature;
+  });
+  if (unsigned_launches == 0) return;
+  throw DidNotRun(fmt::format("the kernel did not run, or ran only in part, in {} of {} that the driver reported "
+                              "as successful",
+                              unsigned_launches, receipts.size() == 1 ? "1 launch" : fmt::format("{} launches", receipts.size())));
+}
+
+void Ledger::abandon() {
+  dirty_words_ = std::max(dirty_words_, used_);
+  used_ = 0;
+  open_.clear();
+}
+
+}  // namespace gpuvet::opencl

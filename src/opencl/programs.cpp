@@ -1,0 +1,82 @@
+#include "opencl/programs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace gpuvet::opencl {
+
+Programs::Programs(cl::Context context, cl::Device device, ProgramCache cache)
+    : context_(std::move(context)), device_(std::move(device)), cache_(std::move(cache)) {
+  const cl::Platform platform(device_.getInfo<CL_DEVICE_PLATFORM>());
+  identity_ = join({device_.getInfo<CL_DEVICE_NAME>(), device_.getInfo<CL_DEVICE_VENDOR>(),
+                    device_.getInfo<CL_DEVICE_VERSION>(), device_.getInfo<CL_DRIVER_VERSION>(),
+                    platform.getInfo<CL_PLATFORM_NAME>(), platform.getInfo<CL_PLATFORM_VERSION>()},
+                   "\n");
+}
+
+cl::Program Programs::get(const Source& source) {
+  const std::string key = join({identity_, source.options, source.text}, "\n");
+  std::shared_future<cl::Program> program;
+  {
+    const std::lock_guard lock(mutex_);
+    std::shared_future<cl::Program>& entry = built_[key];
+    // Deferred: the first thread to ask builds, outside the lock, and the others wait for it.
+    if (!entry.valid()) entry = std::async(std::launch::deferred, &Programs::obtain, this, source, key);
+    program = entry;
+  }
+  return program.get();
+}
+
+cl::Program Programs::obtain(const Source& source, const std::string& key) const {
+  const std::string options = "-cl-std=CL1.2 " + source.options;
+  if (const std::optional<std::string> binary = cache_.load(key)) {
+    try {
+      return from_binary(*binary, options);
+    } catch (const cl::Error&) {
+      // The driver changed without changing its version. Build again, and replace the entry.
+    }
+  }
+  cl::Program program = from_source(source, options);
+  // Asked for even with no cache, since PoCL generates its machine code only then.
+  cache_.store(key, binary_of(program));
+  return program;
+}
+
+cl::Program Programs::from_source(const Source& source, const std::string& options) const {
+  cl::Program program(context_, source.text);
+  cl_device_id device = device_();
+  const cl_int code = clBuildProgram(program(), 1, &device, options.c_str(), nullptr, nullptr);
+  if (code == CL_SUCCESS) return program;
+  constexpr std::size_t log_limit = 16384;
+  cl_int ignored = CL_SUCCESS;
+  std::string log;
+  try {
+    log = trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_, &ignored).substr(0, log_limit));
+  } catch (const cl::Error& error) {
+    log = "no build log: " + describe(error);
+  }
+  throw BuildFailed(fmt::format("the {} kernels did not build ({})", source.name, error_name(code)), log);
+}
+
+cl::Program Programs::from_binary(const std::string& binary, const std::string& options) const {
+  cl::Program program(context_, {device_}, cl::Program::Binaries{{binary.begin(), binary.end()}});
+  cl_device_id device = device_();
+  require_success(clBuildProgram(program(), 1, &device, options.c_str(), nullptr, nullptr), "clBuildProgram");
+  return program;
+}
+
+std::string Programs::binary_of(const cl::Program& program) const {
+  try {
+    const auto devices = program.getInfo<CL_PROGRAM_DEVICES>();
+    const auto binaries = program.getInfo<CL_PROGRAM_BINARIES>();
+    const auto ours = static_cast<std::size_t>(std::find(devices.begin(), devices.end(), device_) - devices.begin());
+    return ours < binaries.size() ? std::string(binaries[ours].begin(), binaries[ours].end()) : "";
+  } catch (const cl::Error&) {
+    return "";
+  }
+}
+
+}  // namespace gpuvet::opencl

@@ -1,0 +1,48 @@
+// Builds each program once for a device: from memory, else from the cache, else from source.
+#pragma once
+
+#include <functional>
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "opencl/cl.hpp"
+#include "opencl/program_cache.hpp"
+
+namespace gpuvet::opencl {
+
+struct Source {
+  std::string name;  // for messages
+  std::string text;
+  std::string options;
+};
+
+struct BuildFailed : std::runtime_error {
+  BuildFailed(const std::string& what, std::string build_log)
+      : std::runtime_error(what), log(std::move(build_log)) {}
+  std::string log;
+};
+
+// Safe to use from several threads.
+class Programs {
+ public:
+  Programs(cl::Context context, cl::Device device, ProgramCache cache);
+
+  // A source that failed once throws the same BuildFailed again without another attempt.
+  cl::Program get(const Source& source);
+
+ private:
+  [[nodiscard]] cl::Program obtain(const Source& source, const std::string& key) const;
+  [[nodiscard]] cl::Program from_source(const Source& source, const std::string& options) const;
+  [[nodiscard]] cl::Program from_binary(const std::string& binary, const std::string& options) const;
+  [[nodiscard]] std::string binary_of(const cl::Program& program) const;
+
+  cl::Context context_;
+  cl::Device device_;
+  ProgramCache cache_;
+  std::string identity_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_future<cl::Program>> built_;
+};
+
+}  // namespace gpuvet::opencl

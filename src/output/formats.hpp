@@ -1,0 +1,29 @@
+// The forms that a report can take.
+#pragma once
+
+#include <span>
+
+#include "model/report.hpp"
+
+namespace gpuvet::output {
+
+struct Style {
+  bool colour = false;
+  bool verbose = false;
+};
+
+struct Format {
+  std::string_view name;
+  std::string_view extension;
+  std::string (*render)(const Report&, const Style&);
+};
+
+std::span<const Format> all_formats();
+
+// Both throw a UsageError that lists what there is.
+const Format& format_named(std::string_view name);
+const Format& format_for_file(const std::string& path);
+
+std::string render_text(const Report& report, const Style& style);
+
+}  // namespace gpuvet::output

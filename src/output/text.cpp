@@ -1,0 +1,116 @@
+// The report for people. It ends with the verdict and its first cause, since the start may have scrolled away.
+#include "model/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/names.hpp"
+#include "model/verdict.hpp"
+#include "output/formats.hpp"
+#include "output/table.hpp"
+#include "output/wording.hpp"
+
+namespace gpuvet::output {
+namespace {
+
+std::string verdict_word(Verdict verdict, const Style& style) {
+  constexpr std::array words{"PASS", "INCONCLUSIVE", "FAIL"};
+  constexpr std::array colours{32, 33, 31};
+  const auto index = static_cast<std::size_t>(verdict);
+  return style.colour ? fmt::format("\x1b[1;{}m{}\x1b[0m", colours.at(index), words.at(index)) : words.at(index);
+}
+
+// Checks that share a row: one alone, or those of a family that ended alike.
+struct Group {
+  std::vector<const CheckResult*> checks;
+
+  [[nodiscard]] bool takes(const CheckResult& check) const {
+    const CheckResult& first = *checks.front();
+    return check.tally.words == 0 && family_of(check.name) == family_of(first.name) && check.status == first.status &&
+           check.reason == first.reason;
+  }
+
+  [[nodiscard]] Row row() const {
+    const CheckResult& first = *checks.front();
+    Seconds time{0};
+    Metrics best;
+    for (const CheckResult* check : checks) {
+      time += check->seconds;
+      for (const auto& [name, value] : check->metrics) best[name] = std::max(best[name], value);
+    }
+    const std::string rate = describe_rate(best);
+    const bool alone = checks.size() == 1;
+    return {alone ? first.name : fmt::format("{}.* ({} checks)", family_of(first.name), checks.size()),
+            std::string(name_of(first.status)), first.status == Status::skip ? "" : format_time(time),
+            alone || rate.empty() ? rate : "up to " + rate, first.reason.value_or("")};
+  }
+};
+
+std::string check_table(const DeviceReport& device, bool grouped) {
+  std::vector<Group> groups;
+  for (const CheckResult& check : device.checks) {
+    const auto group = std::find_if(groups.begin(), groups.end(), [&](const Group& one) {
+      return (grouped || check.status != Status::pass) && one.takes(check);
+    });
+    (group != groups.end() ? *group : groups.emplace_back()).checks.push_back(&check);
+  }
+  std::vector<Row> rows;
+  rows.reserve(groups.size());
+  for (const Group& group : groups) rows.push_back(group.row());
+  return format_table(rows, "llrrl", "  ");
+}
+
+std::string describe_findings(const std::vector<Finding>& findings, const Finding* but, std::string_view indent) {
+  std::string text;
+  for (const Finding& finding : findings) {
+    if (&finding == but) continue;
+    const char* label = finding.severity == Severity::warning ? "Warning" : "Finding";
+    text += wrap(fmt::format("{} [{}]: {} {}", label, finding.code, finding.message, finding.next_step), indent, 2);
+  }
+  return text;
+}
+
+std::string describe_device(const DeviceReport& device, const Report& report, const Style& style) {
+  const DeviceInfo& info = device.info;
+  std::string text = fmt::format("Device {}: {} ({}driver {}): {}\n", info.index, printable(info.name),
+                                 info.pci ? printable(*info.pci) + ", " : "", printable(info.driver),
+                                 verdict_word(device.verdict, style));
+  if (device.memory.tested_bytes > 0) {
+    text += wrap(fmt::format("Memory: {}; {}", describe_coverage(device.memory), device.memory.basis), "  ", 2);
+  }
+  constexpr std::size_t most_rows = 24;
+  text += check_table(device, !style.verbose && device.checks.size() * report.devices.size() > most_rows);
+  for (const std::string& note : device.notes) text += wrap("Note: " + note, "  ", 2);
+  for (const CheckResult& check : device.checks) {
+    for (const std::string& note : check.notes) text += wrap(fmt::format("Note: {}: {}", check.name, note), "  ", 2);
+  }
+  const auto logged = std::find_if(device.checks.begin(), device.checks.end(),
+                                   [](const CheckResult& check) { return check.log.has_value(); });
+  if (logged != device.checks.end()) {
+    std::vector<std::string> lines = split(*logged->log, '\n');
+    lines.resize(std::min<std::size_t>(lines.size(), 10));
+    for (const std::string& line : lines) text += fmt::format("  | {}\n", printable(line));
+  }
+  return text + describe_findings(device.findings, decisive_finding(report).finding, "  ");
+}
+
+}  // namespace
+
+std::string render_text(const Report& report, const Style& style) {
+  std::string text = fmt::format("gpuvet {} on {}: {} level, seed {}, {}\n", printable(report.version),
+                                 printable(report.host.name), name_of(report.plan.level), report.plan.seed,
+                                 format_time(report.seconds));
+  for (const std::string& note : report.notes) text += wrap("Note: " + note, "", 2);
+  for (const DeviceReport& device : report.devices) text += "\n" + describe_device(device, report, style);
+  const Finding* decisive = decisive_finding(report).finding;
+  text += "\n" + describe_findings(report.findings, decisive, "");
+  text += fmt::format("{}: {}\n", verdict_word(report.verdict, style), printable(describe_verdict(report)));
+  if (decisive != nullptr) {
+    text += wrap("Next: " + decisive->next_step, "", 2);
+    if (decisive->command) text += fmt::format("Reproduce: {}\n", printable(*decisive->command));
+  }
+  return text;
+}
+
+}  // namespace gpuvet::output

@@ -1,0 +1,20 @@
+// Phrases that several formats share.
+#pragma once
+
+#include "model/report.hpp"
+
+namespace gpuvet::output {
+
+// "78.5 GiB of 79.2 GiB (99.1%)"
+std::string describe_coverage(const Coverage& coverage);
+
+// The main rate among the metrics, or nothing.
+std::string describe_rate(const Metrics& metrics);
+
+// The verdict in a sentence, without the verdict's word.
+std::string describe_verdict(const Report& report);
+
+// "memory" for "memory.march".
+std::string family_of(const std::string& check);
+
+}  // namespace gpuvet::output

@@ -1,0 +1,77 @@
+#include "sensors/host.hpp"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sensors/attribute.hpp"
+
+namespace gpuvet::sensors {
+namespace {
+
+struct CgroupFiles {
+  const char* mount;
+  const char* limit;
+  const char* usage;
+  const char* reclaimable;  // a label in memory.stat
+};
+constexpr CgroupFiles cgroup_v1{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+                                "total_inactive_file "};
+constexpr CgroupFiles cgroup_v2{"sys/fs/cgroup", "memory.max", "memory.current", "inactive_file "};
+
+// A limit on any ancestor binds too.
+void apply_cgroup_limits(std::optional<std::uint64_t>& available, const std::filesystem::path& root,
+                         const CgroupFiles& files, std::filesystem::path group) {
+  for (;; group = group.parent_path()) {
+    const std::filesystem::path folder = root / files.mount / group.relative_path();
+    if (const auto limit = read_number(folder / files.limit)) {
+      const std::uint64_t usage = read_number(folder / files.usage).value_or(0);
+      const std::uint64_t cached = read_labelled(folder / "memory.stat", files.reclaimable).value_or(0);
+      const std::uint64_t left = *limit - std::min(*limit, usage - std::min(usage, cached));
+      available = std::min(available.value_or(left), left);
+    }
+    if (!group.has_relative_path()) return;
+  }
+}
+
+}  // namespace
+
+Host describe_host() {
+  utsname names{};
+  ::uname(&names);
+  return {names.nodename, fmt::format("{} {} {}", names.sysname, names.release, names.machine)};
+}
+
+std::optional<std::uint64_t> available_host_bytes(const std::filesystem::path& root) {
+  std::optional<std::uint64_t> available = read_labelled(root / "proc/meminfo", "MemAvailable:");
+  if (available) *available *= kib;
+  for (const std::string& line : split(read_small_file(root / "proc/self/cgroup").value_or(""), '\n')) {
+    const std::vector<std::string> parts = split(line, ':');
+    if (parts.size() < 3) continue;
+    const std::string group = line.substr(parts[0].size() + parts[1].size() + 2);
+    if (parts[1].empty()) apply_cgroup_limits(available, root, cgroup_v2, group);
+    if (parts[1].find("memory") != std::string::npos) apply_cgroup_limits(available, root, cgroup_v1, group);
+  }
+  return available;
+}
+
+std::vector<PciCard> list_pci_cards(const std::filesystem::path& root) {
+  const std::map<std::string, std::string> vendors{{"0x10de", "NVIDIA"}, {"0x1002", "AMD"}, {"0x8086", "Intel"}};
+  std::vector<PciCard> cards;
+  for (const std::filesystem::path& folder : list_folder(root / "sys/bus/pci/devices")) {
+    const std::string type = read_small_file(folder / "class").value_or("");
+    const auto vendor = vendors.find(read_small_file(folder / "vendor").value_or(""));
+    if (vendor == vendors.end()) continue;
+    // AMD's Instinct cards are of class 12, "processing accelerator".
+    if (!type.starts_with("0x03") && !(type.starts_with("0x12") && vendor->second == "AMD")) continue;
+    PciCard& card = cards.emplace_back(PciCard{folder.filename().string(), vendor->second});
+    std::error_code unbound;
+    const std::filesystem::path driver = std::filesystem::read_symlink(folder / "driver", unbound);
+    if (!unbound) card.kernel_driver = driver.filename().string();
+  }
+  return cards;
+}
+
+}  // namespace gpuvet::sensors

@@ -1,0 +1,11 @@
+#include "sensors/sensors.hpp"
+
+namespace gpuvet::sensors {
+
+std::unique_ptr<Source> open_source(const DeviceInfo& device) {
+  if (device.kind == DeviceKind::cpu) return nullptr;
+  if (std::unique_ptr<Source> nvml = open_nvml(device)) return nvml;
+  return open_sysfs(device);
+}
+
+}  // namespace gpuvet::sensors

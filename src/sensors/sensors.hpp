@@ -1,0 +1,35 @@
+// What OpenCL cannot tell of a card. Every source is optional, and every answer may be "unknown".
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "model/device_info.hpp"
+
+namespace gpuvet::sensors {
+
+struct Occupancy {
+  std::optional<std::uint64_t> free_bytes;
+  std::optional<bool> display;  // whether one is attached
+};
+
+class Source {
+ public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual Occupancy occupancy() const = 0;
+};
+
+// Each joins by UUID or PCI address, never by order, and gives nothing for a card that it does not know.
+std::unique_ptr<Source> open_nvml(const DeviceInfo& device);
+std::unique_ptr<Source> open_sysfs(const DeviceInfo& device, const std::filesystem::path& root = "/");
+
+// The first of those that knows the card.
+std::unique_ptr<Source> open_source(const DeviceInfo& device);
+
+}  // namespace gpuvet::sensors

@@ -1,0 +1,28 @@
+// Lists the machine's devices, with a worker for each driver, so that a broken one costs only its own devices.
+#pragma once
+
+#include "model/device_info.hpp"
+#include "opencl/drivers.hpp"
+#include "supervisor/curfew.hpp"
+
+namespace gpuvet {
+
+struct DriverCensus {
+  opencl::Driver driver;
+  std::vector<DeviceInfo> devices;
+  std::optional<std::string> remark;  // why it has no device
+  bool broken = false;                // it crashed, hung or returned an error, and so may hide devices
+};
+
+struct Census {
+  std::vector<DriverCensus> drivers;
+
+  [[nodiscard]] std::vector<DeviceInfo> devices() const;
+};
+
+Census take_census(Curfew& curfew, Seconds hang_timeout);
+
+// In sentences: why OpenCL shows no GPU, or not all of them, and the fix. Empty where nothing is amiss.
+std::vector<std::string> explain_missing_gpus(const Census& census, const std::filesystem::path& root = "/");
+
+}  // namespace gpuvet

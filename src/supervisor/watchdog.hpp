@@ -1,0 +1,36 @@
+// Decides when a silent worker has been silent for too long.
+#pragma once
+
+#include <algorithm>
+
+#include "model/event.hpp"
+
+namespace gpuvet {
+
+class Watchdog {
+ public:
+  explicit Watchdog(Seconds hang_timeout) : hang_timeout_(hang_timeout) {}
+
+  void hear(const EventBody& body) {
+    silence_ = Seconds(0);
+    if (const auto* working = std::get_if<event::Working>(&body)) activity_ = working->activity;
+  }
+
+  // The supervisor looks several times a second, so a long gap is time that it spent suspended.
+  void pass(Seconds gap) { silence_ += std::min(gap, Seconds(0.25)); }
+
+  [[nodiscard]] Activity activity() const { return activity_; }
+  [[nodiscard]] Seconds silence() const { return silence_; }
+  [[nodiscard]] bool expired() const { return silence_ > limit(); }
+
+  [[nodiscard]] Seconds limit() const {
+    return activity_ == Activity::device ? hang_timeout_ : std::max(Seconds(120), 20 * hang_timeout_);
+  }
+
+ private:
+  Seconds hang_timeout_;
+  Seconds silence_{0};
+  Activity activity_ = Activity::device;
+};
+
+}  // namespace gpuvet

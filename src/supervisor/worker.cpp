@@ -1,0 +1,109 @@
+#include "supervisor/worker.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <mutex>
+
+#include "engine/engine.hpp"
+#include "model/json.hpp"
+#include "opencl/discovery.hpp"
+#include "opencl/drivers.hpp"
+#include "supervisor/process.hpp"
+
+namespace gpuvet {
+namespace {
+
+class Sender {
+ public:
+  void send(EventBody body) {
+    const std::lock_guard lock(mutex_);
+    if (const auto* working = std::get_if<event::Working>(&body)) {
+      // Signs of life come thousands of times a second; a few are enough.
+      const Seconds now = monotonic_now();
+      if (working->activity == activity_ && now - last_sign_ < Seconds(0.05)) return;
+      activity_ = working->activity;
+      last_sign_ = now;
+    }
+    SupervisorLink::send(to_json(Event{.body = std::move(body)}));
+  }
+
+ private:
+  std::mutex mutex_;
+  Activity activity_ = Activity::device;
+  Seconds last_sign_{0};
+};
+
+std::vector<cl::Platform> load_driver(const std::string& library) {
+  const opencl::SoleDriver sole(library);
+  return opencl::list_platforms();
+}
+
+void list_driver(const Job& job, const Emit& emit) {
+  const std::vector<cl::Platform> platforms = load_driver(job.library);
+  const std::vector<opencl::Discovered> devices = opencl::list_devices(platforms);
+  for (const opencl::Discovered& found : devices) emit(event::DeviceFound{found.info});
+  if (devices.empty()) {
+    // The loader says nothing of a library that it cannot load.
+    const bool loads = !platforms.empty() || ::dlopen(job.library.c_str(), RTLD_LAZY) != nullptr;
+    emit(event::Note{loads ? "it loads, but offers no device" : fmt::format("it does not load: {}", ::dlerror())});
+  }
+  emit(event::DeviceFinished{});
+}
+
+// A card that has gone shifts the others' positions, so the identity must match too.
+cl::Device find_again(const Job& job) {
+  const DeviceInfo& wanted = *job.device;
+  std::optional<cl::Device> same;
+  for (const opencl::Discovered& found : opencl::list_devices(load_driver(job.library))) {
+    const DeviceInfo& info = found.info;
+    const bool identified = info.uuid || info.pci;
+    if (info.uuid != wanted.uuid || info.pci != wanted.pci) continue;
+    if (info.position == wanted.position) return found.device;
+    if (identified) same = found.device;
+  }
+  if (!same) throw std::runtime_error("its driver no longer lists it");
+  return *same;
+}
+
+// The contents are for the checks to judge.
+void require_answer(const opencl::Device& device) {
+  cl_uint word = 0;
+  const cl::Buffer buffer = device.allocate(sizeof word);
+  device.write(buffer, 0, sizeof word, &word);
+  device.read(buffer, 0, sizeof word, &word);
+}
+
+[[noreturn]] void test_device(const Job& job, const Emit& emit) {
+  opencl::Device device(find_again(job), opencl::ProgramCache::for_user());
+  // The supervisor judges hangs, so the engine's own limit is set out of its way.
+  Engine engine(device, job.plan, 2 * job.plan.hang_timeout + Seconds(10), emit, SupervisorLink::stop_requested);
+  require_answer(device);
+  emit(event::DeviceReady{});
+  if (engine.run(job.start, job.began) == Engine::Ending::after_error) SupervisorLink::exit(worker_restart_status);
+  emit(event::DeviceFinished{});
+  SupervisorLink::exit(0);
+}
+
+}  // namespace
+
+void run_worker() {
+  const SupervisorLink link;
+  Sender sender;
+  const Emit emit = [&](EventBody body) { sender.send(std::move(body)); };
+  std::string reason;
+  try {
+    const Job job = job_from_json(link.job());
+    if (job.device) test_device(job, emit);
+    list_driver(job, emit);
+    SupervisorLink::exit(0);
+  } catch (const cl::Error& error) {
+    reason = opencl::describe(error);
+  } catch (const std::exception& error) {
+    reason = error.what();
+  }
+  emit(event::GaveUp{reason});
+  SupervisorLink::exit(1);
+}
+
+}  // namespace gpuvet
