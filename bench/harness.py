@@ -69,7 +69,7 @@ def peer_environment() -> Iterator[dict[str, str]]:
     library = json.loads(output_of(BIN / "gpuvet", "devices", "--format", "json"))[0]["library"]
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "driver.icd").write_text(library + "\n")
-        yield {**os.environ, "OCL_ICD_VENDORS": folder}
+        yield {**os.environ, "OCL_ICD_VENDORS": folder + "/", "OCL_ICD_FILENAMES": ""}
 
 
 def at_least(figure: str, value: float, target: float) -> None:

@@ -22,7 +22,9 @@ __kernel void bare_read(__global uint4* memory, uint word) {
   if (sum.x | sum.y | sum.z | sum.w) memory[first] = sum;
 })";
 
-double gigabytes_per_second(std::uint64_t bytes, Seconds time) { return static_cast<double>(bytes) / time.count() / 1e9; }
+double gigabytes_per_second(std::uint64_t bytes, Seconds time) {
+  return static_cast<double>(bytes) / time.count() / 1e9;
+}
 
 // The best of several shapes, with one launch for each buffer and a blocking wait.
 void measure_bare(opencl::Device& device, const memory::Spans& spans) {
@@ -54,22 +56,30 @@ void measure_production(Rig& rig) {
     memory::Memory memory = rig.memory();
     print_figure(name, gigabytes_per_second(traffic * bytes, median_time(5, [&] { memory.run(sweeps); })));
   };
-  for (const auto& [kind, p] : {std::pair{"constant", Pattern::constant(0x5a3c96e1)}, {"random", Pattern::random(1)}}) {
+  for (const auto& [kind, p] :
+       {std::pair{"constant", Pattern::constant(0x5a3c96e1)}, {"random", Pattern::random(1)}}) {
     measure(fmt::format("write_{}", kind), 1, {{.write = p}});
     measure(fmt::format("verify_{}", kind), 1, {{.expect = p}});
     measure(fmt::format("rewrite_{}", kind), 4, {{.expect = p, .write = ~p}, {.expect = ~p, .write = p}});
-    measure(fmt::format("ordered_rewrite_{}", kind), 4,
-            {{.order = Order::up, .expect = p, .write = ~p}, {.order = Order::down, .expect = ~p, .write = p}});
+    measure(
+        fmt::format("ordered_rewrite_{}", kind), 4,
+        {{.order = Order::up, .expect = p, .write = ~p}, {.order = Order::down, .expect = ~p, .write = p}});
   }
   if (rig.failed()) throw std::runtime_error("a sweep found wrong data");
 
   // Half the bits of every word are wrong.
   measure("verify_all_wrong", 1, {{.expect = Pattern::random(2)}});
   measure("rewrite_all_wrong", 4,
-          {{.expect = Pattern::random(3), .write = ~Pattern::random(3)}, {.expect = Pattern::random(2), .write = ~Pattern::random(2)}});
+          {{.expect = Pattern::random(3), .write = ~Pattern::random(3)},
+           {.expect = Pattern::random(2), .write = ~Pattern::random(2)}});
   rig.memory().run({{.write = Pattern::own_address()}});
-  const Tally tally = rig.station().region().sweeper().run({Operation::verify, ~Pattern::own_address()}, rig.memory().spans()).tally;
-  if (tally.words != bytes / 4 || tally.bits() != bytes * 8) throw std::runtime_error("the totals are not exact");
+  const Tally tally = rig.station()
+                          .region()
+                          .sweeper()
+                          .run({Operation::verify, ~Pattern::own_address()}, rig.memory().spans())
+                          .tally;
+  if (tally.words != bytes / 4 || tally.bits() != bytes * 8)
+    throw std::runtime_error("the totals are not exact");
   print_figure("wrong_bits_counted_exactly", static_cast<double>(tally.bits()));
 }
 
@@ -88,8 +98,12 @@ void tune(Station& station) {
         });
         return gigabytes_per_second(total_bytes(spans) * (operation == Operation::invert ? 2 : 1), time);
       };
-      const std::array rates{rate(Operation::write), rate(Operation::verify), rate(Operation::invert), rate(Operation::invert, 256 * mib),
-                             rate(Operation::invert, 512 * mib), rate(Operation::invert, gib)};
+      const std::array rates{rate(Operation::write),
+                             rate(Operation::verify),
+                             rate(Operation::invert),
+                             rate(Operation::invert, 256 * mib),
+                             rate(Operation::invert, 512 * mib),
+                             rate(Operation::invert, gib)};
       fmt::print("# {:3} {}: {:.0f}\n", group_size, rounds, fmt::join(rates, " "));
     }
   }
@@ -100,7 +114,9 @@ void run(bool tuning) {
   Station station(device, {}, [](const EventBody&) {});
   const Step step{.check = "memory.march"};
   const Plan plan;
-  Rig rig(station, {.check = check_named(step.check), .step = step, .plan = plan, .should_stop = [] { return false; }});
+  Rig rig(station, {.check = check_named(step.check), .step = step, .plan = plan, .should_stop = [] {
+                      return false;
+                    }});
   measure_bare(device, station.region().spans());
   if (tuning) tune(station);
   measure_production(rig);
@@ -110,5 +126,6 @@ void run(bool tuning) {
 }  // namespace gpuvet::bench
 
 int main(int argc, char** argv) {
-  return gpuvet::bench::guarded([&] { gpuvet::bench::run(argc > 1 && std::string_view(argv[1]) == "--tune"); });
+  return gpuvet::bench::guarded(
+      [&] { gpuvet::bench::run(argc > 1 && std::string_view(argv[1]) == "--tune"); });
 }

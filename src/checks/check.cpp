@@ -10,8 +10,9 @@ namespace gpuvet {
 
 Parameter Parameter::count(std::string name, std::string summary, ByLevel<std::uint64_t> defaults,
                            std::uint64_t minimum, std::uint64_t maximum) {
-  return {std::move(name), std::move(summary), Type::count, ByLevel<Value>{defaults[0], defaults[1], defaults[2]},
-          minimum, maximum};
+  return {std::move(name), std::move(summary),
+          Type::count,     ByLevel<Value>{defaults[0], defaults[1], defaults[2]},
+          minimum,         maximum};
 }
 
 Parameter Parameter::seeded(std::string name, std::string summary, std::uint64_t maximum) {
@@ -19,8 +20,9 @@ Parameter Parameter::seeded(std::string name, std::string summary, std::uint64_t
 }
 
 Parameter Parameter::time(std::string name, std::string summary, ByLevel<double> default_seconds) {
-  return {std::move(name), std::move(summary), Type::time,
-          ByLevel<Value>{Seconds(default_seconds[0]), Seconds(default_seconds[1]), Seconds(default_seconds[2])}};
+  return {
+      std::move(name), std::move(summary), Type::time,
+      ByLevel<Value>{Seconds(default_seconds[0]), Seconds(default_seconds[1]), Seconds(default_seconds[2])}};
 }
 
 Parameter Parameter::choice(std::string name, std::string summary, std::vector<std::string> choices) {

@@ -21,7 +21,8 @@ bool is_capable_terminal(int descriptor) {
 std::optional<output::Terminal> measure_terminal() {
   if (!is_capable_terminal(STDERR_FILENO)) return std::nullopt;
   winsize size{};
-  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0) return output::Terminal{};
+  if (::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row == 0)
+    return output::Terminal{};
   return output::Terminal{size.ws_col, size.ws_row};
 }
 

@@ -24,9 +24,12 @@ int devices_command(const Options& options) {
                     format_size(device.memory_bytes), device.pci.value_or("-"), device.uuid.value_or("-"),
                     fmt::format("{} {}", device.platform, device.driver)});
   }
-  const bool printed = print(json ? to_json(devices) : devices.empty() ? "" : output::format_table(rows, "rllrlll"));
+  const bool printed = print(json              ? to_json(devices)
+                             : devices.empty() ? ""
+                                               : output::format_table(rows, "rllrlll"));
   for (const DriverCensus& entry : census.drivers) {
-    if (entry.broken) print_error(fmt::format("the driver {} is broken: {}", entry.driver.library, *entry.remark));
+    if (entry.broken)
+      print_error(fmt::format("the driver {} is broken: {}", entry.driver.library, *entry.remark));
   }
   if (devices.empty()) print_error("no OpenCL device was found; `gpuvet doctor` says why");
   return printed && !devices.empty() ? 0 : exit_inconclusive;

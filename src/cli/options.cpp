@@ -9,14 +9,16 @@ namespace gpuvet::cli {
 namespace {
 
 // The last one given counts, so that a wrapper's default can be overridden.
-void add_text(CLI::App& app, const std::string& name, const std::string& type, Text& target, const std::string& help) {
-  app.add_option_function<std::string>(name, [&target](const std::string& text) { target = text; }, help)
+void add_text(CLI::App& app, const std::string& name, const std::string& type, Text& target,
+              const std::string& help) {
+  app.add_option_function<std::string>(
+         name, [&target](const std::string& text) { target = text; }, help)
       ->type_name(type)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
-void add_list(CLI::App& app, const std::string& name, const std::string& type, std::vector<std::string>& target,
-              const std::string& help, bool commas = true) {
+void add_list(CLI::App& app, const std::string& name, const std::string& type,
+              std::vector<std::string>& target, const std::string& help, bool commas = true) {
   const auto take = [&target, commas](const CLI::results_t& texts) {
     for (const std::string& text : texts) {
       for (const std::string& item : commas ? split(text, ',') : std::vector{text}) target.push_back(item);
@@ -27,20 +29,28 @@ void add_list(CLI::App& app, const std::string& name, const std::string& type, s
 }
 
 void add_hang_timeout(CLI::App& app, Options& options) {
-  add_text(app, "--hang-timeout", "TIME", options.hang_timeout, "A device with no progress for this long is hung (15s)");
+  add_text(app, "--hang-timeout", "TIME", options.hang_timeout,
+           "A device with no progress for this long is hung (15s)");
 }
 
 void add_run_options(CLI::App& app, Options& options) {
   std::vector<std::string> formats;
   for (const output::Format& format : output::all_formats()) formats.emplace_back(format.name);
-  add_text(app, "--level", "LEVEL", options.level, "quick (seconds; the default), standard (minutes) or thorough (an hour)");
-  add_list(app, "--device", "SEL", options.devices, "gpu (the default), cpu, all, an index, a UUID or a PCI address");
-  add_list(app, "--only", "GLOB", options.choices.only, "Run these checks, such as 'memory.*', even outside the level");
+  add_text(app, "--level", "LEVEL", options.level,
+           "quick (seconds; the default), standard (minutes) or thorough (an hour)");
+  add_list(app, "--device", "SEL", options.devices,
+           "gpu (the default), cpu, all, an index, a UUID or a PCI address");
+  add_list(app, "--only", "GLOB", options.choices.only,
+           "Run these checks, such as 'memory.*', even outside the level");
   add_list(app, "--skip", "GLOB", options.choices.skip, "Leave these checks out");
-  add_list(app, "--set", "CHECK.KEY=VALUE", options.choices.settings, "Set a parameter, such as memory.fade.wait=90m", false);
-  add_list(app, "--case", "GLOB", options.choices.cases, "Run only these cases, and only the checks that have them");
-  add_text(app, "--memory", "SIZE", options.memory, "How much to test: 90% (of what is free), 512M, 4GiB; a bare number is MiB");
-  add_text(app, "--duration", "TIME", options.duration, "Repeat the checks for this long: 90, 90s, 5m, 1h30m");
+  add_list(app, "--set", "CHECK.KEY=VALUE", options.choices.settings,
+           "Set a parameter, such as memory.fade.wait=90m", false);
+  add_list(app, "--case", "GLOB", options.choices.cases,
+           "Run only these cases, and only the checks that have them");
+  add_text(app, "--memory", "SIZE", options.memory,
+           "How much to test: 90% (of what is free), 512M, 4GiB; a bare number is MiB");
+  add_text(app, "--duration", "TIME", options.duration,
+           "Repeat the checks for this long: 90, 90s, 5m, 1h30m");
   add_text(app, "--passes", "N", options.passes, "Repeat the checks this many times");
   add_text(app, "--deadline", "TIME", options.deadline, "Exit by then, finished or not");
   add_hang_timeout(app, options);
@@ -48,7 +58,8 @@ void add_run_options(CLI::App& app, Options& options) {
   app.add_flag("--stop-on-error", options.stop_on_error, "Stop all devices at the first fault");
   add_text(app, "--expect-devices", "N", options.expect_devices, "Fail if fewer devices are found");
   add_text(app, "--format", "NAME", options.format, "What goes to standard output: " + join(formats, ", "));
-  add_list(app, "--report", "FILE", options.reports, "Also write this file, in the format that its extension names", false);
+  add_list(app, "--report", "FILE", options.reports,
+           "Also write this file, in the format that its extension names", false);
   app.add_flag("-v,--verbose", options.verbose, "Give every check a row of its own");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress");
 }
@@ -65,11 +76,13 @@ void define_commands(CLI::App& app, Options& options) {
   add_text(devices, "--format", "NAME", options.format, "text or json");
   add_hang_timeout(devices, options);
 
-  CLI::App& checks = *app.add_subcommand("checks", "List the checks; with names, their parameters and cases too");
+  CLI::App& checks =
+      *app.add_subcommand("checks", "List the checks; with names, their parameters and cases too");
   checks.add_option("GLOB", options.choices.only, "Checks to describe in full")->type_name("");
   add_text(checks, "--format", "NAME", options.format, "text or json");
 
-  add_hang_timeout(*app.add_subcommand("doctor", "Say why a GPU is missing or unusable, and the fix"), options);
+  add_hang_timeout(*app.add_subcommand("doctor", "Say why a GPU is missing or unusable, and the fix"),
+                   options);
 }
 
 }  // namespace

@@ -10,7 +10,9 @@
 namespace gpuvet::cli {
 
 ReportFile::ReportFile(const std::string& path)
-    : path_(path), format_(&output::format_for_file(path)), name_(std::filesystem::path(path).filename().string()) {
+    : path_(path),
+      format_(&output::format_for_file(path)),
+      name_(std::filesystem::path(path).filename().string()) {
   std::filesystem::path folder = std::filesystem::path(path).parent_path();
   if (folder.empty()) folder = ".";
   folder_ = Descriptor(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));

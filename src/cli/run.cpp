@@ -32,7 +32,8 @@ void write_reports(const std::vector<ReportFile>& files, Report& report) {
 
 int run_command(const Options& options) {
   const RunRequest request = make_request(options);
-  const output::Format& format = parse_option("--format", options.format.value_or("text"), output::format_named);
+  const output::Format& format =
+      parse_option("--format", options.format.value_or("text"), output::format_named);
   std::vector<ReportFile> files;
   for (const std::string& path : options.reports) {
     files.push_back(parse_option("--report", path, [](const std::string& text) { return ReportFile(text); }));

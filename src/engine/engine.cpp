@@ -38,9 +38,11 @@ std::optional<Engine::Ending> explain_exception(Rig& rig) {
 
 }  // namespace
 
-Engine::Engine(opencl::Device& device, Plan plan, Seconds wait_limit, Emit emit, std::function<bool()> should_stop)
+Engine::Engine(opencl::Device& device, Plan plan, Seconds wait_limit, Emit emit,
+               std::function<bool()> should_stop)
     : plan_(std::move(plan)), should_stop_(std::move(should_stop)), station_(device, plan_.memory, emit) {
-  device.supervise(wait_limit, [emit = std::move(emit)](Activity activity) { emit(event::Working{activity}); });
+  device.supervise(wait_limit,
+                   [emit = std::move(emit)](Activity activity) { emit(event::Working{activity}); });
 }
 
 Engine::Ending Engine::run(const Position& start, Seconds began) {
@@ -51,7 +53,9 @@ Engine::Ending Engine::run(const Position& start, Seconds began) {
 }
 
 std::optional<Engine::Ending> Engine::run_pass(const Position& start, Seconds began) {
-  const auto should_stop = [&] { return should_stop_() || !plan_.wants_pass(start.pass, monotonic_now() - began); };
+  const auto should_stop = [&] {
+    return should_stop_() || !plan_.wants_pass(start.pass, monotonic_now() - began);
+  };
   Rigs rigs;
   for (const Step& step : plan_.steps) {
     const bool resumes = rigs.size() == start.step;

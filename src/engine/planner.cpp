@@ -49,14 +49,16 @@ void apply_cases(std::vector<Step>& steps, const std::vector<std::string>& globs
     for (Step& step : steps) {
       const Check& check = check_named(step.check);
       const std::vector<std::string> names = check.cases ? check.cases() : std::vector<std::string>{};
-      if (std::none_of(names.begin(), names.end(), [&](const std::string& name) { return glob_matches(glob, name); })) {
+      if (std::none_of(names.begin(), names.end(),
+                       [&](const std::string& name) { return glob_matches(glob, name); })) {
         continue;
       }
       step.cases.push_back(glob);
       matched = true;
     }
     if (!matched) {
-      throw UsageError(fmt::format("--case {}: no selected check has such a case; `gpuvet checks NAME` lists them", glob));
+      throw UsageError(
+          fmt::format("--case {}: no selected check has such a case; `gpuvet checks NAME` lists them", glob));
     }
   }
   if (!globs.empty()) std::erase_if(steps, [](const Step& step) { return step.cases.empty(); });
@@ -68,7 +70,8 @@ void require_matching_checks(std::string_view option, const std::vector<std::str
   for (const std::string& glob : globs) {
     if (std::none_of(all_checks().begin(), all_checks().end(),
                      [&](const Check& check) { return glob_matches(glob, check.name); })) {
-      throw UsageError(fmt::format("{} {}: no check has such a name; `gpuvet checks` lists them", option, glob));
+      throw UsageError(
+          fmt::format("{} {}: no check has such a name; `gpuvet checks` lists them", option, glob));
     }
   }
 }
@@ -78,7 +81,8 @@ std::vector<Step> plan_steps(Level level, const Choices& choices) {
   require_matching_checks("--skip", choices.skip);
   std::vector<Step> steps;
   for (const Check& check : all_checks()) {
-    const bool wanted = choices.only.empty() ? at_level(check.levels, level) : any_glob_matches(choices.only, check.name);
+    const bool wanted =
+        choices.only.empty() ? at_level(check.levels, level) : any_glob_matches(choices.only, check.name);
     if (wanted && !any_glob_matches(choices.skip, check.name)) steps.push_back({.check = check.name});
   }
   if (steps.empty()) throw UsageError("--skip leaves no check to run");

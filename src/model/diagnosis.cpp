@@ -57,7 +57,8 @@ std::string describe_faults(const CheckResult& check) {
   const Fault& fault = check.faults.front();
   const std::string place =
       fault.detail.empty() ? fmt::format("buffer {} offset {:#x}", fault.buffer, fault.offset) : fault.detail;
-  return fmt::format("{}; {} was {:#010x}, not {:#010x}", text, place, fault.actual.bits, fault.expected.bits);
+  return fmt::format("{}; {} was {:#010x}, not {:#010x}", text, place, fault.actual.bits,
+                     fault.expected.bits);
 }
 
 std::vector<Finding> diagnose(const DeviceReport& device, const Plan& plan) {

@@ -117,8 +117,8 @@ const std::string& text_of(const Json& json) {
 Value decode_value(const Json& json) {
   if (json.is_number_unsigned()) return json.get<std::uint64_t>();
   const std::string& text = text_of(json);
-  const bool is_time = text.size() > 1 && text.find_first_not_of("0123456789.") == text.size() - 1 &&
-                       text.back() == 's';
+  const bool is_time =
+      text.size() > 1 && text.find_first_not_of("0123456789.") == text.size() - 1 && text.back() == 's';
   return is_time ? Value(parse_time(text)) : Value(text);
 }
 

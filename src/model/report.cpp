@@ -82,7 +82,9 @@ void fold_device(DeviceReport& device, const EventBody& body) {
           [&](const event::FaultsFound& found) {
             fold_faults(entry_named(device.checks, found.check), found);
           },
-          [&](const event::CaseFinished& end) { fold_case(entry_named(device.checks, end.check), end.result); },
+          [&](const event::CaseFinished& end) {
+            fold_case(entry_named(device.checks, end.check), end.result);
+          },
           [&](const event::CheckFinished& end) { fold_end(entry_named(device.checks, end.check), end); },
           [&](const event::Note& note) { add_note(device.notes, note.text); },
           [&](const event::Found& found) { add_finding(device.findings, found.finding); },

@@ -27,7 +27,8 @@ bool has_extension(const cl::Device& device, std::string_view name);
 
 // A fact that an extension offers; nothing where the device lacks the extension or refuses.
 template <class Type>
-std::optional<Type> extension_info(const cl::Device& device, std::string_view extension, cl_device_info query) {
+std::optional<Type> extension_info(const cl::Device& device, std::string_view extension,
+                                   cl_device_info query) {
   Type value{};
   if (!has_extension(device, extension) ||
       clGetDeviceInfo(device(), query, sizeof value, &value, nullptr) != CL_SUCCESS) {

@@ -46,7 +46,8 @@ void Device::wait(const cl::Event& event) const {
     const cl_int status = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
     if (status == CL_COMPLETE) break;
     if (status < 0) throw cl::Error(status, "a queued command");
-    if (waited > hang_timeout_) throw DeviceHung(fmt::format("no progress for {}", format_time(hang_timeout_)));
+    if (waited > hang_timeout_)
+      throw DeviceHung(fmt::format("no progress for {}", format_time(hang_timeout_)));
     std::this_thread::sleep_for(std::clamp(waited / 100, shortest_nap, longest_nap));
     const Seconds now = monotonic_now();
     waited += std::min(now - before, longest_counted);

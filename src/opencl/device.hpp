@@ -35,7 +35,8 @@ class Device {
 
   // These wait for the queue first, since a blocking call would spin.
   void read(const cl::Buffer& buffer, std::uint64_t offset, std::uint64_t size_bytes, void* to) const;
-  void write(const cl::Buffer& buffer, std::uint64_t offset, std::uint64_t size_bytes, const void* from) const;
+  void write(const cl::Buffer& buffer, std::uint64_t offset, std::uint64_t size_bytes,
+             const void* from) const;
 
   [[nodiscard]] cl::Buffer allocate(std::uint64_t size_bytes) const {
     return {context_, CL_MEM_READ_WRITE, size_bytes};

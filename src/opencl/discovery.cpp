@@ -31,7 +31,8 @@ std::optional<std::string> pci_address_of(const cl::Device& device) {
   // The numbers are given here because older headers lack these extensions' names.
   constexpr cl_device_info khr_pci_bus_info = 0x410F;
   constexpr cl_device_info amd_topology = 0x4037;
-  if (const auto pci = extension_info<std::array<cl_uint, 4>>(device, "cl_khr_pci_bus_info", khr_pci_bus_info)) {
+  if (const auto pci =
+          extension_info<std::array<cl_uint, 4>>(device, "cl_khr_pci_bus_info", khr_pci_bus_info)) {
     return text((*pci)[0], (*pci)[1], (*pci)[2], (*pci)[3]);
   }
   // AMD's record: a type (1 is PCIe), padding, then bus, device and function in the last three bytes.
@@ -51,21 +52,22 @@ DeviceKind kind_of(cl_device_type type) {
 DeviceInfo describe_device(const cl::Device& device) {
   const cl::Platform platform(device.getInfo<CL_DEVICE_PLATFORM>());
   const DeviceKind kind = kind_of(device.getInfo<CL_DEVICE_TYPE>());
-  return {.name = tidy(device.getInfo<CL_DEVICE_NAME>()),
-          .vendor = tidy(device.getInfo<CL_DEVICE_VENDOR>()),
-          .kind = kind,
-          .uuid = uuid_of(device),
-          .pci = pci_address_of(device),
-          .driver = tidy(device.getInfo<CL_DRIVER_VERSION>()),
-          .platform = tidy(platform.getInfo<CL_PLATFORM_NAME>()),
-          .opencl_version = tidy(device.getInfo<CL_DEVICE_VERSION>()),
-          .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
-          .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
-          .buffer_limit_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
-          .shares_host_memory = kind == DeviceKind::cpu || device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != 0,
-          .ecc = device.getInfo<CL_DEVICE_ERROR_CORRECTION_SUPPORT>() != 0,
-          .fp64 = has_extension(device, "cl_khr_fp64"),
-          .images = device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() != 0};
+  return {
+      .name = tidy(device.getInfo<CL_DEVICE_NAME>()),
+      .vendor = tidy(device.getInfo<CL_DEVICE_VENDOR>()),
+      .kind = kind,
+      .uuid = uuid_of(device),
+      .pci = pci_address_of(device),
+      .driver = tidy(device.getInfo<CL_DRIVER_VERSION>()),
+      .platform = tidy(platform.getInfo<CL_PLATFORM_NAME>()),
+      .opencl_version = tidy(device.getInfo<CL_DEVICE_VERSION>()),
+      .compute_units = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+      .memory_bytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>(),
+      .buffer_limit_bytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>(),
+      .shares_host_memory = kind == DeviceKind::cpu || device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != 0,
+      .ecc = device.getInfo<CL_DEVICE_ERROR_CORRECTION_SUPPORT>() != 0,
+      .fp64 = has_extension(device, "cl_khr_fp64"),
+      .images = device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() != 0};
 }
 
 std::vector<cl::Platform> list_platforms() {

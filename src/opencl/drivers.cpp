@@ -108,7 +108,7 @@ SoleDriver::SoleDriver(const std::string& library) {
     if (parent.empty() || ::mkdtemp(name.data()) == nullptr) continue;
     if (std::ofstream(name + "/driver.icd") << library << std::endl) {
       folder_ = name;
-      ::setenv("OCL_ICD_VENDORS", name.c_str(), 1);
+      ::setenv("OCL_ICD_VENDORS", (name + "/").c_str(), 1);  // CUDA's loader does not add the slash
       ::unsetenv("OCL_ICD_FILENAMES");
       return;
     }

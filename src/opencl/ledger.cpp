@@ -43,10 +43,11 @@ Ledger::Receipt Ledger::issue(cl::Kernel& kernel, std::uint64_t groups, cl_uint 
   return receipt;
 }
 
-Ledger::Receipt Ledger::launch(cl::Kernel& kernel, std::uint64_t groups, std::size_t group_size, cl_uint words,
-                               cl::Event* event) {
+Ledger::Receipt Ledger::launch(cl::Kernel& kernel, std::uint64_t groups, std::size_t group_size,
+                               cl_uint words, cl::Event* event) {
   const Receipt receipt = issue(kernel, groups, words);
-  device_.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * group_size, group_size, nullptr, event);
+  device_.queue().enqueueNDRangeKernel(kernel, cl::NullRange, groups * group_size, group_size, nullptr,
+                                       event);
   return receipt;
 }
 
@@ -60,9 +61,10 @@ void Ledger::settle() {
     return copy_[receipt.entry] != receipt.signature;
   });
   if (unsigned_launches == 0) return;
-  throw DidNotRun(fmt::format("the kernel did not run, or ran only in part, in {} of {} that the driver reported "
-                              "as successful",
-                              unsigned_launches, receipts.size() == 1 ? "1 launch" : fmt::format("{} launches", receipts.size())));
+  throw DidNotRun(fmt::format(
+      "the kernel did not run, or ran only in part, in {} of {} that the driver reported "
+      "as successful",
+      unsigned_launches, receipts.size() == 1 ? "1 launch" : fmt::format("{} launches", receipts.size())));
 }
 
 void Ledger::abandon() {

@@ -15,7 +15,9 @@ namespace {
 
 constexpr std::size_t digest_length = 16;
 
-std::string digest(std::string_view bytes) { return fmt::format("{:016x}", derive_seed(bytes.size(), bytes)); }
+std::string digest(std::string_view bytes) {
+  return fmt::format("{:016x}", derive_seed(bytes.size(), bytes));
+}
 
 // An entry is the digest of the rest, this head, then the binary.
 std::string entry_head(const std::string& key) { return fmt::format("\n{}\n{}", key.size(), key); }

@@ -97,9 +97,11 @@ void Progress::draw(const Report& report, const Terminal& terminal, bool last) {
     if (last || drawn_lines_ + 1 >= terminal.rows) break;
     // The name takes the width that the rest leaves.
     constexpr std::size_t status_columns = 78;
-    const std::size_t name_columns = std::clamp(terminal.columns, status_columns, status_columns + 24) - status_columns;
-    std::string line = fmt::format("{} {:<{}.{}} {}", device.info.index, printable(device.info.name), name_columns, name_columns,
-                                   status(lanes_[device.info.index], device, report));
+    const std::size_t name_columns =
+        std::clamp(terminal.columns, status_columns, status_columns + 24) - status_columns;
+    std::string line =
+        fmt::format("{} {:<{}.{}} {}", device.info.index, printable(device.info.name), name_columns,
+                    name_columns, status(lanes_[device.info.index], device, report));
     line.resize(std::min(line.size(), terminal.columns - 1));  // a line that wrapped could not be redrawn
     frame += line + "\x1b[K\n";
     ++drawn_lines_;

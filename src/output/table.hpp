@@ -9,7 +9,8 @@ namespace gpuvet::output {
 using Row = std::vector<std::string>;
 
 // `alignment` has a letter for each column, l or r. Cells are made printable.
-std::string format_table(const std::vector<Row>& rows, std::string_view alignment, std::string_view indent = "");
+std::string format_table(const std::vector<Row>& rows, std::string_view alignment,
+                         std::string_view indent = "");
 
 // Breaks a paragraph at spaces. Every line but the first is indented by `hang` more.
 std::string wrap(std::string_view text, std::string_view indent = "", std::size_t hang = 0);

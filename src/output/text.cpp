@@ -1,4 +1,5 @@
-// The report for people. It ends with the verdict and its first cause, since the start may have scrolled away.
+// The report for people. It ends with the verdict and its first cause, since the start may have scrolled
+// away.
 #include "model/text.hpp"
 
 #include <fmt/format.h>
@@ -18,7 +19,8 @@ std::string verdict_word(Verdict verdict, const Style& style) {
   constexpr std::array words{"PASS", "INCONCLUSIVE", "FAIL"};
   constexpr std::array colours{32, 33, 31};
   const auto index = static_cast<std::size_t>(verdict);
-  return style.colour ? fmt::format("\x1b[1;{}m{}\x1b[0m", colours.at(index), words.at(index)) : words.at(index);
+  return style.colour ? fmt::format("\x1b[1;{}m{}\x1b[0m", colours.at(index), words.at(index))
+                      : words.at(index);
 }
 
 // Checks that share a row: one alone, or those of a family that ended alike.
@@ -27,8 +29,8 @@ struct Group {
 
   [[nodiscard]] bool takes(const CheckResult& check) const {
     const CheckResult& first = *checks.front();
-    return check.tally.words == 0 && family_of(check.name) == family_of(first.name) && check.status == first.status &&
-           check.reason == first.reason;
+    return check.tally.words == 0 && family_of(check.name) == family_of(first.name) &&
+           check.status == first.status && check.reason == first.reason;
   }
 
   [[nodiscard]] Row row() const {
@@ -61,12 +63,14 @@ std::string check_table(const DeviceReport& device, bool grouped) {
   return format_table(rows, "llrrl", "  ");
 }
 
-std::string describe_findings(const std::vector<Finding>& findings, const Finding* but, std::string_view indent) {
+std::string describe_findings(const std::vector<Finding>& findings, const Finding* but,
+                              std::string_view indent) {
   std::string text;
   for (const Finding& finding : findings) {
     if (&finding == but) continue;
     const char* label = finding.severity == Severity::warning ? "Warning" : "Finding";
-    text += wrap(fmt::format("{} [{}]: {} {}", label, finding.code, finding.message, finding.next_step), indent, 2);
+    text += wrap(fmt::format("{} [{}]: {} {}", label, finding.code, finding.message, finding.next_step),
+                 indent, 2);
   }
   return text;
 }
@@ -77,13 +81,15 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
                                  info.pci ? printable(*info.pci) + ", " : "", printable(info.driver),
                                  verdict_word(device.verdict, style));
   if (device.memory.tested_bytes > 0) {
-    text += wrap(fmt::format("Memory: {}; {}", describe_coverage(device.memory), device.memory.basis), "  ", 2);
+    text +=
+        wrap(fmt::format("Memory: {}; {}", describe_coverage(device.memory), device.memory.basis), "  ", 2);
   }
   constexpr std::size_t most_rows = 24;
   text += check_table(device, !style.verbose && device.checks.size() * report.devices.size() > most_rows);
   for (const std::string& note : device.notes) text += wrap("Note: " + note, "  ", 2);
   for (const CheckResult& check : device.checks) {
-    for (const std::string& note : check.notes) text += wrap(fmt::format("Note: {}: {}", check.name, note), "  ", 2);
+    for (const std::string& note : check.notes)
+      text += wrap(fmt::format("Note: {}: {}", check.name, note), "  ", 2);
   }
   const auto logged = std::find_if(device.checks.begin(), device.checks.end(),
                                    [](const CheckResult& check) { return check.log.has_value(); });

@@ -58,7 +58,8 @@ std::optional<std::uint64_t> available_host_bytes(const std::filesystem::path& r
 }
 
 std::vector<PciCard> list_pci_cards(const std::filesystem::path& root) {
-  const std::map<std::string, std::string> vendors{{"0x10de", "NVIDIA"}, {"0x1002", "AMD"}, {"0x8086", "Intel"}};
+  const std::map<std::string, std::string> vendors{
+      {"0x10de", "NVIDIA"}, {"0x1002", "AMD"}, {"0x8086", "Intel"}};
   std::vector<PciCard> cards;
   for (const std::filesystem::path& folder : list_folder(root / "sys/bus/pci/devices")) {
     const std::string type = read_small_file(folder / "class").value_or("");

@@ -57,8 +57,9 @@ void Attendant::hear(EventBody body) {
 
 void Attendant::after_shift(const Shift& shift) {
   if (const std::optional<int> process = shift.left_behind()) {
-    emit_(event::Found{make_finding(
-        cause::worker_left, fmt::format("Process {} was killed but had not ended, and was left.", *process))});
+    emit_(event::Found{
+        make_finding(cause::worker_left,
+                     fmt::format("Process {} was killed but had not ended, and was left.", *process))});
   }
   if (shift.end() == Shift::End::finished) return finish();
   if (shift.end() == Shift::End::stopped) {
@@ -89,7 +90,8 @@ bool Attendant::after_failure_to_open(const Shift& shift) {
     return true;
   }
   const Cause& why = ever_ready_ ? cause::device_lost : hung ? cause::hang : cause::not_opened;
-  const char* what = ever_ready_ ? "The device stopped answering during the run" : "The device could not be opened";
+  const char* what =
+      ever_ready_ ? "The device stopped answering during the run" : "The device could not be opened";
   emit_(event::Found{make_finding(why, fmt::format("{}: {}.", what, shift.reason()))});
   return false;
 }

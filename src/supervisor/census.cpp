@@ -24,11 +24,13 @@ struct VendorHelp {
 };
 
 constexpr std::array vendor_help{
-    VendorHelp{"NVIDIA",
-               "NVIDIA's OpenCL library (nvidia-opencl-icd on Debian, libnvidia-compute on Ubuntu; in a container, "
-               "the \"compute\" driver capability)",
-               "dev/nvidiactl"},
-    VendorHelp{"AMD", "ROCm's OpenCL (rocm-opencl-icd), or Mesa's (mesa-opencl-icd, with RUSTICL_ENABLE=radeonsi)",
+    VendorHelp{
+        "NVIDIA",
+        "NVIDIA's OpenCL library (nvidia-opencl-icd on Debian, libnvidia-compute on Ubuntu; in a container, "
+        "the \"compute\" driver capability)",
+        "dev/nvidiactl"},
+    VendorHelp{"AMD",
+               "ROCm's OpenCL (rocm-opencl-icd), or Mesa's (mesa-opencl-icd, with RUSTICL_ENABLE=radeonsi)",
                "dev/kfd"},
     VendorHelp{"Intel", "Intel's compute runtime (intel-opencl-icd)", "dev/dri/renderD128"},
 };
@@ -36,8 +38,10 @@ constexpr std::array vendor_help{
 std::string explain_card(const sensors::PciCard& card, const std::filesystem::path& root) {
   const VendorHelp& help = *std::find_if(vendor_help.begin(), vendor_help.end(),
                                          [&](const VendorHelp& one) { return card.vendor == one.vendor; });
-  const std::string subject = fmt::format("The {} card at {} is not an OpenCL device", card.vendor, card.address);
-  if (!card.kernel_driver) return subject + ": no kernel driver is bound to it. Install the vendor's, and read dmesg.";
+  const std::string subject =
+      fmt::format("The {} card at {} is not an OpenCL device", card.vendor, card.address);
+  if (!card.kernel_driver)
+    return subject + ": no kernel driver is bound to it. Install the vendor's, and read dmesg.";
   if (card.kernel_driver == "vfio-pci" || card.kernel_driver == "nouveau") {
     return fmt::format("{}: the kernel driver {} holds it. Bind the vendor's.", subject, *card.kernel_driver);
   }
@@ -45,7 +49,8 @@ std::string explain_card(const sensors::PciCard& card, const std::filesystem::pa
   if (::access(node.c_str(), R_OK | W_OK) != 0 && errno == EACCES) {
     return fmt::format("{}: this user may not open {}. Join the group that owns it.", subject, node.string());
   }
-  return fmt::format("{}. Install {}, unless the card is hidden from this job on purpose.", subject, help.driver);
+  return fmt::format("{}. Install {}, unless the card is hidden from this job on purpose.", subject,
+                     help.driver);
 }
 
 }  // namespace
@@ -80,7 +85,8 @@ Census take_census(Curfew& curfew, Seconds hang_timeout) {
     entry.broken = shift->end() != Shift::End::finished && shift->end() != Shift::End::stopped;
     if (entry.broken) entry.remark = shift->reason();
     if (const std::optional<int> process = shift->left_behind()) {
-      entry.remark = fmt::format("{}; process {} is stuck in it", entry.remark.value_or("it did not end"), *process);
+      entry.remark =
+          fmt::format("{}; process {} is stuck in it", entry.remark.value_or("it did not end"), *process);
     }
     for (DeviceInfo& device : entry.devices) {
       device.index = index++;
@@ -93,7 +99,8 @@ Census take_census(Curfew& curfew, Seconds hang_timeout) {
 
 std::vector<std::string> explain_missing_gpus(const Census& census, const std::filesystem::path& root) {
   std::vector<DeviceInfo> gpus = census.devices();
-  const bool has_cpu = std::erase_if(gpus, [](const DeviceInfo& one) { return one.kind == DeviceKind::cpu; }) > 0;
+  const bool has_cpu =
+      std::erase_if(gpus, [](const DeviceInfo& one) { return one.kind == DeviceKind::cpu; }) > 0;
   std::vector<std::string> reasons;
   for (const sensors::PciCard& card : sensors::list_pci_cards(root)) {
     // A GPU that does not give its address may be any of them.
@@ -101,7 +108,8 @@ std::vector<std::string> explain_missing_gpus(const Census& census, const std::f
                                   [&](const DeviceInfo& gpu) { return !gpu.pci || gpu.pci == card.address; });
     if (!seen) reasons.push_back(explain_card(card, root));
   }
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "OCL_ICD_VENDORS"}) {
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "OCL_ICD_VENDORS"}) {
     const char* value = std::getenv(name);
     if (value != nullptr && (gpus.empty() || !reasons.empty())) {
       reasons.push_back(fmt::format("{} is set to \"{}\", which may hide a GPU.", name, value));
@@ -109,9 +117,13 @@ std::vector<std::string> explain_missing_gpus(const Census& census, const std::f
   }
   if (!gpus.empty()) return reasons;
   if (census.drivers.empty()) {
-    reasons.emplace_back("No OpenCL driver is installed. Install your card's: nvidia-opencl-icd, rocm-opencl-icd or intel-opencl-icd.");
+    reasons.emplace_back(
+        "No OpenCL driver is installed. Install your card's: nvidia-opencl-icd, rocm-opencl-icd or "
+        "intel-opencl-icd.");
   } else if (reasons.empty()) {
-    reasons.emplace_back("No NVIDIA, AMD or Intel card shows on the PCI bus. If there is one, install its vendor's OpenCL driver.");
+    reasons.emplace_back(
+        "No NVIDIA, AMD or Intel card shows on the PCI bus. If there is one, install its vendor's OpenCL "
+        "driver.");
   }
   if (has_cpu) reasons.emplace_back("A CPU device is here; --device cpu tests it.");
   return reasons;

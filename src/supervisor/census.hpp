@@ -1,4 +1,5 @@
-// Lists the machine's devices, with a worker for each driver, so that a broken one costs only its own devices.
+// Lists the machine's devices, with a worker for each driver, so that a broken one costs only its own
+// devices.
 #pragma once
 
 #include "model/device_info.hpp"

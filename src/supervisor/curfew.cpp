@@ -39,7 +39,8 @@ void Curfew::wait(std::vector<Process*> processes) {
   }
   if (now >= end - margin) {
     give({end - 0.75 * margin, end - 0.25 * margin,
-          make_finding(cause::deadline, fmt::format("The deadline of {} cut the run short.", format_time(*deadline_)))});
+          make_finding(cause::deadline,
+                       fmt::format("The deadline of {} cut the run short.", format_time(*deadline_)))});
   }
 }
 

@@ -65,7 +65,8 @@ std::string drain(Descriptor& pipe) {
 }
 
 // Runs between fork and exec, so it makes only system calls.
-[[noreturn]] void become_worker(pid_t supervisor, std::array<int, slot_count> descriptors, const char* program) {
+[[noreturn]] void become_worker(pid_t supervisor, std::array<int, slot_count> descriptors,
+                                const char* program) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != supervisor) ::_exit(126);
   for (int& descriptor : descriptors) descriptor = ::fcntl(descriptor, F_DUPFD_CLOEXEC, slot_count);

@@ -83,8 +83,8 @@ class SupervisorLink {
   static void send(std::string_view line);
   static bool stop_requested();
 
-  // Skips destructors and the drivers' exit handlers: the system frees everything sooner, and cannot be asked to
-  // wait for a device that does not answer.
+  // Skips destructors and the drivers' exit handlers: the system frees everything sooner, and cannot be asked
+  // to wait for a device that does not answer.
   [[noreturn]] static void exit(int code);
 
  private:

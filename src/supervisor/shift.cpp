@@ -59,7 +59,8 @@ void Shift::read_events(const Emit& emit) {
       emit(std::move(event.body));
     }
   }
-  if (std::string output = process_->read_output(); !output.empty()) emit(event::DriverOutput{std::move(output)});
+  if (std::string output = process_->read_output(); !output.empty())
+    emit(event::DriverOutput{std::move(output)});
 }
 
 void Shift::attend(const Emit& emit) {
@@ -80,7 +81,10 @@ void Shift::attend(const Emit& emit) {
   if (!end_ && watchdog_.expired()) {
     const bool hung = watchdog_.activity() == Activity::device;
     decide(hung ? End::hung : End::stalled,
-           fmt::format("{} for {}", hung ? "no progress" : watchdog_.activity() == Activity::build ? "the compiler did not return" : "work on the host did not end",
+           fmt::format("{} for {}",
+                       hung                                      ? "no progress"
+                       : watchdog_.activity() == Activity::build ? "the compiler did not return"
+                                                                 : "work on the host did not end",
                        format_time(watchdog_.limit())));
     end_by(now, now + exit_allowance);
   }

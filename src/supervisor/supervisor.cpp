@@ -17,14 +17,16 @@ namespace {
 bool shows_fault(const EventBody& body) {
   const auto* check = std::get_if<event::CheckFinished>(&body);
   const auto* found = std::get_if<event::Found>(&body);
-  return std::holds_alternative<event::FaultsFound>(body) || (check != nullptr && check->status >= Status::fail) ||
+  return std::holds_alternative<event::FaultsFound>(body) ||
+         (check != nullptr && check->status >= Status::fail) ||
          (found != nullptr && found->finding.severity == Severity::fail);
 }
 
-void report_drivers(const Census& census, const RunRequest& request, const Selection& selection, const Emit& emit) {
-  const bool wants_every_gpu = std::any_of(request.selectors.begin(), request.selectors.end(), [](const Selector& one) {
-    return one.kind == Selector::Kind::gpu || one.kind == Selector::Kind::all;
-  });
+void report_drivers(const Census& census, const RunRequest& request, const Selection& selection,
+                    const Emit& emit) {
+  const bool wants_every_gpu = std::any_of(
+      request.selectors.begin(), request.selectors.end(),
+      [](const Selector& one) { return one.kind == Selector::Kind::gpu || one.kind == Selector::Kind::all; });
   for (const DriverCensus& entry : census.drivers) {
     const std::string& library = entry.driver.library;
     const bool used = std::any_of(selection.devices.begin(), selection.devices.end(),
@@ -43,24 +45,28 @@ void report_drivers(const Census& census, const RunRequest& request, const Selec
   }
 }
 
-void report_absences(const Census& census, const RunRequest& request, const Selection& selection, const Emit& emit) {
+void report_absences(const Census& census, const RunRequest& request, const Selection& selection,
+                     const Emit& emit) {
   for (const Selector& selector : selection.unmatched) {
     // A UUID or an address names a card that should be here. An index is more likely a slip.
     const Cause& why = selector.kind == Selector::Kind::index ? cause::no_device : cause::missing_device;
     emit(event::Found{make_finding(why, fmt::format("There is no device {}.", selector.value))});
   }
   if (selection.devices.size() < request.expected_devices.value_or(0)) {
-    emit(event::Found{make_finding(cause::missing_device,
-                                   fmt::format("Expected {}, and found {}.", format_count(*request.expected_devices, "device"),
-                                               selection.devices.size()))});
+    emit(event::Found{make_finding(
+        cause::missing_device,
+        fmt::format("Expected {}, and found {}.", format_count(*request.expected_devices, "device"),
+                    selection.devices.size()))});
   }
   for (const Selector& selector : request.selectors) {
     const bool found = std::any_of(selection.devices.begin(), selection.devices.end(),
                                    [&](const DeviceInfo& device) { return selector.matches(device); });
     if (found || selector.names_one_device()) continue;
     const bool wants_cpu = selector.kind == Selector::Kind::cpu;
-    Finding finding = make_finding(cause::no_device, wants_cpu ? "No CPU device was found." : "No GPU was found.");
-    finding.next_step = wants_cpu ? "Install a CPU driver, such as pocl-opencl-icd." : join(explain_missing_gpus(census), " ");
+    Finding finding =
+        make_finding(cause::no_device, wants_cpu ? "No CPU device was found." : "No GPU was found.");
+    finding.next_step = wants_cpu ? "Install a CPU driver, such as pocl-opencl-icd."
+                                  : join(explain_missing_gpus(census), " ");
     emit(event::Found{finding});
   }
 }
@@ -85,7 +91,8 @@ void attend_all(std::list<Attendant>& attendants, Curfew& curfew, const Emit& em
 
 }  // namespace
 
-Report supervise(const RunRequest& request, const std::function<void(const Event&, const Report&)>& observer) {
+Report supervise(const RunRequest& request,
+                 const std::function<void(const Event&, const Report&)>& observer) {
   Curfew curfew(request.began, request.deadline);
   Report report;
   const auto emitter = [&](std::optional<std::uint32_t> device) -> Emit {
@@ -97,7 +104,8 @@ Report supervise(const RunRequest& request, const std::function<void(const Event
     };
   };
   const Emit emit = emitter(std::nullopt);
-  emit(event::RunStarted{GPUVET_VERSION, fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+  emit(event::RunStarted{GPUVET_VERSION,
+                         fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
                          request.command, sensors::describe_host(), request.plan});
 
   const Census census = take_census(curfew, request.plan.hang_timeout);
@@ -111,15 +119,18 @@ Report supervise(const RunRequest& request, const std::function<void(const Event
     std::list<Attendant> attendants;
     for (const DeviceInfo& device : selection.devices) {
       emit(event::DeviceFound{device});
-      attendants.emplace_back(Job{device.library, device, request.plan, {}, request.began}, emitter(device.index));
+      attendants.emplace_back(Job{device.library, device, request.plan, {}, request.began},
+                              emitter(device.index));
     }
     attend_all(attendants, curfew, emit);
   }
   // A signal that came when all the work was done has cost nothing.
-  const bool cut_short = report.devices.empty() || std::any_of(report.devices.begin(), report.devices.end(), [](const DeviceReport& device) {
-    return std::any_of(device.findings.begin(), device.findings.end(),
-                       [](const Finding& finding) { return finding.code == cause::interrupted.code; });
-  });
+  const bool cut_short =
+      report.devices.empty() ||
+      std::any_of(report.devices.begin(), report.devices.end(), [](const DeviceReport& device) {
+        return std::any_of(device.findings.begin(), device.findings.end(),
+                           [](const Finding& finding) { return finding.code == cause::interrupted.code; });
+      });
   emit(event::RunFinished{cut_short ? curfew.signal() : std::nullopt});
   return report;
 }

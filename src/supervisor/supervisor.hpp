@@ -1,5 +1,5 @@
-// Runs a plan on all selected devices at once, and comes back whatever their drivers do. It makes no OpenCL or
-// sensor call itself.
+// Runs a plan on all selected devices at once, and comes back whatever their drivers do. It makes no OpenCL
+// or sensor call itself.
 #pragma once
 
 #include "model/report.hpp"

@@ -46,7 +46,8 @@ void list_driver(const Job& job, const Emit& emit) {
   if (devices.empty()) {
     // The loader says nothing of a library that it cannot load.
     const bool loads = !platforms.empty() || ::dlopen(job.library.c_str(), RTLD_LAZY) != nullptr;
-    emit(event::Note{loads ? "it loads, but offers no device" : fmt::format("it does not load: {}", ::dlerror())});
+    emit(event::Note{loads ? "it loads, but offers no device"
+                           : fmt::format("it does not load: {}", ::dlerror())});
   }
   emit(event::DeviceFinished{});
 }
@@ -77,10 +78,12 @@ void require_answer(const opencl::Device& device) {
 [[noreturn]] void test_device(const Job& job, const Emit& emit) {
   opencl::Device device(find_again(job), opencl::ProgramCache::for_user());
   // The supervisor judges hangs, so the engine's own limit is set out of its way.
-  Engine engine(device, job.plan, 2 * job.plan.hang_timeout + Seconds(10), emit, SupervisorLink::stop_requested);
+  Engine engine(device, job.plan, 2 * job.plan.hang_timeout + Seconds(10), emit,
+                SupervisorLink::stop_requested);
   require_answer(device);
   emit(event::DeviceReady{});
-  if (engine.run(job.start, job.began) == Engine::Ending::after_error) SupervisorLink::exit(worker_restart_status);
+  if (engine.run(job.start, job.began) == Engine::Ending::after_error)
+    SupervisorLink::exit(worker_restart_status);
   emit(event::DeviceFinished{});
   SupervisorLink::exit(0);
 }

@@ -13,8 +13,8 @@ Seconds time_to_write(Sweeper& sweeper, const Span& span) {
   return monotonic_now() - start;
 }
 
-// A host link is 10 to 100 times slower than a card's memory. The best of several tries is judged, since other
-// work on the card or the host can delay any one of them.
+// A host link is 10 to 100 times slower than a card's memory. The best of several tries is judged, since
+// other work on the card or the host can delay any one of them.
 class SpillGauge {
  public:
   explicit SpillGauge(Sweeper& sweeper) : sweeper_(sweeper) {}
@@ -62,14 +62,16 @@ Room survey(const opencl::Device& device, const sensors::Source* sensors) {
 }
 
 Allocation allocate(opencl::Device& device, opencl::Ledger& ledger, Sweeper& sweeper, const Sizing& sizing) {
-  const std::uint64_t smallest = std::clamp(round_down(sizing.target_bytes / 256, block_bytes), block_bytes, 64 * mib);
+  const std::uint64_t smallest =
+      std::clamp(round_down(sizing.target_bytes / 256, block_bytes), block_bytes, 64 * mib);
   Allocation allocation;
   SpillGauge gauge(sweeper);
   std::uint64_t step = sizing.buffer_bytes;
   for (std::uint64_t taken = 0; taken < sizing.target_bytes;) {
     const std::uint64_t size = std::min(step, sizing.target_bytes - taken);
     try {
-      const Span span{device.allocate(size), static_cast<std::uint32_t>(allocation.spans.size()), 0, size, taken, taken};
+      const Span span{
+          device.allocate(size), static_cast<std::uint32_t>(allocation.spans.size()), 0, size, taken, taken};
       time_to_write(sweeper, span);
       if (!device.info().shares_host_memory && gauge.is_spilled(span)) {
         allocation.spilled_bytes = size;

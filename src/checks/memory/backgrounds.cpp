@@ -7,7 +7,8 @@ namespace gpuvet::memory {
 
 void backgrounds(Rig& rig, Memory& memory, std::uint64_t seed) {
   rig.each(8, [&](std::uint64_t number) {
-    memory.run(inversions(Pattern::background(static_cast<std::uint32_t>(number), derive_seed(seed, number))));
+    memory.run(
+        inversions(Pattern::background(static_cast<std::uint32_t>(number), derive_seed(seed, number))));
   });
 }
 

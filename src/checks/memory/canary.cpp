@@ -46,7 +46,8 @@ Mismatches Canary::prove(const Launch& launch, std::uint64_t seed) {
   std::erase_if(found.faults, [&](const Fault& fault) { return fault.offset == 4 * index; });
   for (Fault& fault : found.faults) {
     fault.region_offset.reset();
-    fault.detail = fmt::format("offset {:#x} of a block that the host wrote outside the region", fault.offset);
+    fault.detail =
+        fmt::format("offset {:#x} of a block that the host wrote outside the region", fault.offset);
   }
   return found;
 }

@@ -11,8 +11,8 @@ class Canary {
  public:
   Canary(opencl::Device& device, Sweeper& sweeper);
 
-  // Once for each verifying kernel and kind of pattern: the host writes the pattern from its own function, with
-  // one bit flipped, to a block outside the region. Throws CheckFailed unless the kernel finds that bit.
+  // Once for each verifying kernel and kind of pattern: the host writes the pattern from its own function,
+  // with one bit flipped, to a block outside the region. Throws CheckFailed unless the kernel finds that bit.
   // Returns what else it found wrong there.
   Mismatches prove(const Launch& launch, std::uint64_t seed);
 

@@ -33,23 +33,24 @@ Seconds copy_halves(Rig& rig, const Pattern& pattern, bool upward) {
 }  // namespace
 
 Check copy_check() {
-  return {.name = "memory.copy",
-          .summary = "the bandwidth of copies from each half of memory to the other, with every byte verified",
-          .needs = {.region = true},
-          .levels = from_standard,
-          .seconds = {0.2, 2, 20},
-          .parameters = {Parameter::count("rounds", "copies in both directions", {1, 8, 100})},
-          .run = [](Rig& rig) {
-            double bytes = 0;
-            Seconds time{0};
-            rig.rounds("rounds", [&](std::uint64_t round) {
-              rig.each(2, [&](std::uint64_t way) {
-                time += copy_halves(rig, Pattern::random(rig.seed(2 * round + way)), way == 0);
-                bytes += static_cast<double>(total_bytes(rig.memory().spans()));
-              });
-              rig.metric("bytes_per_second", bytes / time.count());
-            });
-          }};
+  return {
+      .name = "memory.copy",
+      .summary = "the bandwidth of copies from each half of memory to the other, with every byte verified",
+      .needs = {.region = true},
+      .levels = from_standard,
+      .seconds = {0.2, 2, 20},
+      .parameters = {Parameter::count("rounds", "copies in both directions", {1, 8, 100})},
+      .run = [](Rig& rig) {
+        double bytes = 0;
+        Seconds time{0};
+        rig.rounds("rounds", [&](std::uint64_t round) {
+          rig.each(2, [&](std::uint64_t way) {
+            time += copy_halves(rig, Pattern::random(rig.seed(2 * round + way)), way == 0);
+            bytes += static_cast<double>(total_bytes(rig.memory().spans()));
+          });
+          rig.metric("bytes_per_second", bytes / time.count());
+        });
+      }};
 }
 
 }  // namespace gpuvet::memory

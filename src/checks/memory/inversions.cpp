@@ -69,9 +69,9 @@ Check random_inversions_check() {
                          Parameter::seeded("pattern", "one word for all of memory", 0xffffffff)},
           .run = [](Rig& rig) {
             rig.rounds("rounds", [&](std::uint64_t round) {
-              rig.memory().run(inversions(rig.has("pattern")
-                                              ? Pattern::constant(static_cast<std::uint32_t>(rig.count("pattern")))
-                                              : Pattern::random(rig.seed(round))));
+              rig.memory().run(inversions(
+                  rig.has("pattern") ? Pattern::constant(static_cast<std::uint32_t>(rig.count("pattern")))
+                                     : Pattern::random(rig.seed(round))));
             });
           }};
 }

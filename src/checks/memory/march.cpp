@@ -1,5 +1,6 @@
-// March C-: finds stuck, transition and address faults, and coupling between words of different slices. Inside
-// a slice there is no order, and coupling is left to the fresh random patterns of this and the other checks.
+// March C-: finds stuck, transition and address faults, and coupling between words of different slices.
+// Inside a slice there is no order, and coupling is left to the fresh random patterns of this and the other
+// checks.
 #include "checks/memory/checks.hpp"
 #include "checks/memory/memory.hpp"
 

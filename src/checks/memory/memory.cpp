@@ -37,7 +37,8 @@ Sweeps inversions(const Pattern& pattern) {
 
 Sweeps fill_and_verify(const Pattern& pattern) { return {{.write = pattern}, {.expect = pattern}}; }
 
-Memory::Memory(Rig& rig, Spans spans) : rig_(rig), region_(rig.station().region()), spans_(std::move(spans)) {}
+Memory::Memory(Rig& rig, Spans spans)
+    : rig_(rig), region_(rig.station().region()), spans_(std::move(spans)) {}
 
 void Memory::run(const Sweeps& sweeps) {
   rig_.each(sweeps.size(), [&](std::uint64_t index) { run_one(sweeps[index]); });
@@ -87,7 +88,8 @@ void Memory::launch(const Launch& launch) {
   const std::uint64_t total = total_bytes(spans_);
   std::uint64_t done = 0;
   region_.sweeper().run(launch, spans_, [&](Batch& batch) {
-    const auto traffic = static_cast<std::uint64_t>(static_cast<double>(batch.size_bytes) * traffic_of(launch));
+    const auto traffic =
+        static_cast<std::uint64_t>(static_cast<double>(batch.size_bytes) * traffic_of(launch));
     if (launch.operation != Operation::walk_write && launch.operation != Operation::walk_verify) {
       rig_.moved(traffic, batch.time);
     }
@@ -100,7 +102,8 @@ void Memory::launch(const Launch& launch) {
     rig_.progress(static_cast<double>(done) / static_cast<double>(total));
   });
   // Scattered lines come in another order each time, so the last could be the next one's first.
-  const bool streamed = !is_sparse(launch) && launch.operation != Operation::scatter && total >= region_.flush_bytes();
+  const bool streamed =
+      !is_sparse(launch) && launch.operation != Operation::scatter && total >= region_.flush_bytes();
   streamed_descending_ = streamed ? std::optional(launch.descending) : std::nullopt;
 }
 
@@ -111,7 +114,8 @@ void Memory::report(Mismatches& found, bool overwritten) {
       region_.flush_caches();
       for (Fault& fault : found.faults) {
         Word again;
-        rig_.device().read(region_.spans().at(fault.buffer).buffer, fault.offset, sizeof again.bits, &again.bits);
+        rig_.device().read(region_.spans().at(fault.buffer).buffer, fault.offset, sizeof again.bits,
+                           &again.bits);
         fault.reread = again;
       }
     }

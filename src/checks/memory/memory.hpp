@@ -45,8 +45,8 @@ class Memory {
 
   void run(const Sweeps& sweeps);
 
-  // Each word changes places with the one whose offset differs in the bits of `distance_bytes`, a multiple of 16
-  // below 1 MiB.
+  // Each word changes places with the one whose offset differs in the bits of `distance_bytes`, a multiple of
+  // 16 below 1 MiB.
   void exchange(std::uint32_t distance_bytes);
 
   // Copies with the driver's own call. Returns the time taken.

@@ -13,7 +13,9 @@ void modulo_round(Rig& rig, std::uint64_t round) {
   const Pattern pattern =
       Pattern::modulo(static_cast<std::uint32_t>(rig.has("pattern") ? rig.count("pattern") : rig.seed(0)),
                       static_cast<std::uint32_t>(modulus), static_cast<std::uint32_t>(shift % modulus),
-                      unit == "line" ? 16 : unit == "word" ? 1 : 2);
+                      unit == "line"   ? 16
+                      : unit == "word" ? 1
+                                       : 2);
   Memory memory = rig.memory();
   rig.each(rig.count("polarities"), [&](std::uint64_t polarity) {
     const Pattern p = polarity == 0 ? pattern : ~pattern;
@@ -27,19 +29,22 @@ void modulo_round(Rig& rig, std::uint64_t round) {
 }  // namespace
 
 Check modulo_check() {
-  return {.name = "memory.modulo",
-          .summary = "every Nth unit keeps a pattern while the others are overwritten with its complement",
-          .needs = {.region = true},
-          .levels = from_standard,
-          .seconds = {0.25, 6, 60},
-          .parameters = {Parameter::count("modulus", "N", {20, 20, 20}, 2, 65536),
-                         Parameter::count("shifts", "sets of victims, one after another", {1, 20, 20}),
-                         Parameter::seeded("shift", "the first set of victims", 65535),
-                         Parameter::seeded("pattern", "the victims' word", 0xffffffff),
-                         Parameter::count("polarities", "2 repeats each shift with the complement", {2, 2, 2}, 1, 2),
-                         Parameter::count("overwrites", "times that the others are written", {2, 2, 16}, 1, 10000),
-                         Parameter::choice("unit", "64, 4 or 8 bytes", {"line", "word", "long"})},
-          .run = [](Rig& rig) { rig.rounds("shifts", [&](std::uint64_t round) { modulo_round(rig, round); }); }};
+  return {
+      .name = "memory.modulo",
+      .summary = "every Nth unit keeps a pattern while the others are overwritten with its complement",
+      .needs = {.region = true},
+      .levels = from_standard,
+      .seconds = {0.25, 6, 60},
+      .parameters = {Parameter::count("modulus", "N", {20, 20, 20}, 2, 65536),
+                     Parameter::count("shifts", "sets of victims, one after another", {1, 20, 20}),
+                     Parameter::seeded("shift", "the first set of victims", 65535),
+                     Parameter::seeded("pattern", "the victims' word", 0xffffffff),
+                     Parameter::count("polarities", "2 repeats each shift with the complement", {2, 2, 2}, 1,
+                                      2),
+                     Parameter::count("overwrites", "times that the others are written", {2, 2, 16}, 1,
+                                      10000),
+                     Parameter::choice("unit", "64, 4 or 8 bytes", {"line", "word", "long"})},
+      .run = [](Rig& rig) { rig.rounds("shifts", [&](std::uint64_t round) { modulo_round(rig, round); }); }};
 }
 
 }  // namespace gpuvet::memory

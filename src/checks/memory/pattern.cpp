@@ -17,7 +17,8 @@ constexpr std::uint32_t mix(std::uint32_t value) {
   return value ^ (value >> 16);
 }
 
-constexpr std::uint32_t spread(std::uint32_t low, std::uint32_t high, std::uint32_t key, std::uint32_t addend) {
+constexpr std::uint32_t spread(std::uint32_t low, std::uint32_t high, std::uint32_t key,
+                               std::uint32_t addend) {
   return (low ^ key) * 0x2c9277b5 + high * 0x5f356495 + addend;
 }
 

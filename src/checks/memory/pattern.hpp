@@ -20,12 +20,13 @@ class Pattern {
   static Pattern random(std::uint64_t seed);
   // Random words that repeat after `period_bytes`, a power of two from 16 bytes to 8 GiB.
   static Pattern random_block(std::uint64_t seed, std::uint64_t period_bytes);
-  // Bit i of each 32-byte sector is bit `number` (0 to 7) of i, so that any two bits of a sector differ in one
-  // of the eight. Whole sectors are inverted at random, which varies the pairs between sectors too.
+  // Bit i of each 32-byte sector is bit `number` (0 to 7) of i, so that any two bits of a sector differ in
+  // one of the eight. Whole sectors are inverted at random, which varies the pairs between sectors too.
   static Pattern background(std::uint32_t number, std::uint64_t seed);
   // Units of `unit_words` words. Those whose number is `shift` modulo `modulus` are the victims and hold
   // `word`; the rest hold its complement.
-  static Pattern modulo(std::uint32_t word, std::uint32_t modulus, std::uint32_t shift, std::uint32_t unit_words);
+  static Pattern modulo(std::uint32_t word, std::uint32_t modulus, std::uint32_t shift,
+                        std::uint32_t unit_words);
 
   Pattern operator~() const;
   bool operator==(const Pattern&) const = default;

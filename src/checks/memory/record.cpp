@@ -4,11 +4,14 @@
 
 namespace gpuvet::memory {
 
-void add_record(Mismatches& found, std::span<const cl_uint> record, const Span& slice, const Pattern& pattern) {
+void add_record(Mismatches& found, std::span<const cl_uint> record, const Span& slice,
+                const Pattern& pattern) {
   enum Field : std::size_t { words, lowest, highest, listed, as_one, as_zero = 36, list = 68 };
   if (record[words] == 0) return;
   // A failing device may write anything, so an index is never trusted to be inside the slice.
-  const auto offset_of = [&](cl_uint index) { return std::min(std::uint64_t{index} * 4, slice.size_bytes - 4); };
+  const auto offset_of = [&](cl_uint index) {
+    return std::min(std::uint64_t{index} * 4, slice.size_bytes - 4);
+  };
   Tally tally;
   tally.words = record[words];
   tally.lowest_offset = slice.region_offset + offset_of(~record[lowest]);
@@ -18,7 +21,8 @@ void add_record(Mismatches& found, std::span<const cl_uint> record, const Span& 
   found.tally.add(tally);
 
   std::vector<Fault> faults;
-  for (std::size_t slot = 0; slot < std::min<std::size_t>(record[listed], (record_words - list) / 2); ++slot) {
+  for (std::size_t slot = 0; slot < std::min<std::size_t>(record[listed], (record_words - list) / 2);
+       ++slot) {
     const std::uint64_t offset = offset_of(record[list + 2 * slot]);
     faults.push_back({.buffer = slice.buffer_number,
                       .offset = slice.offset + offset,

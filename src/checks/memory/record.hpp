@@ -17,6 +17,7 @@ struct Mismatches {
 };
 
 // Adds the launch over `slice` to `found`. Expected words come from the host's pattern, not the device's.
-void add_record(Mismatches& found, std::span<const cl_uint> record, const Span& slice, const Pattern& pattern);
+void add_record(Mismatches& found, std::span<const cl_uint> record, const Span& slice,
+                const Pattern& pattern);
 
 }  // namespace gpuvet::memory

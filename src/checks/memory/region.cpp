@@ -16,19 +16,21 @@ void report_shortfall(const Station& station, const Allocation& allocation, cons
     station.emit(event::Found{make_finding(cause, std::move(message))});
   };
   if (allocation.spilled_bytes > 0) {
-    report(cause::spilled, fmt::format("The {} after the first {} ran at host-link speed, so it is not in device "
-                                       "memory. It was left out.",
-                                       format_size(allocation.spilled_bytes), format_size(taken)));
+    report(cause::spilled,
+           fmt::format("The {} after the first {} ran at host-link speed, so it is not in device "
+                       "memory. It was left out.",
+                       format_size(allocation.spilled_bytes), format_size(taken)));
   }
   // A share of an unknown amount has no size that could be missed.
   const bool size_is_known = !request.is_default() && !sizing.growing;
-  const std::uint64_t asked = round_down(request.bytes.value_or(size_is_known ? sizing.target_bytes : 0), block_bytes);
+  const std::uint64_t asked =
+      round_down(request.bytes.value_or(size_is_known ? sizing.target_bytes : 0), block_bytes);
   if (taken < asked) {
-    report(cause::not_allocated, fmt::format("Only {} of the {} asked for could be taken.", format_size(taken),
-                                             format_size(asked)));
+    report(cause::not_allocated, fmt::format("Only {} of the {} asked for could be taken.",
+                                             format_size(taken), format_size(asked)));
   } else if (is_busy(info, request, taken)) {
-    report(cause::busy, fmt::format("The card is busy: only {} of its {} could be tested.", format_size(taken),
-                                    format_size(info.memory_bytes)));
+    report(cause::busy, fmt::format("The card is busy: only {} of its {} could be tested.",
+                                    format_size(taken), format_size(info.memory_bytes)));
   }
 }
 
@@ -45,8 +47,8 @@ Region::Region(Station& station)
   report_shortfall(station, allocation, sizing);
   spans_ = allocation.spans;
   if (spans_.empty()) {
-    throw CheckFailed(cause::not_allocated,
-                      fmt::format("no memory could be taken ({})", allocation.refusal.value_or("none is free")));
+    throw CheckFailed(cause::not_allocated, fmt::format("no memory could be taken ({})",
+                                                        allocation.refusal.value_or("none is free")));
   }
   find_flush_spans(station);
 
@@ -57,7 +59,8 @@ Region::Region(Station& station)
                     .beyond_caches = !flush_spans_.empty()};
   for (const Span& span : spans_) coverage.buffer_bytes.push_back(span.size_bytes);
   station.emit(event::MemoryTaken{coverage});
-  if (flush_spans_.empty()) station.emit(event::Note{"Some reads may have been answered by a cache, not by memory."});
+  if (flush_spans_.empty())
+    station.emit(event::Note{"Some reads may have been answered by a cache, not by memory."});
   if (info.ecc) {
     station.emit(event::Note{"ECC is on: a single bad bit is corrected before any pattern test can see it."});
   }

@@ -26,7 +26,8 @@ class Region {
   [[nodiscard]] Spans held_spans() const { return clip(spans_, held_.first, held_.second); }
   [[nodiscard]] Spans open_spans() const;
 
-  // Streams enough data through the caches that whatever is read next has been in memory since it was written.
+  // Streams enough data through the caches that whatever is read next has been in memory since it was
+  // written.
   void flush_caches();
   // A sweep over at least this much does the same for the next one, if that goes the same way.
   [[nodiscard]] std::uint64_t flush_bytes() const { return total_bytes(flush_spans_); }

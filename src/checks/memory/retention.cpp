@@ -1,6 +1,6 @@
-// Finds data that does not last while the rest of memory is busy, at no cost in time. A small slice at a seeded
-// place is set aside, given the pattern tests that the other checks now leave it out of, written once, and read
-// before each of them.
+// Finds data that does not last while the rest of memory is busy, at no cost in time. A small slice at a
+// seeded place is set aside, given the pattern tests that the other checks now leave it out of, written once,
+// and read before each of them.
 #include "checks/memory/checks.hpp"
 #include "checks/memory/memory.hpp"
 #include "model/seed.hpp"
@@ -27,7 +27,8 @@ void watch_slice(Rig& rig, bool is_last) {
   if (blocks < 2 && !is_last) return;  // it would leave the other checks nothing
   if (region.held_spans().empty()) {
     const std::uint64_t slice_blocks = std::clamp<std::uint64_t>(blocks / 256, 1, 256);
-    set_slice_aside(rig, Dice(rig.seed(0)).below(blocks - slice_blocks + 1) * block_bytes, slice_blocks * block_bytes);
+    set_slice_aside(rig, Dice(rig.seed(0)).below(blocks - slice_blocks + 1) * block_bytes,
+                    slice_blocks * block_bytes);
   }
   Memory(rig, region.held_spans()).run({{.expect = Pattern::random(rig.seed())}});
   rig.metric("held_seconds", region.held_time().count());

@@ -17,8 +17,10 @@ std::uint64_t percent_of(std::uint64_t amount, double percent) {
 
 // Keeps an explicit request under what can be had without evicting or killing anything.
 Sizing requested(const MemoryRequest& request, std::uint64_t free_bytes, std::uint64_t limit_bytes) {
-  const std::uint64_t asked = request.bytes.value_or(percent_of(free_bytes, request.percent_of_free.value_or(0)));
-  if (asked <= limit_bytes) return {.target_bytes = std::max(asked, block_bytes), .basis = "as --memory asked"};
+  const std::uint64_t asked =
+      request.bytes.value_or(percent_of(free_bytes, request.percent_of_free.value_or(0)));
+  if (asked <= limit_bytes)
+    return {.target_bytes = std::max(asked, block_bytes), .basis = "as --memory asked"};
   return {.target_bytes = limit_bytes,
           .basis = fmt::format("--memory asked for {}, more than can be taken safely", format_size(asked))};
 }
@@ -30,11 +32,13 @@ Sizing shared_size(const DeviceInfo& device, const MemoryRequest& request, const
   const bool is_cpu = device.kind == DeviceKind::cpu;
   const std::uint64_t usual = std::min(percent_of(device.memory_bytes, 90), is_cpu ? 256 * mib : UINT64_MAX);
   if (usual <= host / 2) {
-    return {.target_bytes = usual,
-            .basis = is_cpu ? "the default for a CPU device" : "90% of what the device may use of host memory"};
+    return {
+        .target_bytes = usual,
+        .basis = is_cpu ? "the default for a CPU device" : "90% of what the device may use of host memory"};
   }
   return {.target_bytes = host / 2,
-          .basis = fmt::format("capped at half of the {} that the host and its cgroups leave", format_size(host))};
+          .basis =
+              fmt::format("capped at half of the {} that the host and its cgroups leave", format_size(host))};
 }
 
 Sizing dedicated_size(const DeviceInfo& device, const MemoryRequest& request, const Room& room) {
@@ -68,13 +72,15 @@ Sizing choose_size(const DeviceInfo& device, const MemoryRequest& request, const
   Sizing sizing =
       device.shares_host_memory ? shared_size(device, request, room) : dedicated_size(device, request, room);
   sizing.target_bytes = round_down(sizing.target_bytes, block_bytes);
-  const std::uint64_t largest = std::min(device.buffer_limit_bytes, sizing.growing ? device.memory_bytes / 16 : UINT64_MAX);
+  const std::uint64_t largest =
+      std::min(device.buffer_limit_bytes, sizing.growing ? device.memory_bytes / 16 : UINT64_MAX);
   sizing.buffer_bytes = std::max(round_down(largest, block_bytes), block_bytes);
   return sizing;
 }
 
 bool is_busy(const DeviceInfo& device, const MemoryRequest& request, std::uint64_t taken_bytes) {
-  return request.is_default() && !device.shares_host_memory && taken_bytes < percent_of(device.memory_bytes, 75);
+  return request.is_default() && !device.shares_host_memory &&
+         taken_bytes < percent_of(device.memory_bytes, 75);
 }
 
 }  // namespace gpuvet::memory

@@ -23,7 +23,8 @@ bool is_walk(Operation operation) {
   return operation == Operation::walk_write || operation == Operation::walk_verify;
 }
 
-// A CPU runs a group's work-items one after another, so its groups are small enough to stay in its first cache.
+// A CPU runs a group's work-items one after another, so its groups are small enough to stay in its first
+// cache.
 Geometry geometry_for(const opencl::Device& device) {
   const bool runs_in_turn = device.handle().getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() != CL_LOCAL;
   return runs_in_turn ? Geometry{32, most_rounds, most_rounds, most_rounds} : Geometry{};
@@ -52,9 +53,9 @@ Sweeper::Sweeper(opencl::Device& device, opencl::Ledger& ledger)
 
 Sweeper::Sweeper(opencl::Device& device, opencl::Ledger& ledger, Geometry geometry)
     : ledger_(ledger), geometry_(geometry) {
-  const cl::Program program = device.build(
-      {"memory", opencl::Ledger::with_receipts(
-                     fmt::format("{}{}{}", embedded::pattern_cl, embedded::tally_cl, embedded::sweep_cl))});
+  const cl::Program program =
+      device.build({"memory", opencl::Ledger::with_receipts(fmt::format(
+                                  "{}{}{}", embedded::pattern_cl, embedded::tally_cl, embedded::sweep_cl))});
   for (const char* name : kernel_names) {
     const cl::Kernel kernel(program, name);
     const bool walks = is_walk(static_cast<Operation>(entries_.size()));
@@ -77,8 +78,9 @@ opencl::Ledger::Receipt Sweeper::enqueue(Entry& entry, const Launch& launch, con
   const std::uint64_t group_bytes =
       is_walk(launch.operation) ? block_bytes : entry.group_size * rounds * 4 * sizeof(cl_uint4);
   if (slice.size_bytes % group_bytes != 0) throw std::logic_error("a slice is not made of whole work-groups");
-  opencl::set_arguments(entry.kernel, slice.buffer, cl_ulong{slice.offset / sizeof(cl_uint4)}, cl_ulong{origin},
-                        launch.pattern.encode(origin), rounds, cl_uint{launch.descending}, launch.option);
+  opencl::set_arguments(entry.kernel, slice.buffer, cl_ulong{slice.offset / sizeof(cl_uint4)},
+                        cl_ulong{origin}, launch.pattern.encode(origin), rounds, cl_uint{launch.descending},
+                        launch.option);
   return ledger_.launch(entry.kernel, slice.size_bytes / group_bytes, entry.group_size,
                         verifies(launch.operation) ? record_words : 1);
 }

@@ -11,11 +11,21 @@
 namespace gpuvet::memory {
 
 // One for each kernel of sweep.cl.
-enum class Operation { write, verify, invert, scatter, write_some, exchange, stream, walk_write, walk_verify };
+enum class Operation {
+  write,
+  verify,
+  invert,
+  scatter,
+  write_some,
+  exchange,
+  stream,
+  walk_write,
+  walk_verify
+};
 
 constexpr bool verifies(Operation operation) {
-  return operation == Operation::verify || operation == Operation::invert || operation == Operation::scatter ||
-         operation == Operation::walk_verify;
+  return operation == Operation::verify || operation == Operation::invert ||
+         operation == Operation::scatter || operation == Operation::walk_verify;
 }
 
 inline constexpr std::uint64_t longest_slice_bytes = 4 * gib;

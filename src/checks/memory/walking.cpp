@@ -34,18 +34,20 @@ Check walking_byte_check() {
 Check true_walking_check(Walker walker, unsigned width_bits) {
   const char* bit = walker == Walker::one ? "one" : "zero";
   const char* unit = width_bits == 8 ? "byte" : "word";
-  return {.name = fmt::format("memory.walking.{}s{}", bit, width_bits),
-          .summary = fmt::format("a single {0} in each {1}, which moves on from {1} to {1}", bit, unit),
-          .needs = {.region = true},
-          .levels = from_standard,
-          .seconds = {0.07, 0.1 * width_bits, 1.0 * width_bits},
-          .parameters = {Parameter::count("shifts", "starting bits", {1, width_bits, width_bits}, 1, width_bits)},
-          .run = [=](Rig& rig) {
-            rig.rounds("shifts", [&](std::uint64_t shift) {
-              const Pattern ones = width_bits == 8 ? bit_walking_through_bytes(shift) : Pattern::rotating(1U << shift);
-              rig.memory().run(fill_and_verify(walker == Walker::one ? ones : ~ones));
-            });
-          }};
+  return {
+      .name = fmt::format("memory.walking.{}s{}", bit, width_bits),
+      .summary = fmt::format("a single {0} in each {1}, which moves on from {1} to {1}", bit, unit),
+      .needs = {.region = true},
+      .levels = from_standard,
+      .seconds = {0.07, 0.1 * width_bits, 1.0 * width_bits},
+      .parameters = {Parameter::count("shifts", "starting bits", {1, width_bits, width_bits}, 1, width_bits)},
+      .run = [=](Rig& rig) {
+        rig.rounds("shifts", [&](std::uint64_t shift) {
+          const Pattern ones =
+              width_bits == 8 ? bit_walking_through_bytes(shift) : Pattern::rotating(1U << shift);
+          rig.memory().run(fill_and_verify(walker == Walker::one ? ones : ~ones));
+        });
+      }};
 }
 
 }  // namespace gpuvet::memory

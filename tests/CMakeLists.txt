@@ -1,0 +1,44 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+include(GoogleTest)
+
+file(GLOB layer_sources CONFIGURE_DEPENDS fault_layer/*.cpp)
+add_library(fault_layer MODULE ${layer_sources})
+target_compile_options(fault_layer PRIVATE -Wall -Wextra)
+gpuvet_batch(fault_layer)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+gpuvet_batch(test_support)
+target_include_directories(test_support PUBLIC .)
+# Tests spend their time in the product, so they are compiled quickly rather than well.
+target_compile_options(test_support PUBLIC -O0)
+target_compile_definitions(test_support PUBLIC
+  GPUVET_PROGRAM="$<TARGET_FILE:gpuvet>" GPUVET_FAULT_LAYER="$<TARGET_FILE:fault_layer>"
+  GPUVET_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUVET_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(test_support PUBLIC gpuvet_cli GTest::gmock GTest::gtest ${RAPIDCHECK})
+add_dependencies(test_support gpuvet fault_layer)
+
+# A stand-in for NVIDIA's management library, found through LD_LIBRARY_PATH.
+file(GLOB nvml_sources CONFIGURE_DEPENDS fake_nvml/*.cpp)
+if(nvml_sources)
+  add_library(fake_nvml SHARED ${nvml_sources})
+  set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_nvml)
+  add_dependencies(test_support fake_nvml)
+endif()
+
+# Each folder of *_test.cpp files is one program, test_FOLDER.
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+foreach(source IN LISTS test_sources)
+  get_filename_component(folder ${source} DIRECTORY)
+  string(REPLACE "/" "_" program test_${folder})
+  if(NOT TARGET ${program})
+    add_executable(${program})
+    gpuvet_batch(${program})
+    set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_link_libraries(${program} PRIVATE test_support)
+    gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+  endif()
+  target_sources(${program} PRIVATE ${source})
+endforeach()

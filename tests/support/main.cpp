@@ -1,0 +1,12 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+int main(int argc, char** argv) {
+  testing::InitGoogleMock(&argc, argv);
+  // The same random cases in every run, and no trace in the user's own caches.
+  ::setenv("RC_PARAMS", "seed=1", 0);
+  ::setenv("GPUVET_CACHE_DIR", GPUVET_BINARY_DIR "/tests/program-cache", 1);
+  ::setenv("POCL_CACHE_DIR", GPUVET_BINARY_DIR "/tests/pocl-cache", 1);
+  return RUN_ALL_TESTS();
+}
