@@ -1,0 +1,56 @@
+# shellcheck shell=bash disable=SC2034
+# What the scripts need from Debian or Ubuntu. Sourced, not run.
+
+build_packages=(
+  cmake
+  g++
+  libcli11-dev
+  libfmt-dev
+  ninja-build
+  nlohmann-json3-dev
+  ocl-icd-opencl-dev
+  opencl-clhpp-headers
+)
+
+test_packages=(
+  libgmock-dev
+  libgtest-dev
+  librapidcheck-dev
+  oclgrind
+  pocl-opencl-icd
+  python3-jsonschema
+)
+
+lint_packages=(
+  clang-format
+  clang-tidy
+  mypy
+  shellcheck
+)
+
+# Installs those of the named packages that are missing. Standard output stays free for a report.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu, so the equivalents of these must be installed already: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if ! dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing${as_root[*]:+ through sudo}: ${missing[*]}" >&2
+  # One unreachable repository fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq >&2 || echo "apt-get update failed; trying the lists that are here." >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
