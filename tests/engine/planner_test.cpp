@@ -1,0 +1,88 @@
+#include "engine/planner.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "checks/check.hpp"
+
+namespace gpuvet {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::vector<std::string> planned(Level level, const Choices& choices = {}) {
+  std::vector<std::string> names;
+  for (const Step& step : plan_steps(level, choices)) names.push_back(step.check);
+  return names;
+}
+
+std::string complaint(const Choices& choices) {
+  try {
+    plan_steps(Level::quick, choices);
+  } catch (const UsageError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+TEST(Planner, EachLevelRunsAllThatTheOneBelowDoes) {
+  EXPECT_THAT(planned(Level::quick), testing::IsSubsetOf(planned(Level::standard)));
+  EXPECT_THAT(planned(Level::standard), testing::IsSubsetOf(planned(Level::thorough)));
+}
+
+TEST(Planner, OnlyReachesOutsideTheLevelWhichStillSetsTheLength) {
+  EXPECT_THAT(planned(Level::quick), testing::Not(Contains("memory.fade")));
+  const Choices fade{.only = {"memory.fade"}};
+  EXPECT_LT(plan_steps(Level::quick, fade).at(0).expected, plan_steps(Level::thorough, fade).at(0).expected);
+}
+
+TEST(Planner, ChecksRunOnceInTheCatalogsOrderAndSkipWins) {
+  const Choices choices{.only = {"memory.fade", "memory.march", "memory.address.*", "*.march"},
+                        .skip = {"*.address.*"}};
+  EXPECT_THAT(planned(Level::quick, choices), ElementsAre("memory.march", "memory.fade"));
+}
+
+TEST(Planner, TheLastSettingCountsAndLengthensTheEstimate) {
+  const Step step = plan_steps(Level::quick, {.only = {"memory.fade"},
+                                              .settings = {"memory.fade.wait=1", "memory.fade.wait=1.5h"}})
+                        .at(0);
+  EXPECT_EQ(std::get<Seconds>(step.settings.at("wait")).count(), 5400);
+  EXPECT_GE(step.expected.count(), 2 * 5400);
+}
+
+TEST(Planner, ASettingWithAGlobReachesOnlyTheChecksThatHaveItsKey) {
+  const std::vector<Step> steps =
+      plan_steps(Level::quick, {.only = {"memory.march", "memory.fade"}, .settings = {"memory.*.rounds=3"}});
+  EXPECT_EQ(std::get<std::uint64_t>(steps.at(0).settings.at("rounds")), 3U);
+  EXPECT_TRUE(steps.at(1).settings.empty());
+}
+
+TEST(Planner, AChoiceWithNoEffectIsRefusedWithItsCause) {
+  EXPECT_THAT(complaint({.only = {"memroy.*"}}), HasSubstr("--only memroy.*: no check"));
+  EXPECT_THAT(complaint({.skip = {"march"}}), HasSubstr("--skip march: no check"));
+  EXPECT_THAT(complaint({.skip = {"*"}}), HasSubstr("leaves no check"));
+  EXPECT_THAT(complaint({.cases = {"no-such-case"}}), HasSubstr("--case no-such-case"));
+  EXPECT_THAT(complaint({.settings = {"rounds=1"}}), HasSubstr("expected CHECK.KEY=VALUE"));
+  EXPECT_THAT(complaint({.settings = {"memory.fade.wait=1"}}), HasSubstr("not in this run"));
+  EXPECT_THAT(complaint({.settings = {"memory.march.round=1"}}), HasSubstr("it has rounds"));
+  EXPECT_THAT(complaint({.settings = {"memory.march.rounds=0"}}), HasSubstr("must be from 1"));
+}
+
+TEST(Catalog, NamesAreUniqueAndEveryDefaultIsOneThatSetAccepts) {
+  std::set<std::string> names;
+  for (const Check& check : all_checks()) {
+    EXPECT_TRUE(names.insert(check.name).second) << check.name;
+    for (const Parameter& parameter : check.parameters) {
+      if (!parameter.defaults) continue;
+      for (const Value& value : *parameter.defaults) {
+        EXPECT_TRUE(parameter.parse(format_value(value)) == value) << check.name << "." << parameter.name;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gpuvet

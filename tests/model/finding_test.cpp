@@ -1,0 +1,35 @@
+#include <gmock/gmock.h>
+
+#include "model/files.hpp"
+#include "model/text.hpp"
+
+namespace gpuvet {
+namespace {
+
+// "code severity" for each Cause that the header defines.
+std::vector<std::string> defined_causes() {
+  const std::string header = read_small_file(GPUVET_SOURCE_DIR "/src/model/finding.hpp").value();
+  const auto between = [&](std::size_t from, std::string_view opening, char closing) {
+    const std::size_t start = header.find(opening, from) + opening.size();
+    return header.substr(start, header.find(closing, start) - start);
+  };
+  std::vector<std::string> causes;
+  for (std::size_t at = 0; (at = header.find("constexpr Cause ", at)) != std::string::npos; ++at) {
+    causes.push_back(between(at, "\"", '"') + " " + between(at, "Severity::", ','));
+  }
+  return causes;
+}
+
+TEST(Findings, TheManualListsEveryCodeWithItsSeverity) {
+  std::vector<std::string> listed;
+  for (const std::string& line :
+       split(read_small_file(GPUVET_SOURCE_DIR "/docs/findings.md").value(), '\n')) {
+    if (!line.starts_with("| `")) continue;
+    listed.push_back(split(line, '`').at(1) + " " + std::string(trim(split(line, '|').at(2))));
+  }
+  EXPECT_THAT(listed, testing::Contains("wrong-data fail"));
+  EXPECT_THAT(listed, testing::UnorderedElementsAreArray(defined_causes()));
+}
+
+}  // namespace
+}  // namespace gpuvet
