@@ -27,7 +27,7 @@ double gigabytes_per_second(std::uint64_t bytes, Seconds time) {
 }
 
 // The best of several shapes, with one launch for each buffer and a blocking wait.
-void measure_bare(opencl::Device& device, const memory::Spans& spans) {
+void measure_bare(opencl::Device& device, const memory::Spans& spans, bool tuning) {
   std::map<std::string, double> best;
   for (const std::size_t vectors : {1, 2, 4, 8}) {
     const cl::Program program = device.build({"bare", bare_source, fmt::format("-DVECTORS={}", vectors)});
@@ -42,6 +42,9 @@ void measure_bare(opencl::Device& device, const memory::Spans& spans) {
           }
           device.queue().finish();
         });
+        if (tuning)
+          fmt::print("# {} {} x {}: {:.0f}\n", name, group_size, vectors,
+                     gigabytes_per_second(total_bytes(spans), time));
         best[name] = std::max(best[name], gigabytes_per_second(total_bytes(spans), time));
       }
     }
@@ -86,8 +89,8 @@ void measure_production(Rig& rig) {
 void tune(Station& station) {
   const memory::Spans& spans = station.region().spans();
   const Pattern p = Pattern::random(1);
-  fmt::print("# group rounds: write verify rewrite; rewrite in slices of 256, 512, 1024 MiB\n");
-  for (const std::size_t group_size : {64, 128, 256, 512}) {
+  fmt::print("# group rounds: write verify rewrite; rewrite in slices of 512 MiB\n");
+  for (const std::size_t group_size : {128, 256, 512}) {
     for (const cl_uint rounds : {1, 2, 4, 8}) {
       memory::Sweeper sweeper(station.device(), station.ledger(), {group_size, rounds, rounds, rounds});
       Pattern held = p;
@@ -98,12 +101,8 @@ void tune(Station& station) {
         });
         return gigabytes_per_second(total_bytes(spans) * (operation == Operation::invert ? 2 : 1), time);
       };
-      const std::array rates{rate(Operation::write),
-                             rate(Operation::verify),
-                             rate(Operation::invert),
-                             rate(Operation::invert, 256 * mib),
-                             rate(Operation::invert, 512 * mib),
-                             rate(Operation::invert, gib)};
+      const std::array rates{rate(Operation::write), rate(Operation::verify), rate(Operation::invert),
+                             rate(Operation::invert, 512 * mib)};
       fmt::print("# {:3} {}: {:.0f}\n", group_size, rounds, fmt::join(rates, " "));
     }
   }
@@ -117,7 +116,7 @@ void run(bool tuning) {
   Rig rig(station, {.check = check_named(step.check), .step = step, .plan = plan, .should_stop = [] {
                       return false;
                     }});
-  measure_bare(device, station.region().spans());
+  measure_bare(device, station.region().spans(), tuning);
   if (tuning) tune(station);
   measure_production(rig);
 }

@@ -12,8 +12,8 @@ const std::vector<Check>& all_checks() {
   static const std::vector<Check> checks{
       memory::address_bits_check(),
       memory::own_address_check(),
-      memory::solid_inversions_check(),
       memory::march_check(),
+      memory::solid_inversions_check(),
       memory::backgrounds_check(),
       memory::random_inversions_check(),
       memory::byte_inversions_check(),

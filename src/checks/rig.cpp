@@ -177,7 +177,7 @@ void Rig::conclude(const Cause& cause, const std::string& reason, std::optional<
 
 Metrics Rig::rates() const {
   Metrics rates;
-  if (moving_time_ > Seconds(0)) {
+  if (moved_bytes_ > 0) {
     rates["bytes_per_second"] = static_cast<double>(moved_bytes_) / moving_time_.count();
   }
   return rates;

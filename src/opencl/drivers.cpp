@@ -26,17 +26,6 @@ std::string library_stem(const std::string& library) {
   return name.substr(0, name.find(".so"));
 }
 
-void add_driver(std::vector<Driver>& drivers, const std::string& library, const std::string& source) {
-  const bool known = std::any_of(drivers.begin(), drivers.end(),
-                                 [&](const Driver& driver) { return driver.library == library; });
-  if (!library.empty() && !known) drivers.push_back({library, source});
-}
-
-void add_icd_file(std::vector<Driver>& drivers, const fs::path& file) {
-  const std::string text = read_small_file(file).value_or("");
-  add_driver(drivers, std::string(trim(split(text, '\n').front())), file.string());
-}
-
 // The dynamic linker's folders, and those where vendors' installers and container runtimes put drivers.
 std::vector<fs::path> library_folders() {
   std::vector<fs::path> folders;
@@ -56,17 +45,39 @@ std::vector<fs::path> library_folders() {
   return folders;
 }
 
+// The file behind a library's name, if it is in one of those folders.
+std::optional<fs::path> locate(const std::string& library) {
+  for (const fs::path& folder : library_folders()) {
+    std::error_code ignored;
+    if (fs::is_regular_file(folder / library, ignored)) return folder / library;
+  }
+  return std::nullopt;
+}
+
+bool is_same_library(const std::string& one, const std::string& other) {
+  std::error_code ignored;
+  return one == other || fs::equivalent(locate(one).value_or(one), locate(other).value_or(other), ignored);
+}
+
+void add_driver(std::vector<Driver>& drivers, const std::string& library, const std::string& source) {
+  const bool known = std::any_of(drivers.begin(), drivers.end(), [&](const Driver& driver) {
+    return is_same_library(driver.library, library);
+  });
+  if (!library.empty() && !known) drivers.push_back({library, source});
+}
+
+void add_icd_file(std::vector<Driver>& drivers, const fs::path& file) {
+  const std::string text = read_small_file(file).value_or("");
+  add_driver(drivers, std::string(trim(split(text, '\n').front())), file.string());
+}
+
 void add_unregistered(std::vector<Driver>& drivers) {
-  const std::vector<fs::path> folders = library_folders();
   for (const char* name : vendor_libraries) {
     const bool registered = std::any_of(drivers.begin(), drivers.end(), [&](const Driver& driver) {
       return library_stem(driver.library) == library_stem(name);
     });
-    const auto folder = std::find_if(folders.begin(), folders.end(), [&](const fs::path& one) {
-      std::error_code ignored;
-      return fs::is_regular_file(one / name, ignored);
-    });
-    if (!registered && folder != folders.end()) add_driver(drivers, (*folder / name).string(), "");
+    const std::optional<fs::path> file = registered ? std::nullopt : locate(name);
+    if (file) add_driver(drivers, file->string(), "");
   }
 }
 

@@ -21,14 +21,17 @@ std::string Ledger::with_receipts(std::string_view text) {
 }
 
 Ledger::Receipt Ledger::issue(cl::Kernel& kernel, std::uint64_t groups, cl_uint words) {
-  if (groups == 0 || groups >= (1ULL << 32) || used_ + 1 + words > capacity_words) {
+  if (groups == 0 || groups >= (1ULL << 32) || used_ + stripes * stripe_words + words > capacity_words) {
     throw std::logic_error("the ledger cannot hold this launch");
   }
   if (dirty_words_ > 0) {
     device_.queue().enqueueFillBuffer(buffer_, cl_uint{0}, 0, dirty_words_ * sizeof(cl_uint));
     dirty_words_ = 0;
   }
-  Receipt receipt{.entry = used_, .words = words};
+  const bool new_page = open_.size() % stripe_words == 0;
+  Receipt receipt{.entry = new_page ? used_ : open_.back().entry + 1, .words = words};
+  if (new_page) used_ += stripes * stripe_words;
+  receipt.results = used_;
   // A launch that does nothing leaves zero, so zero must never be the right answer.
   while (receipt.signature == 0) {
     receipt.token = static_cast<cl_uint>(scramble(++issued_));
@@ -36,9 +39,9 @@ Ledger::Receipt Ledger::issue(cl::Kernel& kernel, std::uint64_t groups, cl_uint 
   }
   const cl_uint arguments = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
   kernel.setArg(arguments - 3, buffer_);
-  kernel.setArg(arguments - 2, receipt.entry);
+  kernel.setArg(arguments - 2, std::array{receipt.entry, receipt.results});
   kernel.setArg(arguments - 1, receipt.token);
-  used_ += 1 + words;
+  used_ += words;
   open_.push_back(receipt);
   return receipt;
 }
@@ -58,7 +61,9 @@ void Ledger::settle() {
   if (receipts.empty()) return device_.finish();
   device_.read(buffer_, 0, copy_.size() * sizeof(cl_uint), copy_.data());
   const auto unsigned_launches = std::count_if(receipts.begin(), receipts.end(), [&](const Receipt& receipt) {
-    return copy_[receipt.entry] != receipt.signature;
+    cl_uint sum = 0;
+    for (cl_uint stripe = 0; stripe < stripes; ++stripe) sum += copy_[receipt.entry + stripe * stripe_words];
+    return sum != receipt.signature;
   });
   if (unsigned_launches == 0) return;
   throw DidNotRun(fmt::format(

@@ -1,5 +1,5 @@
 // Evidence that launches ran. Each work-group adds a number made of its index and a token that only this
-// launch knows to one word, and the host checks the sum.
+// launch knows to a signature, and the host checks the sum.
 #pragma once
 
 #include <span>
@@ -16,9 +16,10 @@ struct DidNotRun : std::runtime_error {
 class Ledger {
  public:
   struct Receipt {
-    cl_uint entry = 0;
+    cl_uint entry = 0;  // the first stripe of its signature
+    cl_uint results = 0;
     cl_uint token = 0;
-    cl_uint signature = 0;  // what the entry must hold afterwards
+    cl_uint signature = 0;  // what the stripes must add up to
     cl_uint words = 0;
   };
 
@@ -46,11 +47,14 @@ class Ledger {
 
   // A launch's results, from one settle() to the next.
   [[nodiscard]] std::span<const cl_uint> results(const Receipt& receipt) const {
-    return std::span(copy_).subspan(receipt.entry + 1, receipt.words);
+    return std::span(copy_).subspan(receipt.results, receipt.words);
   }
 
  private:
-  static constexpr cl_uint capacity_words = 128 * 1024;
+  static constexpr cl_uint capacity_words = 256 * 1024;
+  // A page holds the signatures of 64 launches.
+  static constexpr cl_uint stripes = 16;
+  static constexpr cl_uint stripe_words = 64;
 
   Device& device_;
   cl::Buffer buffer_;

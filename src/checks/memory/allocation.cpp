@@ -63,7 +63,7 @@ Room survey(const opencl::Device& device, const sensors::Source* sensors) {
 
 Allocation allocate(opencl::Device& device, opencl::Ledger& ledger, Sweeper& sweeper, const Sizing& sizing) {
   const std::uint64_t smallest =
-      std::clamp(round_down(sizing.target_bytes / 256, block_bytes), block_bytes, 64 * mib);
+      std::clamp(round_down(sizing.target_bytes / 256, block_bytes), 2 * mib, 64 * mib);
   Allocation allocation;
   SpillGauge gauge(sweeper);
   std::uint64_t step = sizing.buffer_bytes;

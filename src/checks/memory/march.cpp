@@ -21,7 +21,8 @@ void march(Memory& memory, std::uint64_t seed) {
 Check march_check() {
   return {.name = "memory.march",
           .summary = "March C- over random words, with its direction kept from slice to slice",
-          .needs = {.region = true},
+          // Over the retention slice too, since no later check sees coupling across its edges.
+          .needs = {.region = true, .whole_region = true},
           .seconds = {0.35, 12, 180},
           .parameters = {Parameter::count("rounds", "patterns", {1, 32, 500})},
           .run = [](Rig& rig) {

@@ -9,7 +9,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define LANES ((uint4)(0, 1, 2, 3))
 
-INLINE uint4 mix_bits(uint4 value) {
+INLINE uint mix_bits(uint value) {
   value = (value ^ (value >> 16)) * 0x85ebca6bu;
   value = (value ^ (value >> 13)) * 0xc2b2ae35u;
   return value ^ (value >> 16);
@@ -38,12 +38,15 @@ INLINE uint4 pattern_words(uint kind, uint8 pattern, ulong origin, uint vector) 
   if (kind == KIND_WORDS) {
     words = rotate(pattern.s0101, (low + LANES) & pattern.s2);
   } else if (kind == KIND_ADDRESS) {
-    const uint top = high << 2 | low >> 30;
+    const uint top = (uint)((origin + 4 * vector) >> 30);
     words = (uint4)(4 * low, top, 4 * low + 8, top);
   } else if (kind == KIND_RANDOM) {
-    words = mix_bits(spread(low & pattern.s2, high & pattern.s3, pattern) + LANES * 0x9e3779b9u);
+    // One full mix serves four words, which keeps the fastest cards bound by memory.
+    const uint mixed = mix_bits(spread(low & pattern.s2, high & pattern.s3, pattern));
+    words = (uint4)(mixed) * (uint4)(0x9e3779b9u, 0x7feb352du, 0x846ca68bu, 0xd35a2d97u);
+    words ^= words >> 15;
   } else if (kind == KIND_BACKGROUND) {
-    const uint sector = 0u - (mix_bits((uint4)(spread(low & ~7u, high, pattern))).x >> 31);
+    const uint sector = 0u - (mix_bits(spread(low & ~7u, high, pattern)) >> 31);
     words = pattern.s2 ^ sector ^ as_uint4(((low + LANES) & pattern.s3) != 0u);
   } else {
     words = ~pattern.s0 ^ victim_lanes(pattern, vector);

@@ -6,7 +6,7 @@ namespace gpuvet::memory {
 namespace {
 
 constexpr std::uint32_t all_ones = 0xffffffff;
-constexpr std::uint32_t golden = 0x9e3779b9;
+constexpr std::array<std::uint32_t, 4> lane_factors{0x9e3779b9, 0x7feb352d, 0x846ca68b, 0xd35a2d97};
 
 constexpr std::uint32_t low_half(std::uint64_t value) { return static_cast<std::uint32_t>(value); }
 constexpr std::uint32_t high_half(std::uint64_t value) { return static_cast<std::uint32_t>(value >> 32); }
@@ -76,8 +76,11 @@ std::uint32_t Pattern::word(std::uint64_t index) const {
       return inversion_ ^ std::rotl(odd ? second : first, static_cast<int>(low & third));
     case Kind::address:
       return inversion_ ^ (odd ? high_half(index * 4) : low * 4);
-    case Kind::random:
-      return inversion_ ^ mix(spread(low & third & ~3U, high & fourth, first, second) + (low & 3) * golden);
+    case Kind::random: {
+      const std::uint32_t product =
+          mix(spread(low & third & ~3U, high & fourth, first, second)) * lane_factors[low & 3];
+      return inversion_ ^ product ^ (product >> 15);
+    }
     case Kind::background: {
       const bool sector_inverted = (mix(spread(low & ~7U, high, first, second)) >> 31) != 0;
       const bool word_inverted = (low & fourth) != 0;

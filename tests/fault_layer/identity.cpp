@@ -1,0 +1,126 @@
+// Makes the device describe itself as another: a GPU, or one with other limits.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <optional>
+
+#include "layer.hpp"
+
+namespace fault_layer {
+namespace {
+
+using Answer = std::optional<std::string>;  // the bytes of a query's result
+
+template <class Type>
+std::string bytes_of(Type value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+std::string real_text(cl_device_id device, cl_device_info query) {
+  std::vector<char> text(1 << 16);
+  driver().clGetDeviceInfo(device, query, text.size(), text.data(), nullptr);
+  return text.data();
+}
+
+int position_of(cl_device_id device) {
+  cl_platform_id platform = nullptr;
+  std::array<cl_device_id, 64> devices{};
+  driver().clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(void*), &platform, nullptr);
+  driver().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, devices.size(), devices.data(), nullptr);
+  return static_cast<int>(std::find(devices.begin(), devices.end(), device) - devices.begin());
+}
+
+Answer as_gpu(const Rule& rule, cl_device_id device, cl_device_info query) {
+  const auto number = static_cast<cl_uchar>(position_of(device) + 1);
+  const std::uint64_t memory = rule.number("memory", 32 << 20);
+  switch (query) {
+    case CL_DEVICE_TYPE:
+      return bytes_of<cl_device_type>(CL_DEVICE_TYPE_GPU);
+    case CL_DEVICE_NAME:
+      return rule.text("name", "Mock GPU") + '\0';
+    case CL_DEVICE_GLOBAL_MEM_SIZE:
+      return bytes_of<cl_ulong>(memory);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+      return bytes_of<cl_ulong>(rule.number("buffer", memory / 4));
+    case CL_DEVICE_HOST_UNIFIED_MEMORY:
+      return bytes_of(static_cast<cl_bool>(rule.number("shared", 0)));
+    case CL_DEVICE_UUID_KHR:
+      return std::string(16, static_cast<char>(0x11 * number));
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+      return bytes_of(std::array<cl_uint, 4>{0, 0xf0U + number, 0, 0});
+    case CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV:
+      return bytes_of(static_cast<cl_bool>(rule.number("display", 0)));
+    case CL_DEVICE_GLOBAL_FREE_MEMORY_AMD:
+      return bytes_of(std::array<size_t, 2>{rule.number("free", 0) / 1024, 0});
+    default:
+      return std::nullopt;
+  }
+}
+
+Answer as_limited(const Rule& rule, cl_device_info query) {
+  if (query == CL_DEVICE_MAX_MEM_ALLOC_SIZE && rule.has("buffer"))
+    return bytes_of<cl_ulong>(rule.number("buffer", 0));
+  if (query == CL_DEVICE_LOCAL_MEM_SIZE && rule.has("local"))
+    return bytes_of<cl_ulong>(rule.number("local", 0));
+  if (query == CL_DEVICE_MAX_WORK_GROUP_SIZE && rule.has("group"))
+    return bytes_of<size_t>(rule.number("group", 0));
+  if (query == CL_DEVICE_MAX_WORK_ITEM_SIZES && rule.has("group")) {
+    const size_t size = rule.number("group", 0);
+    return bytes_of(std::array{size, size, size});
+  }
+  if (query == CL_DEVICE_IMAGE_SUPPORT && rule.number("images", 1) == 0) return bytes_of<cl_bool>(CL_FALSE);
+  if ((query == CL_DEVICE_IMAGE2D_MAX_WIDTH || query == CL_DEVICE_IMAGE2D_MAX_HEIGHT) && rule.has("image")) {
+    return bytes_of<size_t>(rule.number("image", 0));
+  }
+  return std::nullopt;
+}
+
+void edit_text(const Rule& rule, cl_device_info query, std::string& text) {
+  if (query == CL_DRIVER_VERSION) {
+    // So that no program cache takes this compiler for the real one.
+    if (rule.kind() == "nobuild" || rule.kind() == "miscompile") {
+      text +=
+          "+" + std::to_string(std::hash<std::string>{}(rule.kind() + rule.text("from") + rule.text("to")));
+    }
+  } else if (rule.kind() == "gpu") {
+    text += " cl_khr_device_uuid cl_khr_pci_bus_info";
+    if (rule.has("display")) text += " cl_nv_device_attribute_query";
+    if (rule.has("free")) text += " cl_amd_device_attribute_query";
+  } else if (rule.kind() == "limits" && rule.number("fp64", 1) == 0) {
+    text.erase(text.find("cl_khr_fp64"), std::strlen("cl_khr_fp64"));
+  }
+}
+
+Answer answer_for(cl_device_id device, cl_device_info query) {
+  const bool is_text = query == CL_DEVICE_EXTENSIONS || query == CL_DRIVER_VERSION;
+  Answer answer = is_text ? Answer(real_text(device, query)) : std::nullopt;
+  for (const Rule& rule : rules()) {
+    if (!rule.is_for(position_of(device))) continue;
+    if (is_text) edit_text(rule, query, *answer);
+    const Answer other = rule.kind() == "gpu"      ? as_gpu(rule, device, query)
+                         : rule.kind() == "limits" ? as_limited(rule, query)
+                                                   : std::nullopt;
+    if (other) answer = other;
+  }
+  return is_text ? *answer + '\0' : answer;
+}
+
+}  // namespace
+
+void install_identity(cl_icd_dispatch& table) {
+  table.clGetDeviceInfo = [](cl_device_id device, cl_device_info query, size_t size, void* value,
+                             size_t* needed) {
+    const Answer answer = answer_for(device, query);
+    if (!answer) return driver().clGetDeviceInfo(device, query, size, value, needed);
+    if (value != nullptr && size < answer->size()) return CL_INVALID_VALUE;
+    if (value != nullptr) std::copy(answer->begin(), answer->end(), static_cast<char*>(value));
+    if (needed != nullptr) *needed = answer->size();
+    return CL_SUCCESS;
+  };
+}
+
+void note_context(cl_device_id device) {
+  if (current_device() < 0) current_device() = position_of(device);
+}
+
+}  // namespace fault_layer

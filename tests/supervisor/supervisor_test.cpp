@@ -1,0 +1,205 @@
+// Whatever the driver does, the run comes back with a report.
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <thread>
+
+#include "model/files.hpp"
+#include "supervisor/watchdog.hpp"
+#include "support/program.hpp"
+
+namespace gpuvet::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const std::string three_checks = "--only memory.address.own,memory.march,memory.random ";
+const std::string endless =
+    "--device all --memory 4M --format json --only memory.random,memory.stress --set memory.stress.time=1h";
+
+bool ends_soon(int process) {
+  for (int look = 0; look < 1000; ++look) {
+    const std::string status =
+        read_small_file("/proc/" + std::to_string(process) + "/status").value_or("zombie");
+    if (status.find("zombie") != std::string::npos) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return false;
+}
+
+TEST(Supervisor, TestsSeveralDevicesAndBlamesOnlyTheBadOne) {
+  const Outcome outcome = run_checks(three_checks, "gpu;stuck:device=1", 3);
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.device(0).verdict, Verdict::pass);
+  EXPECT_EQ(outcome.device(1).verdict, Verdict::fail);
+  EXPECT_EQ(outcome.device(2).verdict, Verdict::pass);
+}
+
+TEST(Supervisor, AFindingsCommandReproducesIt) {
+  const Outcome first = run_checks(three_checks, "gpu;stuck:device=1", 2);
+  const std::string command = first.device(1).findings.at(0).command.value_or("");
+  const Outcome again =
+      run_gpuvet(command.substr(7) + " --format json", with_faults("gpu;stuck:device=1", 2));
+  ASSERT_EQ(again.report.devices.size(), 1);
+  EXPECT_EQ(again.device().checks.at(0).faults.at(0).offset,
+            first.device(1).checks.at(0).faults.at(0).offset);
+}
+
+TEST(Supervisor, AWaitThatNeverReturnsIsAHangAndTheOthersFinish) {
+  for (const char* fault :
+       {"stall:device=0,kernel=sweep_invert,nth=6", "block:device=0,call=clEnqueueNDRangeKernel,nth=16"}) {
+    const Outcome outcome = run_checks(three_checks + "--hang-timeout 3", fault, 2);
+    EXPECT_EQ(outcome.exit_code, 1) << fault;
+    EXPECT_EQ(outcome.check("memory.march").status, Status::hung);
+    EXPECT_EQ(outcome.check("memory.random").status, Status::skip);
+    EXPECT_THAT(outcome.codes(), ElementsAre("hang"));
+    EXPECT_EQ(outcome.device(1).verdict, Verdict::pass);
+  }
+}
+
+TEST(Supervisor, WaitingDoesNotSpinACore) {
+  run_checks("--only memory.random");  // fills the program cache
+  const Outcome outcome = run_checks("--only memory.random --hang-timeout 4", "stall");
+  EXPECT_THAT(outcome.codes(), ElementsAre("hang"));
+  EXPECT_LT(outcome.processor_time, outcome.seconds / 2);
+}
+
+TEST(Supervisor, ACrashOrADriverErrorCostsOnlyItsCheck) {
+  for (const auto& [kind, code] : {std::pair{"crash", "worker-died"}, {"fail", "driver-error"}}) {
+    const Scratch scratch;
+    const Outcome outcome = run_checks(
+        three_checks, std::string(kind) + ":call=clEnqueueNDRangeKernel,nth=16,once=" + scratch / "done");
+    EXPECT_EQ(outcome.exit_code, 3);
+    EXPECT_THAT(outcome.codes(), ElementsAre(code));
+    EXPECT_EQ(outcome.check("memory.address.own").status, Status::pass);
+    EXPECT_EQ(outcome.check("memory.march").status, Status::error);
+    EXPECT_EQ(outcome.check("memory.march").tally.words, 0);
+    EXPECT_EQ(outcome.check("memory.random").status, Status::pass);
+  }
+}
+
+TEST(Supervisor, ADeviceThatNoLongerOpensAfterACrashIsLost) {
+  const Scratch scratch;
+  const Outcome outcome =
+      run_checks("--only memory.random", "crash:call=clEnqueueNDRangeKernel,once=" + scratch / "gone" +
+                                             ";fail:call=clCreateContext,after=" + scratch / "gone");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.codes().at(0), "device-lost");
+}
+
+TEST(Supervisor, ADeviceThatCannotOpenOrBuildIsInconclusiveAndTheOtherIsTested) {
+  const Outcome unopened = run_checks(three_checks, "fail:device=0,call=clCreateContext", 2);
+  EXPECT_EQ(unopened.exit_code, 3);
+  EXPECT_THAT(unopened.codes(), ElementsAre("device-not-opened"));
+  EXPECT_EQ(unopened.device(1).verdict, Verdict::pass);
+
+  const Outcome unbuilt = run_checks(three_checks, "nobuild:device=1,text=broken_on_purpose", 2);
+  EXPECT_EQ(unbuilt.exit_code, 3);
+  EXPECT_THAT(unbuilt.codes(), ElementsAre("build-failed"));
+  EXPECT_THAT(unbuilt.check("memory.march", 1).log.value_or(""), HasSubstr("broken_on_purpose"));
+  EXPECT_EQ(unbuilt.device(0).verdict, Verdict::pass);
+}
+
+TEST(Supervisor, ASlowBuildIsNoHang) {
+  EXPECT_EQ(
+      run_checks("--only memory.random --hang-timeout 3", "block:call=clBuildProgram,ms=4000").exit_code, 0);
+}
+
+TEST(Supervisor, ADriverThatHangsOrCrashesInDiscoveryIsNamed) {
+  for (const char* fault :
+       {"block:call=clGetDeviceIDs", "crash:call=clGetDeviceIDs", "fail:call=clGetDeviceInfo"}) {
+    const Outcome outcome = run_checks("--hang-timeout 2", fault);
+    EXPECT_EQ(outcome.exit_code, 3) << fault;
+    EXPECT_THAT(outcome.report.findings.at(0).message, HasSubstr(pocl_library()));
+  }
+}
+
+TEST(Supervisor, ALibraryThatIsNoDriverDoesNotHideTheOthers) {
+  const Outcome outcome = run_gpuvet("--device cpu --memory 1M --only memory.random",
+                                     {{"OCL_ICD_FILENAMES", "/no/such.so:libm.so.6"}});
+  EXPECT_EQ(outcome.exit_code, 0) << outcome.out;
+}
+
+TEST(Supervisor, AMissingCardFails) {
+  EXPECT_EQ(run_checks("--only memory.random --expect-devices 2", "gpu", 2).exit_code, 0);
+  const Outcome outcome = run_checks("--only memory.random --expect-devices 3", "gpu", 2);
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.codes(), ElementsAre("missing-device"));
+  EXPECT_EQ(outcome.device(1).verdict, Verdict::pass);
+}
+
+TEST(Supervisor, TheDeadlineHoldsWhereverTheDriverBlocks) {
+  for (const char* fault : {"block:call=clGetDeviceIDs", "block:call=clCreateContext",
+                            "block:call=clBuildProgram", "stall", "gpu"}) {
+    const Outcome outcome = run_gpuvet(endless + " --deadline 3", with_faults(fault));
+    EXPECT_EQ(outcome.exit_code, 3) << fault;
+    EXPECT_THAT(outcome.codes(), ElementsAre("deadline")) << fault;
+    EXPECT_LT(outcome.report.seconds, Seconds(3)) << fault;
+  }
+}
+
+TEST(Supervisor, ADurationRepeatsTheChecksAndEndsInAPass) {
+  run_checks("--only memory.random");
+  const Outcome outcome = run_checks("--only memory.random --duration 4");
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_GT(outcome.check("memory.random").passes, 1);
+  EXPECT_GE(outcome.report.seconds, Seconds(4));
+  EXPECT_EQ(run_checks("--only memory.random --duration 1h --passes 3").check("memory.random").passes, 3);
+}
+
+TEST(Supervisor, StopOnErrorEndsEveryDevice) {
+  const Outcome outcome = run_gpuvet(endless + " --stop-on-error", with_faults("lane:device=1", 2));
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.check("memory.stress", 1).passes, 0);
+  EXPECT_EQ(outcome.device(0).verdict, Verdict::inconclusive);
+}
+
+TEST(Supervisor, ASignalGivesAPartialReportAndKeepsAFault) {
+  for (const auto& [fault, exit_code] :
+       {std::pair{"gpu", 128 + SIGTERM}, {"lane", 1}, {"stall:kernel=sweep_invert", 128 + SIGTERM}}) {
+    Child child(gpuvet_command(endless), with_faults(fault));
+    ASSERT_TRUE(child.await_error_text("memory.random"));
+    const std::vector<int> workers = child.children();
+    ASSERT_EQ(workers.size(), 1);
+    // As a scheduler does, to every process of the job.
+    ::kill(workers[0], SIGTERM);
+    ::kill(child.id(), SIGTERM);
+    const Outcome outcome = child.wait();
+    EXPECT_EQ(outcome.exit_code, exit_code) << fault;
+    EXPECT_NE(outcome.check("memory.random").status, Status::skip);
+    EXPECT_TRUE(ends_soon(workers[0]));
+  }
+}
+
+TEST(Supervisor, WorkersDieWithIt) {
+  Child child(gpuvet_command(endless), with_faults("block:call=clEnqueueNDRangeKernel,nth=20"));
+  ASSERT_TRUE(child.await_error_text("memory.random"));
+  const std::vector<int> workers = child.children();
+  ::kill(child.id(), SIGKILL);
+  EXPECT_TRUE(ends_soon(workers.at(0)));
+}
+
+TEST(Supervisor, TimeSuspendedIsNoHang) {
+  Child child(gpuvet_command(endless + " --set memory.stress.time=1 --hang-timeout 3"));
+  ASSERT_TRUE(child.await_error_text("memory.random"));
+  const int worker = child.children().at(0);
+  for (const int process : {worker, child.id()}) ::kill(process, SIGSTOP);
+  std::this_thread::sleep_for(std::chrono::seconds(4));
+  for (const int process : {child.id(), worker}) ::kill(process, SIGCONT);
+  EXPECT_EQ(child.wait().exit_code, 0);
+}
+
+TEST(Watchdog, GivesBuildsAndHostWorkALongerLimit) {
+  for (const Activity activity : {Activity::device, Activity::host, Activity::build}) {
+    Watchdog watchdog(Seconds(15));
+    watchdog.hear(event::Working{activity});
+    for (int look = 0; look < 160; ++look) watchdog.pass(Seconds(0.1));
+    EXPECT_EQ(watchdog.expired(), activity == Activity::device);
+    for (int look = 0; look < 3000; ++look) watchdog.pass(Seconds(0.1));
+    EXPECT_TRUE(watchdog.expired());
+  }
+}
+
+}  // namespace
+}  // namespace gpuvet::test
