@@ -15,6 +15,7 @@ build_packages=(
 test_packages=(
   libgmock-dev
   libgtest-dev
+  libopenblas-dev
   librapidcheck-dev
   oclgrind
   pocl-opencl-icd

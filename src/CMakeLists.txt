@@ -2,10 +2,14 @@
 gpuvet_folder(model nlohmann_json::nlohmann_json)
 gpuvet_folder(opencl gpuvet_model OpenCL::OpenCL ${CMAKE_DL_LIBS})
 gpuvet_folder(sensors gpuvet_model ${CMAKE_DL_LIBS})
+gpuvet_folder(blas gpuvet_opencl)
 
 # The rig hands out the families' shared state, and the families use the rig.
-gpuvet_folder(checks gpuvet_opencl gpuvet_sensors)
-foreach(family memory)
+gpuvet_folder(checks gpuvet_blas gpuvet_sensors)
+file(GLOB families CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/checks checks/*/*.cpp)
+list(TRANSFORM families REPLACE "/.*" "")
+list(REMOVE_DUPLICATES families)
+foreach(family IN LISTS families)
   gpuvet_folder(checks/${family} gpuvet_checks)
   target_link_libraries(gpuvet_checks PUBLIC gpuvet_checks_${family})
 endforeach()

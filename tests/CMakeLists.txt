@@ -42,3 +42,6 @@ foreach(source IN LISTS test_sources)
   endif()
   target_sources(${program} PRIVATE ${source})
 endforeach()
+
+find_library(OPENBLAS openblas REQUIRED)
+target_link_libraries(test_blas PRIVATE ${OPENBLAS})

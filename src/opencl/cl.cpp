@@ -50,4 +50,13 @@ bool has_extension(const cl::Device& device, std::string_view name) {
   return extensions.find(fmt::format(" {} ", name)) != std::string::npos;
 }
 
+cl_uint nvidia_capability(const cl::Device& device) {
+  constexpr cl_device_info major = 0x4000;
+  constexpr cl_device_info minor = 0x4001;
+  const auto digit = [&](cl_device_info query) {
+    return extension_info<cl_uint>(device, "cl_nv_device_attribute_query", query).value_or(0);
+  };
+  return 10 * digit(major) + digit(minor);
+}
+
 }  // namespace gpuvet::opencl

@@ -37,6 +37,9 @@ std::optional<Type> extension_info(const cl::Device& device, std::string_view ex
   return value;
 }
 
+// NVIDIA's compute capability, as 90 for 9.0, where its own driver runs the device; otherwise 0.
+cl_uint nvidia_capability(const cl::Device& device);
+
 template <class... Arguments>
 void set_arguments(cl::Kernel& kernel, const Arguments&... arguments) {
   cl_uint index = 0;

@@ -9,6 +9,16 @@
 #include "opencl/ledger.cl.hpp"
 
 namespace gpuvet::opencl {
+namespace {
+
+void set_receipt(cl::Kernel& kernel, const cl::Buffer& ledger, const Ledger::Receipt& receipt) {
+  const cl_uint arguments = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
+  kernel.setArg(arguments - 3, ledger);
+  kernel.setArg(arguments - 2, std::array{receipt.entry, receipt.results});
+  kernel.setArg(arguments - 1, receipt.token);
+}
+
+}  // namespace
 
 // Tokens do not come from the run's seed: a replay must not be satisfied by what an earlier run left.
 Ledger::Ledger(Device& device)
@@ -37,14 +47,13 @@ Ledger::Receipt Ledger::issue(cl::Kernel& kernel, std::uint64_t groups, cl_uint 
     receipt.token = static_cast<cl_uint>(scramble(++issued_));
     receipt.signature = static_cast<cl_uint>(groups * (receipt.token + groups - 1));
   }
-  const cl_uint arguments = kernel.getInfo<CL_KERNEL_NUM_ARGS>();
-  kernel.setArg(arguments - 3, buffer_);
-  kernel.setArg(arguments - 2, std::array{receipt.entry, receipt.results});
-  kernel.setArg(arguments - 1, receipt.token);
+  set_receipt(kernel, buffer_, receipt);
   used_ += words;
   open_.push_back(receipt);
   return receipt;
 }
+
+void Ledger::waive(cl::Kernel& kernel) { set_receipt(kernel, {}, {}); }
 
 Ledger::Receipt Ledger::launch(cl::Kernel& kernel, std::uint64_t groups, std::size_t group_size,
                                cl_uint words, cl::Event* event) {

@@ -32,6 +32,9 @@ class Ledger {
   // for its results.
   Receipt issue(cl::Kernel& kernel, std::uint64_t groups, cl_uint words = 0);
 
+  // Sets those arguments for a launch that is to leave no evidence.
+  static void waive(cl::Kernel& kernel);
+
   // Issues a receipt and enqueues a launch in one dimension.
   Receipt launch(cl::Kernel& kernel, std::uint64_t groups, std::size_t group_size, cl_uint words = 0,
                  cl::Event* event = nullptr);

@@ -48,8 +48,8 @@ struct Batch {
 
 struct Geometry {
   std::size_t group_size = 256;
-  cl_uint write_rounds = 2;
-  cl_uint verify_rounds = 8;
+  cl_uint write_rounds = 1;
+  cl_uint verify_rounds = 4;
   cl_uint invert_rounds = 1;
 };
 

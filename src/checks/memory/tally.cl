@@ -72,7 +72,7 @@ INLINE void list_word(Tally* tally, __local uint* group, uint index, uint actual
 }
 
 INLINE void locate(Tally* tally, __local uint* group, uint vector, uint4 actual, uint4 wrong) {
-  const uint4 bad = min(wrong, 1u);
+  const uint4 bad = min(wrong, (uint4)(1));
   const uint count = bad.x + bad.y + bad.z + bad.w;
   if (count == 0) return;
   tally->words += count;

@@ -1,0 +1,145 @@
+#include "blas/multiplier.hpp"
+
+#include <algorithm>
+
+namespace gpuvet::blas {
+namespace {
+
+// As in operand.cl.
+enum Form : cl_uint {
+  form_complex = 1,
+  form_conjugate = 2,
+  form_expanded = 4,
+  form_lower = 8,
+  form_unit = 16,
+  form_right_lower = 32
+};
+
+cl_uint narrow(std::uint64_t count) { return static_cast<cl_uint>(count); }
+
+}  // namespace
+
+Multiplier::Multiplier(const cl::CommandQueue& queue, Kernels& kernels, const Scratch& scratch,
+                       const Call& call, const Controls& controls)
+    : queue_(queue),
+      kernels_(kernels),
+      scratch_(scratch),
+      call_(call),
+      controls_(controls),
+      parts_(parts_of(call.type)),
+      out_of_order_((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+  if (out_of_order_) queue_.enqueueBarrierWithWaitList();
+}
+
+std::array<cl_long, 4> Multiplier::encode(const View& view) const {
+  const auto parts = static_cast<cl_long>(parts_);
+  return {view.offset * parts, view.row_step * parts, view.column_step * parts, 0};
+}
+
+void Multiplier::launch(cl::Kernel& kernel, std::uint64_t groups, std::size_t group_size, double operations) {
+  if (controls_.ledger != nullptr) {
+    if (controls_.ledger->nearly_full()) controls_.ledger->settle();
+    controls_.ledger->issue(kernel, groups);
+  } else {
+    opencl::Ledger::waive(kernel);
+  }
+  queue_.enqueueNDRangeKernel(kernel, cl::NullRange, groups * group_size, group_size);
+  if (out_of_order_) queue_.enqueueBarrierWithWaitList();
+  if (controls_.after_launch) controls_.after_launch(operations);
+}
+
+void Multiplier::set_scalar(cl_uint index, Scalar value) {
+  const auto set = [&](auto zero) {
+    using Part = decltype(zero);
+    kernels_.multiply.setArg(index,
+                             std::array{static_cast<Part>(value.real()), static_cast<Part>(value.imag())});
+  };
+  if (call_.type == Type::i) return set(cl_int{});
+  is_double(call_.type) ? set(cl_double{}) : set(cl_float{});
+}
+
+void Multiplier::pack(std::size_t side, const View& view, std::size_t rows, std::size_t terms, cl_uint form) {
+  const Tiling& tiling = kernels_.tiling;
+  const std::size_t tile = side == 0 ? tiling.tile_m : tiling.tile_n;
+  const std::size_t width = 16 / part_bytes(call_.type);
+  if (parts_ == 2)
+    form |= form_complex | (side == 0 ? form_expanded : 0U) | (view.conjugate ? form_conjugate : 0U);
+  const std::uint64_t vectors = round_up(rows * (side == 0 ? parts_ : 1), tile) / width;
+  const std::uint64_t padded_terms = round_up(terms * parts_, tiling.depth);
+  opencl::set_arguments(kernels_.pack, std::array{scratch_.packed(call_.path, side)}, std::array{view.buffer},
+                        encode(view), std::array{narrow(rows), narrow(terms)},
+                        std::array{narrow(vectors), narrow(padded_terms), narrow(tile / width), 0U}, form);
+  const std::size_t group_size = kernels_.helper_group_size;
+  launch(kernels_.pack, divide_up(round_up(vectors, 4) * round_up(padded_terms, 8), group_size), group_size,
+         0);
+}
+
+void Multiplier::multiply_piece(const Product& product) {
+  // The kernel's rows are those that are adjacent in the result; if need be it computes the transpose.
+  const auto& [m, n, k, a, b, c] = product.problem;
+  const bool swapped = std::abs(c.column_step) < std::abs(c.row_step);
+  const std::size_t rows = swapped ? n : m;
+  const std::size_t columns = swapped ? m : n;
+  if (k > 0) {
+    pack(swapped ? 1 : 0, a, m, k, (product.lower ? form_lower : 0U) | (product.unit ? form_unit : 0U));
+    pack(swapped ? 0 : 1, b.transposed(), n, k, 0);
+  }
+
+  const Tiling& tiling = kernels_.tiling;
+  std::array<cl_long, 4> view = encode(swapped ? c.transposed() : c);
+  view[3] = parts_ == 2 ? 1 : view[1];
+  if (parts_ == 1) view[1] *= 2;
+  const std::uint64_t terms = round_up(k * parts_, tiling.depth);
+  const cl_uint triangle = swapped ? form_right_lower : form_lower;
+  cl::Kernel& kernel = kernels_.multiply;
+  opencl::set_arguments(kernel, std::array{c.buffer}, std::array{scratch_.packed(call_.path, 0)},
+                        std::array{scratch_.packed(call_.path, 1)}, view,
+                        std::array{narrow(rows * parts_), narrow(columns)}, narrow(terms));
+  set_scalar(6, k > 0 ? product.alpha : 0);
+  set_scalar(7, product.beta);
+  kernel.setArg(8, (parts_ == 2 ? form_complex : 0U) | (product.lower ? triangle : 0U));
+
+  const std::uint64_t tiles = divide_up(rows * parts_, tiling.tile_m) * divide_up(columns, tiling.tile_n);
+  const auto tile_operations =
+      static_cast<double>(2 * tiling.tile_m * tiling.tile_n * std::max<std::uint64_t>(terms, 1));
+  for (std::uint64_t done = 0; done < tiles;) {
+    const auto groups = static_cast<std::uint64_t>(
+        std::clamp(controls_.launch_operations / tile_operations, 1.0, static_cast<double>(tiles - done)));
+    kernel.setArg(9, narrow(done + controls_.tile_shift % tiles));
+    launch(kernel, groups, tiling.group_size(),
+           static_cast<double>(groups) * tile_operations / (product.lower ? 2 : 1));
+    done += groups;
+  }
+}
+
+void Multiplier::multiply(const Product& product) {
+  const Problem& whole = product.problem;
+  const std::size_t step = limit();
+  for (std::size_t column = 0; column < whole.n; column += step) {
+    for (std::size_t row = 0; row < whole.m; row += step) {
+      // With no terms there is still one piece, which scales the result.
+      for (std::size_t term = 0; term == 0 || term < whole.k; term += step) {
+        multiply_piece(
+            {{std::min(step, whole.m - row), std::min(step, whole.n - column), std::min(step, whole.k - term),
+              whole.a.from(row, term), whole.b.from(term, column), whole.c.from(row, column)},
+             product.alpha,
+             term == 0 ? product.beta : 1,
+             product.lower,
+             product.unit});
+      }
+    }
+  }
+}
+
+View Multiplier::invert_blocks(const View& triangle, std::size_t order, bool unit) {
+  const std::size_t block = block_order(call_.type);
+  opencl::set_arguments(kernels_.invert, std::array{scratch_.inverses()}, std::array{triangle.buffer},
+                        encode(triangle), narrow(order), narrow(block),
+                        (parts_ == 2 ? form_complex : 0U) | (unit ? form_unit : 0U));
+  // Small groups spread this serial work over more compute units.
+  const std::size_t group_size = std::min<std::size_t>(kernels_.helper_group_size, 32);
+  launch(kernels_.invert, divide_up(order, group_size), group_size, 0);
+  return {scratch_.inverses(), 0, static_cast<std::int64_t>(block), 1, triangle.conjugate};
+}
+
+}  // namespace gpuvet::blas

@@ -1,0 +1,56 @@
+// Enqueues the kernels of one call: products of views, and the inverses of diagonal blocks.
+#pragma once
+
+#include "blas/routines.hpp"
+#include "blas/scratch.hpp"
+#include "blas/tiling.hpp"
+
+namespace gpuvet::blas {
+
+struct Kernels {
+  Tiling tiling;
+  cl::Kernel pack;
+  cl::Kernel multiply;
+  cl::Kernel invert;                  // none for int32
+  std::size_t helper_group_size = 1;  // of pack and invert
+};
+
+// c = alpha a b + beta c. Both operands are copied before c is written, so c may be b.
+struct Product {
+  Problem problem;
+  Scalar alpha = 1;
+  Scalar beta = 0;
+  bool lower = false;  // a is a lower triangle
+  bool unit = false;   // with ones on its diagonal
+};
+
+class Multiplier {
+ public:
+  Multiplier(const cl::CommandQueue& queue, Kernels& kernels, const Scratch& scratch, const Call& call,
+             const Controls& controls);
+
+  // A triangle's order must be within limit(). Other sizes are cut to it.
+  void multiply(const Product& product);
+
+  // Returns the inverses, stacked: that of the block at row r starts at row r, column 0.
+  View invert_blocks(const View& triangle, std::size_t order, bool unit);
+
+  [[nodiscard]] std::size_t limit() const { return scratch_.limit(call_); }
+
+ private:
+  void multiply_piece(const Product& product);
+  void pack(std::size_t side, const View& view, std::size_t rows, std::size_t terms, cl_uint form);
+  void set_scalar(cl_uint index, Scalar value);
+  void launch(cl::Kernel& kernel, std::uint64_t groups, std::size_t group_size, double operations);
+  [[nodiscard]] std::array<cl_long, 4> encode(const View& view) const;
+
+  const cl::CommandQueue& queue_;
+  Kernels& kernels_;
+  const Scratch& scratch_;
+  const Call& call_;
+  const Controls& controls_;
+  std::size_t parts_;
+  bool out_of_order_;
+};
+
+}  // namespace gpuvet::blas

@@ -1,0 +1,217 @@
+// The one multiplying kernel: result = alpha left right + beta result, a tile to a work-group. While one slab of
+// DEPTH terms is used from local memory, the next is on its way through registers. Each element's terms are summed
+// in the same order whichever group computes it.
+
+#define GROUP ((TILE_M / WORK_M) * (TILE_N / WORK_N))
+#define SPAN_M (TILE_M / WIDTH)
+#define SPAN_N (TILE_N / WIDTH)
+#define FETCHES_M (DEPTH * SPAN_M / GROUP)
+#define FETCHES_N (DEPTH * SPAN_N / GROUP)
+#define UNROLLED _Pragma("unroll") for
+
+// Groups go down a band of this many tiles before they go across, so that those running together share operands.
+#define BAND 16
+
+#if MMA_DEPTH
+
+// NVIDIA's fp64 matrix instruction. Its rows are our columns, and we choose which column each of its rows stands
+// for, so that a work-item's operands are whole vectors and its results are runs of four.
+#define STEP MMA_DEPTH
+#define PADDING 2  // keeps a warp's four terms in different banks
+#define PARTS_M (WORK_M / 2 * (STEP / 4))
+#define PARTS_N (WORK_N * (STEP / 4))
+#define WARPS_M (TILE_M / (4 * WORK_M))
+
+INLINE uint warp_row(uint item) { return item / 32 % WARPS_M * 4 * WORK_M; }
+INLINE uint warp_column(uint item) { return item / 32 / WARPS_M * 8 * WORK_N; }
+INLINE uint row_of(uint item, uint i) { return warp_row(item) + i / 4 * 16 + item % 4 * 4 + i % 4; }
+INLINE uint column_of(uint item, uint j) { return warp_column(item) + j / 2 * 16 + item % 32 / 4 * 2 + j % 2; }
+
+#else
+
+// Neighbouring work-items form patches of 8 by 4, which read the fewest distinct vectors.
+#define STEP 1
+#define PADDING 0
+#define PARTS_M WORK_M
+#define PARTS_N WORK_N
+#define ITEMS_M (TILE_M / WORK_M)
+#define ITEMS_N (TILE_N / WORK_N)
+#define PATCH_M (ITEMS_M < 8 ? ITEMS_M : 8)
+#define PATCH_N (ITEMS_N < 4 ? ITEMS_N : 4)
+
+INLINE uint item_row(uint item) { return item / (PATCH_M * PATCH_N) % (ITEMS_M / PATCH_M) * PATCH_M + item % PATCH_M; }
+INLINE uint item_column(uint item) { return item / (ITEMS_M * PATCH_N) * PATCH_N + item / PATCH_M % PATCH_N; }
+INLINE uint row_of(uint item, uint i) { return (item_row(item) + i / WIDTH * ITEMS_M) * WIDTH + i % WIDTH; }
+INLINE uint column_of(uint item, uint j) { return (item_column(item) + j / WIDTH * ITEMS_N) * WIDTH + j % WIDTH; }
+
+#endif
+
+typedef struct {
+  Vector left[DEPTH][SPAN_M + PADDING];
+  Vector right[DEPTH][SPAN_N + PADDING];
+} Slab;
+
+// What a work-item needs for one STEP of terms.
+typedef struct {
+  Real left[PARTS_M];
+  Real right[PARTS_N];
+} Fragment;
+
+typedef struct {
+  Real at[WORK_N][WORK_M];
+} Sums;
+
+INLINE void unpack(Real* numbers, Vector vector) {
+  numbers[0] = vector.s0;
+  numbers[1] = vector.s1;
+#if WIDTH == 4
+  numbers[2] = vector.s2;
+  numbers[3] = vector.s3;
+#endif
+}
+
+#if MMA_DEPTH
+
+INLINE void load_fragment(Fragment* fragment, const __local Slab* slab, uint term, uint item) {
+  UNROLLED(uint four = 0; four < STEP / 4; ++four) {
+    const uint line = term + 4 * four + item % 4;
+    UNROLLED(uint i = 0; i < WORK_M / 4; ++i) {
+      unpack(fragment->left + four * WORK_M / 2 + 2 * i, slab->left[line][warp_row(item) / 2 + 8 * i + item % 32 / 4]);
+    }
+    UNROLLED(uint j = 0; j < WORK_N / 2; ++j) {
+      unpack(fragment->right + four * WORK_N + 2 * j, slab->right[line][warp_column(item) / 2 + 8 * j + item % 32 / 4]);
+    }
+  }
+}
+
+INLINE void accumulate(Sums* sums, const Fragment* fragment) {
+  UNROLLED(uint j = 0; j < WORK_N; j += 2) {
+    UNROLLED(uint part = 0; part < WORK_M / 2; ++part) {
+      const uint i = part / 2 * 4 + part % 2;
+      const Real* left = fragment->left + part;
+      const Real* right = fragment->right + j;
+#if SMALL_MMA
+      UNROLLED(uint next = 0; next < 2; ++next) {
+        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+                     : "+d"(sums->at[j + next][i]), "+d"(sums->at[j + next][i + 2])
+                     : "d"(right[next]), "d"(left[0]));
+      }
+#elif STEP == 4
+      asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+                   : "+d"(sums->at[j][i]), "+d"(sums->at[j][i + 2]), "+d"(sums->at[j + 1][i]), "+d"(sums->at[j + 1][i + 2])
+                   : "d"(right[0]), "d"(right[1]), "d"(left[0]));
+#else
+      asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+                   : "+d"(sums->at[j][i]), "+d"(sums->at[j][i + 2]), "+d"(sums->at[j + 1][i]), "+d"(sums->at[j + 1][i + 2])
+                   : "d"(right[0]), "d"(right[1]), "d"(right[WORK_N]), "d"(right[WORK_N + 1]), "d"(left[0]), "d"(left[WORK_M / 2]));
+#endif
+    }
+  }
+}
+
+#else
+
+INLINE void load_fragment(Fragment* fragment, const __local Slab* slab, uint term, uint item) {
+  UNROLLED(uint i = 0; i < WORK_M / WIDTH; ++i) unpack(fragment->left + i * WIDTH, slab->left[term][item_row(item) + i * ITEMS_M]);
+  UNROLLED(uint j = 0; j < WORK_N / WIDTH; ++j) unpack(fragment->right + j * WIDTH, slab->right[term][item_column(item) + j * ITEMS_N]);
+}
+
+INLINE void accumulate(Sums* sums, const Fragment* fragment) {
+  UNROLLED(uint j = 0; j < WORK_N; ++j) {
+    UNROLLED(uint i = 0; i < WORK_M; ++i) sums->at[j][i] += fragment->left[i] * fragment->right[j];
+  }
+}
+
+#endif
+
+// Two rows are a complex element, or two real ones.
+INLINE Pair scaled(Pair factor, Pair value) { return factor.y != 0 ? times(factor, value) : factor.x * value; }
+
+// Reads all that it needs before it writes anything, so that the reads overlap. `view` has the step from one pair
+// of rows to the next as its row step, and the step inside a pair last.
+INLINE void store_tile(__global Real* result, long4 view, uint2 size, uint2 corner, Sums* sums, Pair alpha, Pair beta,
+                       uint item) {
+  const bool reads = beta.x != 0 || beta.y != 0;
+  UNROLLED(uint j = 0; j < WORK_N; ++j) {
+    UNROLLED(uint i = 0; i < WORK_M; i += 2) {
+      const uint row = corner.x + row_of(item, i);
+      const uint column = corner.y + column_of(item, j);
+      const __global Real* pair = result + place_in(view, row / 2, column);
+      const bool wanted = reads && column < size.y;
+      const Pair old = (Pair)(wanted && row < size.x ? pair[0] : 0, wanted && row + 1 < size.x ? pair[view.w] : 0);
+      const Pair value = scaled(alpha, (Pair)(sums->at[j][i], sums->at[j][i + 1])) + scaled(beta, old);
+      sums->at[j][i] = value.x;
+      sums->at[j][i + 1] = value.y;
+    }
+  }
+  UNROLLED(uint j = 0; j < WORK_N; ++j) {
+    UNROLLED(uint i = 0; i < WORK_M; i += 2) {
+      const uint row = corner.x + row_of(item, i);
+      const uint column = corner.y + column_of(item, j);
+      __global Real* pair = result + place_in(view, row / 2, column);
+      if (column < size.y && row < size.x) pair[0] = sums->at[j][i];
+      if (column < size.y && row + 1 < size.x) pair[view.w] = sums->at[j][i + 1];
+    }
+  }
+}
+
+#define FETCH_SLAB(first_term)                                                                                  \
+  UNROLLED(uint n = 0; n < FETCHES_M; ++n) {                                                                    \
+    next_left[n] = READ_PACKED(left, SPAN_M, terms, tile.x, first_term + n * (GROUP / SPAN_M) + item / SPAN_M, item % SPAN_M);   \
+  }                                                                                                             \
+  UNROLLED(uint n = 0; n < FETCHES_N; ++n) {                                                                    \
+    next_right[n] = READ_PACKED(right, SPAN_N, terms, tile.y, first_term + n * (GROUP / SPAN_N) + item / SPAN_N, item % SPAN_N); \
+  }
+
+#define SHARE_SLAB(slab)                                                                                        \
+  UNROLLED(uint n = 0; n < FETCHES_M; ++n) slab.left[n * (GROUP / SPAN_M) + item / SPAN_M][item % SPAN_M] = next_left[n];   \
+  UNROLLED(uint n = 0; n < FETCHES_N; ++n) slab.right[n * (GROUP / SPAN_N) + item / SPAN_N][item % SPAN_N] = next_right[n]; \
+  barrier(CLK_LOCAL_MEM_FENCE)
+
+// Counted from the last tile, which has the most terms where an operand is a triangle.
+INLINE uint2 tile_of(uint number, uint2 size) {
+  const uint2 tiles = (size + (uint2)(TILE_M, TILE_N) - 1) / (uint2)(TILE_M, TILE_N);
+  number %= tiles.x * tiles.y;
+  const uint band_start = number / (BAND * tiles.y) * BAND;
+  const uint height = min((uint)BAND, tiles.x - band_start);
+  const uint in_band = number - band_start * tiles.y;
+  return tiles - 1 - (uint2)(band_start + in_band % height, in_band / height);
+}
+
+__kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void multiply(
+    __global Real* restrict result, PACKED_INPUT left, PACKED_INPUT right, const long4 view, const uint2 size,
+    const uint terms, const Pair alpha, const Pair beta, const uint form, const uint first_tile, RECEIPT) {
+  __local Slab slabs[2];
+  const uint item = get_local_id(0);
+  const uint2 tile = tile_of(first_tile + (uint)get_group_id(0), size);
+  // Beyond the diagonal a triangle's terms are all zero.
+  uint end = terms;
+  if (form & LOWER) end = min(end, (tile.x + 1) * TILE_M);
+  if (form & RIGHT_LOWER) end = min(end, (tile.y + 1) * TILE_N * (form & COMPLEX ? 2 : 1));
+
+  Sums sums;
+  UNROLLED(uint j = 0; j < WORK_N; ++j) {
+    UNROLLED(uint i = 0; i < WORK_M; ++i) sums.at[j][i] = 0;
+  }
+  Vector next_left[FETCHES_M];
+  Vector next_right[FETCHES_N];
+  Fragment fragments[2];
+  FETCH_SLAB(0);
+  SHARE_SLAB(slabs[0]);
+  load_fragment(fragments, slabs, 0, item);
+  for (uint term = 0, turn = 0; term < end; term += DEPTH) {
+    const uint next_term = min(term + DEPTH, end - DEPTH);
+    FETCH_SLAB(next_term);
+    UNROLLED(uint step = 1; step < DEPTH / STEP; ++step) {
+      load_fragment(fragments + step % 2, slabs + turn, step * STEP, item);
+      accumulate(&sums, fragments + (step - 1) % 2);
+    }
+    // The last step is kept back, to hide the first reads after the barrier.
+    turn ^= 1;
+    SHARE_SLAB(slabs[turn]);
+    load_fragment(fragments, slabs + turn, 0, item);
+    accumulate(&sums, fragments + 1);
+  }
+  store_tile(result, view, size, tile * (uint2)(TILE_M, TILE_N), &sums, alpha, beta, item);
+  SIGN_RECEIPT();
+}

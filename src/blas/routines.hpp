@@ -1,0 +1,55 @@
+// The routines, with the controls that a checker needs beyond the public interface.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "blas/call.hpp"
+#include "opencl/ledger.hpp"
+
+namespace gpuvet::blas {
+
+struct Tiling;
+
+struct Controls {
+  // Every launch takes a receipt here. The queue must be the ledger's.
+  opencl::Ledger* ledger = nullptr;
+  // Gives each tile to another work-group, and so most likely to another compute unit. Results do not change.
+  std::uint32_t tile_shift = 0;
+  // Products are cut into launches of about this many operations, but at least a tile.
+  double launch_operations = 1e18;
+  // Called after each launch with its operations (none for packing). It may wait and settle the ledger.
+  std::function<void(double)> after_launch;
+};
+
+class Routines {
+ public:
+  using Build = std::function<cl::Program(const opencl::Source&)>;
+
+  // `tiling` replaces the presets, for tuning.
+  Routines(cl::CommandQueue queue, Build build, const Tiling* tiling = nullptr);
+  Routines(const Routines&) = delete;
+  Routines& operator=(const Routines&) = delete;
+  ~Routines();
+
+  // Validates and enqueues. Throws std::invalid_argument, Error for a device without fp64 or images,
+  // cl::Error and opencl::BuildFailed.
+  void enqueue(const Call& call, const Controls& controls = {});
+
+  // Builds what the call's type and path need, and names it: "portable" or "mma.sync".
+  std::string prepare(const Call& call);
+
+  // The program that prepare() would try first, so that it can be built ahead on another thread.
+  static opencl::Source first_source(const cl::Device& device, const Call& call);
+
+  // The most device memory that enqueue() takes for itself for this call, and gives back in
+  // release_scratch().
+  [[nodiscard]] std::uint64_t scratch_bytes(const Call& call) const;
+  void release_scratch();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gpuvet::blas

@@ -1,0 +1,34 @@
+// The shapes of the multiplying kernel, and which to try on a device.
+#pragma once
+
+#include <vector>
+
+#include "blas/call.hpp"
+#include "opencl/programs.hpp"
+
+namespace gpuvet::blas {
+
+// All are powers of two, counted in real numbers. A work-group computes a tile, `depth` terms at a time, and
+// each of its work-items `work_m` by `work_n` of it.
+struct Tiling {
+  std::size_t tile_m = 0;
+  std::size_t tile_n = 0;
+  std::size_t work_m = 0;
+  std::size_t work_n = 0;
+  std::size_t depth = 0;
+  // The terms in one of NVIDIA's fp64 matrix instructions: 4 or 8 from compute capability 9.0, and 0 for
+  // none.
+  std::size_t mma_depth = 0;
+  bool small_mma = false;     // the 8 by 8 instruction of compute capability 8.0
+  std::size_t registers = 0;  // a cap for NVIDIA's compiler, or 0
+
+  [[nodiscard]] std::size_t group_size() const { return tile_m / work_m * (tile_n / work_n); }
+};
+
+// Best first. Each fits the limits that the device states.
+std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call);
+
+// Real and complex types of one precision share a program.
+opencl::Source source_for(const Tiling& tiling, const Call& call);
+
+}  // namespace gpuvet::blas
