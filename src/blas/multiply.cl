@@ -9,17 +9,25 @@
 #define FETCHES_N (DEPTH * SPAN_N / GROUP)
 #define UNROLLED _Pragma("unroll") for
 
+// The fp64 units wait on registers. Measurably, they do better when the rows are walked to and fro, so that every
+// step shares an operand with the last, and when the loop is short.
+#if defined(FP64) && !MMA
+#define PORTABLE_FP64 1
+#else
+#define PORTABLE_FP64 0
+#endif
+
 // Groups go down a band of this many tiles before they go across, so that those running together share operands.
 #define BAND 16
 
-#if MMA_DEPTH
+#if MMA
 
 // NVIDIA's fp64 matrix instruction. Its rows are our columns, and we choose which column each of its rows stands
 // for, so that a work-item's operands are whole vectors and its results are runs of four.
-#define STEP MMA_DEPTH
-#define PADDING 2  // keeps a warp's four terms in different banks
-#define PARTS_M (WORK_M / 2 * (STEP / 4))
-#define PARTS_N (WORK_N * (STEP / 4))
+#define STEP 4
+#define BANKED(line, vector) ((vector) ^ (line) % 4 * 2)  // keeps a warp's four terms in different banks
+#define PARTS_M (WORK_M / 2)
+#define PARTS_N WORK_N
 #define WARPS_M (TILE_M / (4 * WORK_M))
 
 INLINE uint warp_row(uint item) { return item / 32 % WARPS_M * 4 * WORK_M; }
@@ -31,7 +39,7 @@ INLINE uint column_of(uint item, uint j) { return warp_column(item) + j / 2 * 16
 
 // Neighbouring work-items form patches of 8 by 4, which read the fewest distinct vectors.
 #define STEP 1
-#define PADDING 0
+#define BANKED(line, vector) (vector)
 #define PARTS_M WORK_M
 #define PARTS_N WORK_N
 #define ITEMS_M (TILE_M / WORK_M)
@@ -47,8 +55,8 @@ INLINE uint column_of(uint item, uint j) { return (item_column(item) + j / WIDTH
 #endif
 
 typedef struct {
-  Vector left[DEPTH][SPAN_M + PADDING];
-  Vector right[DEPTH][SPAN_N + PADDING];
+  Vector left[DEPTH][SPAN_M];
+  Vector right[DEPTH][SPAN_N];
 } Slab;
 
 // What a work-item needs for one STEP of terms.
@@ -70,17 +78,16 @@ INLINE void unpack(Real* numbers, Vector vector) {
 #endif
 }
 
-#if MMA_DEPTH
+#if MMA
 
 INLINE void load_fragment(Fragment* fragment, const __local Slab* slab, uint term, uint item) {
-  UNROLLED(uint four = 0; four < STEP / 4; ++four) {
-    const uint line = term + 4 * four + item % 4;
-    UNROLLED(uint i = 0; i < WORK_M / 4; ++i) {
-      unpack(fragment->left + four * WORK_M / 2 + 2 * i, slab->left[line][warp_row(item) / 2 + 8 * i + item % 32 / 4]);
-    }
-    UNROLLED(uint j = 0; j < WORK_N / 2; ++j) {
-      unpack(fragment->right + four * WORK_N + 2 * j, slab->right[line][warp_column(item) / 2 + 8 * j + item % 32 / 4]);
-    }
+  const uint lane = BANKED(item, item % 32 / 4);
+  const uint line = term + item % 4;
+  UNROLLED(uint i = 0; i < WORK_M / 4; ++i) {
+    unpack(fragment->left + 2 * i, slab->left[line][warp_row(item) / 2 + 8 * i + lane]);
+  }
+  UNROLLED(uint j = 0; j < WORK_N / 2; ++j) {
+    unpack(fragment->right + 2 * j, slab->right[line][warp_column(item) / 2 + 8 * j + lane]);
   }
 }
 
@@ -90,20 +97,16 @@ INLINE void accumulate(Sums* sums, const Fragment* fragment) {
       const uint i = part / 2 * 4 + part % 2;
       const Real* left = fragment->left + part;
       const Real* right = fragment->right + j;
-#if SMALL_MMA
+#if MMA == 8
       UNROLLED(uint next = 0; next < 2; ++next) {
         asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
                      : "+d"(sums->at[j + next][i]), "+d"(sums->at[j + next][i + 2])
                      : "d"(right[next]), "d"(left[0]));
       }
-#elif STEP == 4
+#else
       asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
                    : "+d"(sums->at[j][i]), "+d"(sums->at[j][i + 2]), "+d"(sums->at[j + 1][i]), "+d"(sums->at[j + 1][i + 2])
                    : "d"(right[0]), "d"(right[1]), "d"(left[0]));
-#else
-      asm volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-                   : "+d"(sums->at[j][i]), "+d"(sums->at[j][i + 2]), "+d"(sums->at[j + 1][i]), "+d"(sums->at[j + 1][i + 2])
-                   : "d"(right[0]), "d"(right[1]), "d"(right[WORK_N]), "d"(right[WORK_N + 1]), "d"(left[0]), "d"(left[WORK_M / 2]));
 #endif
     }
   }
@@ -118,7 +121,10 @@ INLINE void load_fragment(Fragment* fragment, const __local Slab* slab, uint ter
 
 INLINE void accumulate(Sums* sums, const Fragment* fragment) {
   UNROLLED(uint j = 0; j < WORK_N; ++j) {
-    UNROLLED(uint i = 0; i < WORK_M; ++i) sums->at[j][i] += fragment->left[i] * fragment->right[j];
+    UNROLLED(uint step = 0; step < WORK_M; ++step) {
+      const uint i = PORTABLE_FP64 && j % 2 ? WORK_M - 1 - step : step;
+      sums->at[j][i] += fragment->left[i] * fragment->right[j];
+    }
   }
 }
 
@@ -163,9 +169,15 @@ INLINE void store_tile(__global Real* result, long4 view, uint2 size, uint2 corn
     next_right[n] = READ_PACKED(right, SPAN_N, terms, tile.y, first_term + n * (GROUP / SPAN_N) + item / SPAN_N, item % SPAN_N); \
   }
 
-#define SHARE_SLAB(slab)                                                                                        \
-  UNROLLED(uint n = 0; n < FETCHES_M; ++n) slab.left[n * (GROUP / SPAN_M) + item / SPAN_M][item % SPAN_M] = next_left[n];   \
-  UNROLLED(uint n = 0; n < FETCHES_N; ++n) slab.right[n * (GROUP / SPAN_N) + item / SPAN_N][item % SPAN_N] = next_right[n]; \
+#define SHARE_SLAB(slab)                                                   \
+  UNROLLED(uint n = 0; n < FETCHES_M; ++n) {                               \
+    const uint line = n * (GROUP / SPAN_M) + item / SPAN_M;                \
+    slab.left[line][BANKED(line, item % SPAN_M)] = next_left[n];           \
+  }                                                                        \
+  UNROLLED(uint n = 0; n < FETCHES_N; ++n) {                               \
+    const uint line = n * (GROUP / SPAN_N) + item / SPAN_N;                \
+    slab.right[line][BANKED(line, item % SPAN_N)] = next_right[n];         \
+  }                                                                        \
   barrier(CLK_LOCAL_MEM_FENCE)
 
 // Counted from the last tile, which has the most terms where an operand is a triangle.
@@ -202,7 +214,17 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void multiply(
   for (uint term = 0, turn = 0; term < end; term += DEPTH) {
     const uint next_term = min(term + DEPTH, end - DEPTH);
     FETCH_SLAB(next_term);
+#if PORTABLE_FP64
+    _Pragma("unroll 1") for (uint step = 1; step < DEPTH - 1; step += 2) {
+      load_fragment(fragments + 1, slabs + turn, step, item);
+      accumulate(&sums, fragments);
+      load_fragment(fragments, slabs + turn, step + 1, item);
+      accumulate(&sums, fragments + 1);
+    }
+    UNROLLED(uint step = DEPTH - 1; step < DEPTH / STEP; ++step) {
+#else
     UNROLLED(uint step = 1; step < DEPTH / STEP; ++step) {
+#endif
       load_fragment(fragments + step % 2, slabs + turn, step * STEP, item);
       accumulate(&sums, fragments + (step - 1) % 2);
     }

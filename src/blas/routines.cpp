@@ -59,7 +59,7 @@ struct Routines::State {
         if (const std::optional<Kernels> built = build_kernels(tiling, call)) return kernels[key] = *built;
       } catch (const opencl::BuildFailed&) {
         // A driver may have the hardware and not the instruction; the portable kernel comes next.
-        if (tiling.mma_depth == 0 || forced_tiling) throw;
+        if (tiling.mma == 0 || forced_tiling) throw;
       }
     }
     throw Error(routine_name(call.routine, call.type) + ": no kernel fits the device", CL_INVALID_OPERATION);
@@ -94,7 +94,7 @@ void Routines::enqueue(const Call& call, const Controls& controls) {
 }
 
 std::string Routines::prepare(const Call& call) {
-  return state_->kernels_for(call).tiling.mma_depth > 0 ? "mma.sync" : "portable";
+  return state_->kernels_for(call).tiling.mma > 0 ? "mma.sync" : "portable";
 }
 
 opencl::Source Routines::first_source(const cl::Device& device, const Call& call) {

@@ -15,28 +15,23 @@ std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call) {
   const cl_uint capability = opencl::nvidia_capability(device);
   std::vector<Tiling> tilings;
   if (wide && call.matrix_units && call.path == Path::buffer && capability >= 80) {
-    tilings.push_back({128, 128, 16, 4, 8, 4, capability < 90});
+    tilings.push_back({128, 64, 16, 4, 16, capability < 90 ? 8U : 16U});
   }
   // A device whose local memory is ordinary memory runs a group's work-items in turn, and gains nothing from
   // many.
   if (device.getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() == CL_LOCAL) {
     // Integrated GPUs have too few registers for the largest tile.
     if (device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == 0) {
-      tilings.push_back({.tile_m = 128,
-                         .tile_n = 128,
-                         .work_m = 8,
-                         .work_n = 8,
-                         .depth = 8,
-                         .registers = capability > 0 && !wide ? 128U : 0U});
+      tilings.push_back(wide ? Tiling{128, 128, 8, 8, 8}
+                             : Tiling{128, 64, 8, 8, 8, 0, capability > 0 ? 168U : 0U});
     }
     tilings.push_back({64, 64, 4, 4, 16});
   }
   tilings.push_back({32, 32, 8, 4, 8});
   tilings.push_back({8, 8, 4, 4, 4});
   std::erase_if(tilings, [&](const Tiling& tiling) {
-    const std::size_t local_bytes = 2 * tiling.depth *
-                                    (tiling.tile_m + tiling.tile_n + (tiling.mma_depth > 0 ? 8 : 0)) *
-                                    part_bytes(call.type);
+    const std::size_t local_bytes =
+        2 * tiling.depth * (tiling.tile_m + tiling.tile_n) * part_bytes(call.type);
     return tiling.group_size() > device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() ||
            local_bytes > device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
   });
@@ -45,11 +40,10 @@ std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call) {
 
 opencl::Source source_for(const Tiling& tiling, const Call& call) {
   const char* number = call.type == Type::i ? "INT32" : is_double(call.type) ? "FP64" : "FP32";
-  std::string options = fmt::format(
-      "-D{} -DIMAGES={:d} -DTILE_M={} -DTILE_N={} -DWORK_M={} -DWORK_N={} -DDEPTH={} -DMMA_DEPTH={} "
-      "-DSMALL_MMA={:d}",
-      number, call.path == Path::image, tiling.tile_m, tiling.tile_n, tiling.work_m, tiling.work_n,
-      tiling.depth, tiling.mma_depth, tiling.small_mma);
+  std::string options =
+      fmt::format("-D{} -DIMAGES={:d} -DTILE_M={} -DTILE_N={} -DWORK_M={} -DWORK_N={} -DDEPTH={} -DMMA={}",
+                  number, call.path == Path::image, tiling.tile_m, tiling.tile_n, tiling.work_m,
+                  tiling.work_n, tiling.depth, tiling.mma);
   if (tiling.registers > 0) options += fmt::format(" -cl-nv-maxrregcount={}", tiling.registers);
   return {"BLAS",
           opencl::Ledger::with_receipts(fmt::format("{}{}{}{}", embedded::operand_cl, embedded::pack_cl,

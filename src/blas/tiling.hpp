@@ -16,10 +16,8 @@ struct Tiling {
   std::size_t work_m = 0;
   std::size_t work_n = 0;
   std::size_t depth = 0;
-  // The terms in one of NVIDIA's fp64 matrix instructions: 4 or 8 from compute capability 9.0, and 0 for
-  // none.
-  std::size_t mma_depth = 0;
-  bool small_mma = false;     // the 8 by 8 instruction of compute capability 8.0
+  // The rows of NVIDIA's fp64 matrix instruction: 8 from compute capability 8.0, 16 from 9.0, and 0 for none.
+  std::size_t mma = 0;
   std::size_t registers = 0;  // a cap for NVIDIA's compiler, or 0
 
   [[nodiscard]] std::size_t group_size() const { return tile_m / work_m * (tile_n / work_n); }
