@@ -10,7 +10,7 @@ constexpr Seconds stop_allowance{2};
 
 }  // namespace
 
-void Curfew::give(Order order) {
+void Curfew::give(const Order& order) {
   if (!order_) order_ = order;
   order_->kill_at = std::min(order_->kill_at, order.kill_at);
   order_->leave_at = std::min(order_->leave_at, order.leave_at);

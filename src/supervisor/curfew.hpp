@@ -28,7 +28,7 @@ class Curfew {
   [[nodiscard]] std::optional<int> signal() const { return signal_; }
 
  private:
-  void give(Order order);
+  void give(const Order& order);
 
   Signals signals_;
   Seconds began_;

@@ -30,12 +30,12 @@ Descriptor checked(int descriptor, const char* call) {
   return Descriptor(descriptor);
 }
 
-struct Pipe {
+struct PipeEnds {
   Descriptor reading;
   Descriptor writing;
 };
 
-Pipe make_pipe() {
+PipeEnds make_pipe() {
   std::array<int, 2> ends{-1, -1};
   const int result = ::pipe2(ends.data(), O_CLOEXEC);
   return {checked(result == 0 ? ends[0] : -1, "pipe"), Descriptor(ends[1])};
@@ -114,9 +114,9 @@ std::optional<int> Signals::take() {
 std::string signal_name(int number) { return fmt::format("signal {} ({})", number, ::strsignal(number)); }
 
 Process::Process(const std::string& job) {
-  Pipe events = make_pipe();
-  Pipe output = make_pipe();
-  Pipe control = make_pipe();
+  PipeEnds events = make_pipe();
+  PipeEnds output = make_pipe();
+  PipeEnds control = make_pipe();
   const Descriptor nothing = checked(::open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null");
   const Descriptor job_file = checked(::memfd_create("gpuvet-job", MFD_CLOEXEC), "memfd_create");
   if (!write_all(job_file.get(), job)) throw std::system_error(errno, std::generic_category(), "write");
