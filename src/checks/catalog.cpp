@@ -3,13 +3,18 @@
 
 #include <algorithm>
 
+#include "checks/blas/checks.hpp"
 #include "checks/check.hpp"
 #include "checks/memory/checks.hpp"
+#include "checks/memory/rates.hpp"
+#include "model/text.hpp"
 
 namespace gpuvet {
+namespace {
 
-const std::vector<Check>& all_checks() {
-  static const std::vector<Check> checks{
+// Those that use the region come first, so that it is taken once in a pass.
+std::vector<Check> listed_checks() {
+  std::vector<Check> checks{
       memory::address_bits_check(),
       memory::own_address_check(),
       memory::march_check(),
@@ -32,8 +37,24 @@ const std::vector<Check>& all_checks() {
       memory::stress_check(),
       memory::fade_check(),
       memory::retention_check(),
+      memory::rates_benchmark(),
+      matrices::igemm_check(),
   };
+  for (const std::vector<Check>& family : {matrices::routine_checks(), matrices::path_benchmarks()}) {
+    checks.insert(checks.end(), family.begin(), family.end());
+  }
   return checks;
+}
+
+}  // namespace
+
+const std::vector<Check>& all_checks() {
+  static const std::vector<Check> checks = listed_checks();
+  return checks;
+}
+
+bool is_benchmark(const Check& check) {
+  return any_glob_matches({"bench.*", "memory.copy", "blas.igemm"}, check.name);
 }
 
 const Check& check_named(std::string_view name) {

@@ -48,6 +48,7 @@ struct Parameter {
 struct Needs {
   bool region = false;        // the device's memory, as Rig::memory()
   bool whole_region = false;  // runs before memory.retention sets its slice aside
+  bool own_memory = false;    // buffers of its own, for which the region is given back
   bool fp64 = false;
   bool images = false;
 };
@@ -79,6 +80,8 @@ struct Check {
 
 // In the order in which they run.
 const std::vector<Check>& all_checks();
+// Whether `gpuvet bench` runs it.
+bool is_benchmark(const Check& check);
 const Check& check_named(std::string_view name);
 
 // Ends a check with a finding. Its severity makes the check `fail` or `error`.

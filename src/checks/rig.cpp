@@ -40,6 +40,15 @@ const std::string& Rig::choice(const std::string& name) const {
   return std::get<std::string>(parameters_.at(name));
 }
 
+void Rig::adapt(const std::string& name, const Value& value) const {
+  station_.emit(event::Adapted{end_.check, {{name, value}}});
+}
+
+bool Rig::wants_case(const std::string& name, Level from) const {
+  const std::vector<std::string>& globs = assignment_.step.cases;
+  return globs.empty() ? level() >= from : any_glob_matches(globs, name);
+}
+
 void Rig::within(double from, double to, const std::function<void()>& body) {
   const double outer_from = progress_from_;
   const double outer_width = progress_width_;
@@ -61,7 +70,7 @@ void Rig::each(std::uint64_t count, const std::function<void(std::uint64_t)>& bo
 
 void Rig::rounds(const std::string& parameter, const std::function<void(std::uint64_t)>& body) {
   const std::uint64_t wanted = count(parameter);
-  const bool limited = !assignment_.step.settings.contains(parameter);
+  const bool limited = !is_set(parameter);
   const Seconds start = monotonic_now();
   std::uint64_t done = 0;
   each(wanted, [&](std::uint64_t round) {
@@ -92,8 +101,7 @@ void Rig::run_case(const std::string& name, const std::function<void()>& body, b
     ++passed_cases_;  // the report has them already; they only show that this check was not empty
     return;
   }
-  const std::vector<std::string>& globs = assignment_.step.cases;
-  if (!globs.empty() && !any_glob_matches(globs, name)) return;
+  if (!wants_case(name)) return;
   checkpoint();
   station_.emit(event::CaseStarted{name, may_hang});
   CaseResult result{name};
@@ -153,6 +161,13 @@ void Rig::on_host(const std::function<void()>& work) const {
 void Rig::moved(std::uint64_t bytes, Seconds time) {
   moved_bytes_ += bytes;
   moving_time_ += time;
+}
+
+double Rig::bytes_per_second_of(const std::function<void()>& work) {
+  const std::uint64_t bytes = moved_bytes_;
+  const Seconds time = moving_time_;
+  work();
+  return static_cast<double>(moved_bytes_ - bytes) / (moving_time_ - time).count();
 }
 
 void Rig::found(const Tally& tally, std::vector<Fault> faults) {

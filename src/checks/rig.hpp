@@ -41,6 +41,16 @@ class Rig {
   [[nodiscard]] Seconds time(const std::string& name) const;
   [[nodiscard]] const std::string& choice(const std::string& name) const;
 
+  // Whether the user gave the parameter.
+  [[nodiscard]] bool is_set(const std::string& name) const {
+    return assignment_.step.settings.contains(name);
+  }
+  // Records a value that the check chose to suit the device, so that a finding's command can repeat it.
+  void adapt(const std::string& name, const Value& value) const;
+
+  // Whether --case selects the case, or without --case, whether the level is `from` or higher.
+  [[nodiscard]] bool wants_case(const std::string& name, Level from = Level::quick) const;
+
   // Calls `body` for 0 to count - 1, dividing the progress among them.
   void each(std::uint64_t count, const std::function<void(std::uint64_t)>& body);
 
@@ -64,6 +74,8 @@ class Rig {
 
   // Counts bytes read plus written towards the metric `bytes_per_second`.
   void moved(std::uint64_t bytes, Seconds time);
+  // The rate of what `work` alone moves.
+  double bytes_per_second_of(const std::function<void()>& work);
   // Counts bytes that were compared with what the host expects. A check that verified none cannot pass.
   void verified(std::uint64_t bytes) { verified_bytes_ += bytes; }
   void metric(const std::string& name, double value) { end_.metrics[name] = value; }

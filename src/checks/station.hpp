@@ -9,6 +9,9 @@
 
 namespace gpuvet {
 
+namespace blas {
+class Routines;
+}
 namespace memory {
 class Region;
 }
@@ -26,10 +29,16 @@ class Station {
   [[nodiscard]] const sensors::Source* sensors() const { return sensors_.get(); }
   void emit(EventBody body) const { emit_(std::move(body)); }
 
-  // The memory under test. It is taken at the first call and kept.
+  // The memory under test. It is taken at the first call, and kept until make_room().
   memory::Region& region();
   // Ends any hold on a part of it.
   void reopen_region();
+
+  // Keeps its programs from one check to the next.
+  blas::Routines& routines();
+
+  // Gives back the region and the routines' scratch memory.
+  void make_room();
 
  private:
   opencl::Device& device_;
@@ -38,6 +47,7 @@ class Station {
   opencl::Ledger ledger_;
   std::unique_ptr<sensors::Source> sensors_;
   std::unique_ptr<memory::Region> region_;
+  std::unique_ptr<blas::Routines> routines_;
 };
 
 }  // namespace gpuvet

@@ -15,6 +15,7 @@ bool wants_json(const Options& options) {
 
 int main(const std::vector<std::string>& command_line) {
   static const std::map<std::string, int (*)(const Options&)> commands{{"run", run_command},
+                                                                       {"bench", run_command},
                                                                        {"devices", devices_command},
                                                                        {"checks", checks_command},
                                                                        {"doctor", doctor_command}};

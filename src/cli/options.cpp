@@ -72,6 +72,12 @@ void define_commands(CLI::App& app, Options& options) {
   add_run_options(app, options);
   add_run_options(*app.add_subcommand("run", "Check every GPU at once (the default)"), options);
 
+  CLI::App& bench =
+      *app.add_subcommand("bench", "Measure memory and BLAS rates, each from a verified result");
+  add_run_options(bench, options);
+  add_text(bench, "--require-image-speedup", "RATIO", options.image_speedup,
+           "Fail a routine that is not this many times as fast on images as on buffers");
+
   CLI::App& devices = *app.add_subcommand("devices", "List the OpenCL devices here");
   add_text(devices, "--format", "NAME", options.format, "text or json");
   add_hang_timeout(devices, options);
@@ -101,6 +107,7 @@ Options parse_options(const std::vector<std::string>& command_line) {
     throw UsageError(std::string(error.what()) + "; see gpuvet --help");
   }
   for (const CLI::App* command : app.get_subcommands()) options.command = command->get_name();
+  options.choices.benchmarks = options.command == "bench";
   return options;
 }
 

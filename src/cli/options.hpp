@@ -16,7 +16,7 @@ struct Options {
   std::string command = "run";
   Seconds began{0};
 
-  Text level, memory, duration, passes, deadline, hang_timeout, seed, expect_devices, format;
+  Text level, memory, duration, passes, deadline, hang_timeout, seed, expect_devices, format, image_speedup;
   std::vector<std::string> devices;
   std::vector<std::string> reports;
   Choices choices;

@@ -1,6 +1,8 @@
 // From the options' texts to a checked request.
+#include <cmath>
 #include <random>
 
+#include "checks/check.hpp"
 #include "cli/commands.hpp"
 #include "model/names.hpp"
 #include "model/text.hpp"
@@ -31,6 +33,24 @@ std::uint64_t parse_positive_count(const std::string& text) {
   return count;
 }
 
+// Sets the gate in each step that compares the two paths.
+void require_speedup(std::vector<Step>& steps, const std::string& text) {
+  char* end = nullptr;
+  const double ratio = std::strtod(text.c_str(), &end);
+  if (*end != '\0' || !(ratio >= 0.01 && ratio <= 1000)) {
+    throw UsageError("expected a ratio from 0.01 to 1000, as in 1.2");
+  }
+  const double percent = std::round(100 * ratio);
+  if (std::abs(100 * ratio - percent) > 1e-6) throw UsageError("give at most two decimals");
+  bool gated = false;
+  for (Step& step : steps) {
+    if (!check_named(step.check).resolve({}, Level::quick).contains("required_percent")) continue;
+    step.settings["required_percent"] = static_cast<std::uint64_t>(percent);
+    gated = true;
+  }
+  if (!gated) throw UsageError("no selected benchmark compares images with buffers");
+}
+
 }  // namespace
 
 RunRequest make_request(const Options& options) {
@@ -50,6 +70,10 @@ RunRequest make_request(const Options& options) {
   take("--deadline", options.deadline, parse_positive_time, request.deadline);
   take("--expect-devices", options.expect_devices, parse_count, request.expected_devices);
   plan.steps = plan_steps(plan.level, options.choices);
+  if (options.image_speedup) {
+    parse_option("--require-image-speedup", *options.image_speedup,
+                 [&](const std::string& text) { require_speedup(plan.steps, text); });
+  }
   for (const std::string& text : options.devices) {
     request.selectors.push_back(parse_option("--device", text, parse_selector));
   }

@@ -64,6 +64,16 @@ void apply_cases(std::vector<Step>& steps, const std::vector<std::string>& globs
   if (!globs.empty()) std::erase_if(steps, [](const Step& step) { return step.cases.empty(); });
 }
 
+void require_matching_benchmarks(const std::vector<std::string>& globs) {
+  for (const std::string& glob : globs) {
+    if (std::none_of(all_checks().begin(), all_checks().end(), [&](const Check& check) {
+          return is_benchmark(check) && glob_matches(glob, check.name);
+        })) {
+      throw UsageError(fmt::format("--only {}: that is no benchmark; name one such as bench.sgemm", glob));
+    }
+  }
+}
+
 }  // namespace
 
 void require_matching_checks(std::string_view option, const std::vector<std::string>& globs) {
@@ -79,10 +89,12 @@ void require_matching_checks(std::string_view option, const std::vector<std::str
 std::vector<Step> plan_steps(Level level, const Choices& choices) {
   require_matching_checks("--only", choices.only);
   require_matching_checks("--skip", choices.skip);
+  if (choices.benchmarks) require_matching_benchmarks(choices.only);
   std::vector<Step> steps;
   for (const Check& check : all_checks()) {
-    const bool wanted =
-        choices.only.empty() ? at_level(check.levels, level) : any_glob_matches(choices.only, check.name);
+    if (choices.benchmarks && !is_benchmark(check)) continue;
+    const bool usual = choices.benchmarks || at_level(check.levels, level);
+    const bool wanted = choices.only.empty() ? usual : any_glob_matches(choices.only, check.name);
     if (wanted && !any_glob_matches(choices.skip, check.name)) steps.push_back({.check = check.name});
   }
   if (steps.empty()) throw UsageError("--skip leaves no check to run");

@@ -11,6 +11,7 @@ struct Choices {
   std::vector<std::string> skip;
   std::vector<std::string> settings;  // CHECK.KEY=VALUE
   std::vector<std::string> cases;
+  bool benchmarks = false;  // the checks of `gpuvet bench`, and no others
 };
 
 // Throws a UsageError, which names `option`, for a glob that matches no check.

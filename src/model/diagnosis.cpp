@@ -20,11 +20,12 @@ std::string reproducing_command(const DeviceReport& device, const CheckResult& c
   if (plan.memory.bytes) add("--memory", fmt::format("{}M", *plan.memory.bytes / mib));
   if (plan.memory.percent_of_free) add("--memory", fmt::format("{}%", *plan.memory.percent_of_free));
   if (check.first_bad_pass > 0) add("--passes", std::to_string(*check.first_bad_pass + 1));
+  Settings settings = check.adapted;
   for (const Step& step : plan.steps) {
-    if (step.check != check.name) continue;
-    for (const auto& [key, value] : step.settings) {
-      add("--set", fmt::format("{}.{}={}", check.name, key, format_value(value)));
-    }
+    if (step.check == check.name) settings.insert(step.settings.begin(), step.settings.end());
+  }
+  for (const auto& [key, value] : settings) {
+    add("--set", fmt::format("{}.{}={}", check.name, key, format_value(value)));
   }
   const auto bad_case = std::find_if(check.cases.begin(), check.cases.end(),
                                      [](const CaseResult& one) { return one.status >= Status::error; });

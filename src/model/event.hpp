@@ -70,6 +70,12 @@ struct CheckStarted {
   Settings parameters;
 };
 
+// Parameters that a check chose to suit the device.
+struct Adapted {
+  std::string check;
+  Settings settings;
+};
+
 struct Working {
   Activity activity = Activity::device;
 };
@@ -135,9 +141,9 @@ struct RunFinished {
 
 using EventBody =
     std::variant<event::RunStarted, event::DeviceFound, event::DeviceReady, event::MemoryTaken,
-                 event::CheckStarted, event::Working, event::Progress, event::FaultsFound, event::CaseStarted,
-                 event::CaseFinished, event::CheckFinished, event::Note, event::Found, event::DriverOutput,
-                 event::GaveUp, event::DeviceFinished, event::RunFinished>;
+                 event::CheckStarted, event::Adapted, event::Working, event::Progress, event::FaultsFound,
+                 event::CaseStarted, event::CaseFinished, event::CheckFinished, event::Note, event::Found,
+                 event::DriverOutput, event::GaveUp, event::DeviceFinished, event::RunFinished>;
 
 struct Event {
   Seconds time{0};                      // since the run began

@@ -126,6 +126,7 @@ void fields(auto& visit, CheckResult& check) {
   visit("first_bad_pass", check.first_bad_pass);
   visit("errors", std::uint64_t{check.tally.words});
   visit("parameters", check.parameters);
+  visit("adapted", check.adapted);
   visit("metrics", check.metrics);
   visit.unless_empty("totals", check.tally, check.tally.words == 0);
   visit("faults", check.faults);
@@ -188,6 +189,12 @@ void fields(auto& visit, CheckStarted& body) {
   visit("check", body.check);
   visit("pass", body.pass);
   visit("parameters", body.parameters);
+}
+
+void fields(auto& visit, Adapted& body) {
+  visit.tag("adapted");
+  visit("check", body.check);
+  visit("settings", body.settings);
 }
 
 void fields(auto& visit, Working& body) {

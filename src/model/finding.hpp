@@ -50,6 +50,10 @@ inline constexpr Cause device_lost{
     "Read the kernel log (dmesg), check the card's seating and power cables, reboot and test again."};
 inline constexpr Cause missing_device{"missing-device", Severity::fail,
                                       "Run `gpuvet doctor`, and check the card's seating and power cables."};
+inline constexpr Cause image_speedup_missed{
+    "image-speedup-missed", Severity::fail,
+    "This is about speed only. Many GPUs read buffers through the same cache as images and gain nothing from "
+    "them; if this is one, lower or drop --require-image-speedup."};
 
 inline constexpr Cause no_device{"no-device", Severity::inconclusive, "Run `gpuvet doctor` for the fix."};
 inline constexpr Cause broken_driver{

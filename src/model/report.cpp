@@ -39,6 +39,11 @@ bool raise_status(CheckResult& check, Status status) {
   return true;
 }
 
+void fold_adapted(CheckResult& check, const event::Adapted& adapted) {
+  if (check.first_bad_pass) return;
+  for (const auto& [name, value] : adapted.settings) check.adapted[name] = value;
+}
+
 void fold_faults(CheckResult& check, const event::FaultsFound& found) {
   raise_status(check, Status::fail);
   check.tally.add(found.tally);
@@ -78,6 +83,9 @@ void fold_device(DeviceReport& device, const EventBody& body) {
           },
           [&](const event::CheckStarted& start) {
             entry_named(device.checks, start.check).parameters = start.parameters;
+          },
+          [&](const event::Adapted& adapted) {
+            fold_adapted(entry_named(device.checks, adapted.check), adapted);
           },
           [&](const event::FaultsFound& found) {
             fold_faults(entry_named(device.checks, found.check), found);

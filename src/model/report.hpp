@@ -18,7 +18,8 @@ struct CheckResult {
   std::uint64_t passes = 0;  // that reached their end, or were skipped as unsupported
   std::optional<std::uint64_t> first_bad_pass;
   Settings parameters;
-  Metrics metrics;  // of the latest pass
+  Settings adapted;  // as the check chose them, in the first bad pass or else the latest
+  Metrics metrics;   // of the latest pass
   Tally tally;
   std::vector<Fault> faults;
   std::vector<CaseResult> cases;

@@ -9,6 +9,7 @@
 #include "model/names.hpp"
 #include "model/verdict.hpp"
 #include "output/formats.hpp"
+#include "output/rates.hpp"
 #include "output/table.hpp"
 #include "output/wording.hpp"
 
@@ -75,6 +76,24 @@ std::string describe_findings(const std::vector<Finding>& findings, const Findin
   return text;
 }
 
+// A note that several checks share is given once.
+std::string describe_notes(const DeviceReport& device) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> shared;
+  for (const CheckResult& check : device.checks) {
+    for (const std::string& note : check.notes) {
+      const auto known =
+          std::find_if(shared.begin(), shared.end(), [&](const auto& one) { return one.first == note; });
+      (known != shared.end() ? *known : shared.emplace_back(note, Row{})).second.push_back(check.name);
+    }
+  }
+  std::string text;
+  for (const std::string& note : device.notes) text += wrap("Note: " + note, "  ", 2);
+  for (const auto& [note, checks] : shared) {
+    text += wrap(fmt::format("Note: {}: {}", join(checks, ", "), note), "  ", 2);
+  }
+  return text;
+}
+
 std::string describe_device(const DeviceReport& device, const Report& report, const Style& style) {
   const DeviceInfo& info = device.info;
   std::string text = fmt::format("Device {}: {} ({}driver {}): {}\n", info.index, printable(info.name),
@@ -86,11 +105,7 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
   }
   constexpr std::size_t most_rows = 24;
   text += check_table(device, !style.verbose && device.checks.size() * report.devices.size() > most_rows);
-  for (const std::string& note : device.notes) text += wrap("Note: " + note, "  ", 2);
-  for (const CheckResult& check : device.checks) {
-    for (const std::string& note : check.notes)
-      text += wrap(fmt::format("Note: {}: {}", check.name, note), "  ", 2);
-  }
+  text += describe_rates(device) + describe_notes(device);
   const auto logged = std::find_if(device.checks.begin(), device.checks.end(),
                                    [](const CheckResult& check) { return check.log.has_value(); });
   if (logged != device.checks.end()) {

@@ -71,6 +71,18 @@ TEST(Planner, AChoiceWithNoEffectIsRefusedWithItsCause) {
   EXPECT_THAT(complaint({.settings = {"memory.march.rounds=0"}}), HasSubstr("must be from 1"));
 }
 
+TEST(Planner, TheQuickLevelHasTheEightProductsAndNoOtherMatrixCheck) {
+  EXPECT_THAT(planned(Level::quick), Contains(testing::StartsWith("blas.")).Times(8));
+  EXPECT_THAT(planned(Level::quick), Contains(testing::MatchesRegex("blas..gemm.*")).Times(8));
+}
+
+TEST(Planner, BenchmarksStayOutOfPlainRunsAndOtherChecksOutOfBench) {
+  const auto no_benchmark = testing::Not(Contains(testing::StartsWith("bench.")));
+  EXPECT_THAT(planned(Level::thorough), no_benchmark);
+  EXPECT_THAT(planned(Level::quick, {.only = {"memory.*", "blas.*"}}), no_benchmark);
+  EXPECT_THAT(planned(Level::quick, {.only = {"*sgemm*"}, .benchmarks = true}), ElementsAre("bench.sgemm"));
+}
+
 TEST(Catalog, NamesAreUniqueAndEveryDefaultIsOneThatSetAccepts) {
   std::set<std::string> names;
   for (const Check& check : all_checks()) {

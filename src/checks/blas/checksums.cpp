@@ -1,0 +1,170 @@
+#include "checks/blas/checksums.hpp"
+
+#include <fmt/format.h>
+
+namespace gpuvet::matrices {
+namespace {
+
+// The terms of the dot products that are spent on naming wrong elements.
+constexpr std::uint64_t locating_terms = 1 << 26;
+
+Residue residue_of(const Entry& entry) {
+  return {static_cast<std::uint64_t>(entry.real), static_cast<std::uint64_t>(entry.imaginary)};
+}
+
+Residue residue_of(blas::Scalar scalar) {
+  return residue_of(
+      Entry{static_cast<std::int64_t>(scalar.real()), static_cast<std::int64_t>(scalar.imag())});
+}
+
+inline void add_product(Residue& sum, const Residue& one, const Residue& other) {
+  sum.real += one.real * other.real - one.imaginary * other.imaginary;
+  sum.imaginary += one.real * other.imaginary + one.imaginary * other.real;
+}
+
+// The matrix times a column, or a row times the matrix.
+std::vector<Residue> times_vector(const Rig& rig, const Entries& matrix, const std::vector<Residue>& vector,
+                                  bool is_column) {
+  std::vector<Residue> result(is_column ? matrix.rows() : matrix.columns());
+  for (std::size_t row = 0; row < matrix.rows(); ++row) {
+    if (row % 256 == 0) rig.checkpoint();
+    Residue sum;
+    for (std::size_t column = 0, end = matrix.row_end(row); column < end; ++column) {
+      const Residue entry = residue_of(matrix.at(row, column));
+      if (is_column) {
+        add_product(sum, entry, vector[column]);
+      } else {
+        add_product(result[column], entry, vector[row]);
+      }
+    }
+    if (is_column) result[row] = sum;
+  }
+  return result;
+}
+
+// For each of `count` indices, its place among the chosen ones, if it has one.
+std::vector<std::optional<std::size_t>> places_of(const std::vector<std::size_t>& chosen, std::size_t count) {
+  std::vector<std::optional<std::size_t>> places(count);
+  for (std::size_t place = 0; place < chosen.size(); ++place) places[chosen[place]] = place;
+  return places;
+}
+
+}  // namespace
+
+Checksums::Checksums(const Product& product, std::uint64_t seed)
+    : a_(product.a),
+      b_(product.b),
+      c_(product.c),
+      alpha_(residue_of(product.alpha)),
+      beta_(residue_of(product.beta)),
+      seed_(seed) {}
+
+std::vector<std::uint64_t> Checksums::weights(Axis axis) const {
+  std::vector<std::uint64_t> all(axis == Axis::rows ? b_.columns() : a_.rows());
+  Dice dice(derive_seed(seed_, static_cast<std::uint64_t>(axis)));
+  for (std::uint64_t& weight : all) weight = dice.next() | 1;
+  return all;
+}
+
+Checksums::Residues Checksums::expected_sums(Rig& rig, Axis axis) const {
+  const bool of_rows = axis == Axis::rows;
+  Residues vector;
+  for (const std::uint64_t weight : weights(axis)) vector.push_back({.real = weight});
+  Residues sums(of_rows ? a_.rows() : b_.columns());
+  const auto add = [&](const Residue& factor, const Residues& terms) {
+    for (std::size_t index = 0; index < sums.size(); ++index) add_product(sums[index], factor, terms[index]);
+  };
+  rig.on_host([&] {
+    const Residues inner = times_vector(rig, of_rows ? b_ : a_, vector, of_rows);
+    add(alpha_, times_vector(rig, of_rows ? a_ : b_, inner, of_rows));
+    if (c_) add(beta_, times_vector(rig, *c_, vector, of_rows));
+  });
+  return sums;
+}
+
+// The rows or columns with a wrong sum, or with a part that is not an integer.
+std::vector<std::size_t> Checksums::suspects(Reader reader, blas::Type type, Axis axis,
+                                             const Residues& expected) const {
+  const std::vector<std::uint64_t> factors = weights(axis);
+  const std::size_t parts = blas::parts_of(type);
+  Residues sums(expected.size());
+  std::vector<bool> spoilt(expected.size());
+  while (const Line* line = reader.next()) {
+    const bool crosses = line->down == (axis == Axis::rows);
+    for (std::size_t along = 0; along < line->length; ++along) {
+      const std::size_t index = crosses ? along : line->index;
+      const std::uint64_t factor = factors[crosses ? line->index : along];
+      for (std::size_t part = 0; part < parts; ++part) {
+        const double value = value_of(type, line->parts[along * parts + part]);
+        const std::int64_t whole = std::abs(value) < 0x1p62 ? static_cast<std::int64_t>(value) : 0;
+        if (static_cast<double>(whole) != value) spoilt[index] = true;
+        (part == 0 ? sums[index].real : sums[index].imaginary) += static_cast<std::uint64_t>(whole) * factor;
+      }
+    }
+  }
+  std::vector<std::size_t> found;
+  for (std::size_t index = 0; index < sums.size(); ++index) {
+    if (spoilt[index] || sums[index] != expected[index]) found.push_back(index);
+  }
+  return found;
+}
+
+blas::Scalar Checksums::element(std::size_t row, std::size_t column) const {
+  Residue dot;
+  for (std::size_t inner = 0; inner < a_.row_end(row); ++inner) {
+    add_product(dot, residue_of(a_.at(row, inner)), residue_of(b_.at(inner, column)));
+  }
+  Residue sum;
+  add_product(sum, alpha_, dot);
+  if (c_) add_product(sum, beta_, residue_of(c_->at(row, column)));
+  return Entry{static_cast<std::int64_t>(sum.real), static_cast<std::int64_t>(sum.imaginary)}.value();
+}
+
+void Checksums::locate(Rig& rig, const Stored& result, std::vector<std::size_t> rows, Faults& faults) const {
+  const std::vector<std::size_t> columns =
+      suspects({rig, result, nullptr}, result.type, Axis::columns, expected_sums(rig, Axis::columns));
+  if (columns.empty()) return;
+  // A short dot product counts as a longer one, which bounds the memory too.
+  const std::size_t most =
+      divide_up(locating_terms, columns.size() * std::max<std::size_t>(a_.columns(), 64));
+  if (rows.size() > most) {
+    rig.note(fmt::format("Wrong words were counted in only {} of the {} wrong rows of one result.", most,
+                         rows.size()));
+    rows.resize(most);
+  }
+  std::vector<blas::Scalar> expected;
+  rig.on_host([&] {
+    for (const std::size_t row : rows) {
+      for (const std::size_t column : columns) expected.push_back(element(row, column));
+    }
+  });
+  const auto row_places = places_of(rows, result.rows);
+  const auto column_places = places_of(columns, result.columns);
+  compare_elements({rig, result, nullptr}, result, faults,
+                   [&](std::size_t row, std::size_t column) -> std::optional<blas::Scalar> {
+                     if (!row_places[row] || !column_places[column]) return std::nullopt;
+                     return expected[*row_places[row] * columns.size() + *column_places[column]];
+                   });
+}
+
+bool Checksums::verify(Rig& rig, const Stored& result, const std::string& remark) {
+  if (row_sums_.empty()) row_sums_ = expected_sums(rig, Axis::rows);
+  Faults faults(rig, result, remark);
+  const std::vector<std::size_t> rows = suspects({rig, result, &faults}, result.type, Axis::rows, row_sums_);
+  rig.verified(result.size_bytes);
+  if (rows.empty()) return !faults.report();
+  Faults located(rig, result, remark);
+  try {
+    locate(rig, result, rows, located);
+  } catch (const Stopped&) {
+    // The sums are wrong, though the run is ending.
+  }
+  const bool named = located.report();
+  faults.report();
+  if (named) return false;
+  throw CheckFailed(cause::wrong_data,
+                    fmt::format("{} of {} had a wrong checksum, but no wrong element could be named",
+                                format_count(rows.size(), "line"), result.name));
+}
+
+}  // namespace gpuvet::matrices

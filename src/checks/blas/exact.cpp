@@ -1,0 +1,91 @@
+#include "checks/blas/exact.hpp"
+
+namespace gpuvet::matrices {
+namespace {
+
+int bits_of_factor(blas::Scalar factor) {
+  return bits_to_reach(static_cast<std::uint64_t>(weight_of(factor)));
+}
+
+}  // namespace
+
+Product operands_of(const blas::Call& call, std::uint64_t seed) {
+  const blas::Problem problem = blas::reduce(call);
+  const auto operand = [&](const char* name, std::size_t rows, std::size_t columns) {
+    return Operand{derive_seed(seed, name), rows, columns, blas::is_complex(call.type)};
+  };
+  Product product{
+      .a = operand("a", problem.m, problem.k), .b = operand("b", problem.k, problem.n), .alpha = call.alpha};
+  if (call.routine != blas::Routine::gemm) {
+    product.a.form = Form::triangle;
+    product.a.unit = call.diagonal == blas::Diagonal::unit;
+  } else if (call.beta != 0.0) {
+    product.c = operand("c", problem.m, problem.n);
+    product.beta = call.beta;
+  }
+  return product;
+}
+
+Product exact_operands(const blas::Call& call, std::uint64_t seed) {
+  Product product = operands_of(call, seed);
+  const bool solves = call.routine == blas::Routine::trsm;
+  const int precision = precision_of(call.type);
+  const int scaled = precision - bits_of_factor(call.alpha);
+  // Where the sum is added to something, each has half of the range.
+  const int bits =
+      scaled - bits_to_reach(product.a.columns * blas::parts_of(call.type)) - (product.c || solves ? 1 : 0);
+  if (bits < 2) throw std::logic_error("the matrices are too large for an exact product");
+  product.b.bits = bits / 2;
+  if (product.c) product.c->bits = precision - 1 - bits_of_factor(call.beta);
+  if (solves) {
+    // Row j of a block's right-hand side is at most 2j + 1 times x, and its inverse doubles their sum.
+    const std::size_t order = std::min(product.a.rows, blas::inverse_block);
+    product.b.bits = std::min(product.b.bits, scaled - bits_to_reach(2 * order * order));
+    product.a.form = Form::solvable;
+    product.alpha = 1;
+  }
+  product.a.bits = bits - product.b.bits;
+  return product;
+}
+
+blas::Call making_call(blas::Call solve) {
+  solve.routine = blas::Routine::trmm;
+  solve.alpha = 1;
+  return solve;
+}
+
+ExactTrial::ExactTrial(Workshop& workshop, const blas::Call& call, std::uint64_t seed)
+    : workshop_(workshop),
+      storage_(allocate_storage(workshop.rig().device(), call)),
+      product_(exact_operands(call, seed)),
+      checksums_(product_, derive_seed(seed, "weights")) {
+  workshop_.fill(storage_.a, product_.a);
+  if (call.routine == blas::Routine::gemm) workshop_.fill(storage_.b, product_.b);
+}
+
+void ExactTrial::load(blas::Path path) {
+  storage_.call.path = path;
+  workshop_.fill(storage_.c, storage_.call.routine == blas::Routine::gemm ? product_.c : product_.b);
+  if (solves()) workshop_.run(making_call(storage_.call));
+}
+
+bool ExactTrial::verify_load() {
+  return !solves() || checksums_.verify(workshop_.rig(), storage_.c, " (as TRMM made it for the solve)");
+}
+
+Seconds ExactTrial::run() { return workshop_.run(storage_.call); }
+
+bool ExactTrial::verify() {
+  Rig& rig = workshop_.rig();
+  if (!solves()) return checksums_.verify(rig, storage_.c);
+  const Entries solution(product_.b);
+  const blas::Scalar alpha = storage_.call.alpha;
+  Faults faults(rig, storage_.c);
+  compare_elements({rig, storage_.c, &faults}, storage_.c, faults, [&](std::size_t row, std::size_t column) {
+    return alpha * solution.at(row, column).value();
+  });
+  rig.verified(storage_.c.size_bytes);
+  return !faults.report();
+}
+
+}  // namespace gpuvet::matrices

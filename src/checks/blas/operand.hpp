@@ -1,0 +1,142 @@
+// Matrices as pure functions of seed, row and column. fill.cl is the device's twin of this file.
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "blas/call.hpp"
+
+namespace gpuvet::matrices {
+
+// Not a number as a float, nor as both halves of a double.
+inline constexpr std::uint32_t poison_word = 0x7ff8dead;
+
+// The bits of the largest magnitude up to which the type holds every integer.
+constexpr int precision_of(blas::Type type) {
+  return type == blas::Type::i ? 30 : blas::is_double(type) ? 53 : 24;
+}
+
+// The smallest b for which 2^b is at least `count`.
+constexpr int bits_to_reach(std::uint64_t count) {
+  return count <= 1 ? 0 : static_cast<int>(std::bit_width(count - 1));
+}
+
+// At least the modulus, and what a factor can do to the larger part of another.
+inline double weight_of(blas::Scalar value) { return std::abs(value.real()) + std::abs(value.imag()); }
+
+// All but the first are lower triangles.
+enum class Form : std::uint32_t {
+  dense,
+  triangle,
+  // Integers. Each diagonal block is D1 T D2, where T is unit lower with 2 below its diagonal, D2 holds signs
+  // or ±i, and D1, which scales whole rows, signed powers of two. Its inverse is dense and exact.
+  solvable,
+  // Full mantissas. Each part of the diagonal is from 1 to 2, and the rest of a row adds up to under a half.
+  dominant,
+};
+
+struct Operand {
+  std::uint64_t seed = 0;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  bool complex = false;
+  Form form = Form::dense;
+  bool unit = false;  // the diagonal is 1, and is not stored
+  // Parts are signed. Without `full` they are integers from 1 to 2^bits. With it they have a leading 1 and
+  // `bits` more, and are from 1/8 to 2.
+  bool full = false;
+  int bits = 0;
+
+  // How far the entries below a dominant diagonal are scaled down.
+  [[nodiscard]] int damping() const { return bits_to_reach(rows * (complex ? 2 : 1)) + 2; }
+};
+
+// (real + i imaginary) 2^exponent. The exponent of an integer operand is 0.
+struct Entry {
+  std::int64_t real = 0;
+  std::int64_t imaginary = 0;
+  int exponent = 0;
+
+  [[nodiscard]] blas::Scalar value() const {
+    const auto scale = std::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
+    return {static_cast<double>(real) * scale, static_cast<double>(imaginary) * scale};
+  }
+};
+
+// An operand's entries on the host, in memory that grows with its sides and not its area.
+class Entries {
+ public:
+  explicit Entries(const Operand& operand)
+      : operand_(operand),
+        row_keys_(keys(operand.seed, operand.rows)),
+        column_keys_(keys(operand.seed >> 32, operand.columns)) {}
+
+  [[nodiscard]] std::size_t rows() const { return operand_.rows; }
+  [[nodiscard]] std::size_t columns() const { return operand_.columns; }
+  // Where the zeros of a row begin.
+  [[nodiscard]] std::size_t row_end(std::size_t row) const {
+    return operand_.form == Form::dense ? operand_.columns : row + 1;
+  }
+
+  // `column` must be before the row's end.
+  [[nodiscard, gnu::always_inline]] Entry at(std::size_t row, std::size_t column) const {
+    if (operand_.unit && row == column) return {.real = 1};
+    const std::uint32_t key = row_keys_[row] ^ column_keys_[column];
+    Entry entry{part(key, 0), operand_.complex ? part(key, 2) : 0};
+    if (operand_.form == Form::solvable) return made_solvable(entry, row, column);
+    if (operand_.form == Form::dominant) {
+      entry.exponent = -operand_.bits - (row == column ? 0 : operand_.damping());
+    } else if (operand_.full) {
+      entry.exponent = -operand_.bits - static_cast<int>(word(key, 4) % 4);
+    }
+    return entry;
+  }
+
+ private:
+  static std::uint32_t mix(std::uint32_t value) {
+    value = (value ^ (value >> 16)) * 0x7feb352dU;
+    value = (value ^ (value >> 15)) * 0x846ca68bU;
+    return value ^ (value >> 16);
+  }
+
+  static std::uint32_t word(std::uint32_t key, std::uint32_t index) { return mix(key + index * 0x9e3779b9U); }
+
+  static std::vector<std::uint32_t> keys(std::uint64_t seed, std::size_t count) {
+    std::vector<std::uint32_t> all(count);
+    for (std::size_t index = 0; index < count; ++index) {
+      all[index] = mix(static_cast<std::uint32_t>(seed + index));
+    }
+    return all;
+  }
+
+  // Times i^turns.
+  static Entry turned(Entry entry, std::uint32_t turns) {
+    if ((turns & 1) != 0) entry = {-entry.imaginary, entry.real};
+    const std::int64_t sign = 1 - static_cast<std::int64_t>(turns & 2);
+    return {sign * entry.real, sign * entry.imaginary};
+  }
+
+  [[nodiscard, gnu::always_inline]] std::int64_t part(std::uint32_t key, std::uint32_t index) const {
+    const std::uint32_t low = word(key, index);
+    const std::int64_t high = operand_.bits > 31 ? word(key, index + 1) : 0;
+    const std::int64_t top = std::int64_t{1} << operand_.bits;
+    const std::int64_t magnitude = ((high << 31 | low >> 1) & (top - 1)) + (operand_.full ? top : 1);
+    return magnitude * (1 - 2 * static_cast<std::int64_t>(low & 1));
+  }
+
+  [[nodiscard]] Entry made_solvable(Entry entry, std::size_t row, std::size_t column) const {
+    const std::uint32_t turn_mask = operand_.complex ? 3 : 2;
+    if (row / blas::inverse_block == column / blas::inverse_block) {
+      entry = turned({.real = row == column ? 1 : 2}, column_keys_[column] & turn_mask);
+    }
+    if (operand_.unit) return turned(entry, 4 - (column_keys_[row] & turn_mask));
+    const std::int64_t scale = std::int64_t{1} << (row_keys_[row] >> 2) % 3;
+    return turned({scale * entry.real, scale * entry.imaginary}, row_keys_[row] & 2);
+  }
+
+  Operand operand_;
+  std::vector<std::uint32_t> row_keys_;
+  std::vector<std::uint32_t> column_keys_;
+};
+
+}  // namespace gpuvet::matrices

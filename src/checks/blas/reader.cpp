@@ -1,0 +1,106 @@
+#include "checks/blas/reader.hpp"
+
+#include <fmt/format.h>
+
+#include "checks/blas/operand.hpp"
+
+namespace gpuvet::matrices {
+
+std::uint64_t bits_of(blas::Type type, double value) {
+  if (blas::is_double(type)) return std::bit_cast<std::uint64_t>(value);
+  if (type == blas::Type::i) return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
+  return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+}
+
+Fault* Faults::add_word(std::uint64_t offset, std::uint32_t expected, std::uint32_t actual) {
+  if (expected == actual) return nullptr;
+  tally_.add_word(offset, expected, actual);
+  if (faults_.size() >= rig_.room_for_faults()) return nullptr;
+  return &faults_.emplace_back(Fault{.buffer = static_cast<std::uint32_t>(stored_.name - 'A'),
+                                     .offset = offset,
+                                     .expected = {expected},
+                                     .actual = {actual}});
+}
+
+void Faults::add_part(std::uint64_t address, std::size_t part, std::uint64_t expected, std::uint64_t actual) {
+  const std::size_t size = blas::part_bytes(stored_.type);
+  const std::uint64_t offset = address * blas::element_bytes(stored_.type) + part * size;
+  for (std::size_t byte = 0; byte < size; byte += 4) {
+    Fault* fault = add_word(offset + byte, static_cast<std::uint32_t>(expected >> 8 * byte),
+                            static_cast<std::uint32_t>(actual >> 8 * byte));
+    if (fault == nullptr) continue;
+    const char* half = byte == 0 ? ", low word" : ", high word";
+    fault->detail = stored_.describe(address, part) + (size > 4 ? half : "") + remark_;
+  }
+}
+
+void Faults::add_guard(std::uint64_t offset, std::uint32_t actual) {
+  if (Fault* fault = add_word(offset, poison_word, actual)) {
+    fault->detail = fmt::format("the guard at offset {:#x} of the buffer of {}", offset, stored_.name);
+  }
+}
+
+bool Faults::report() {
+  const Tally tally = std::exchange(tally_, {});
+  rig_.found(tally, std::exchange(faults_, {}));
+  return tally.words > 0;
+}
+
+Reader::Reader(Rig& rig, const Stored& stored, Faults* guards)
+    : rig_(rig),
+      stored_(stored),
+      guards_(guards),
+      line_{.down = stored.runs_down()},
+      lines_(line_.down ? stored.columns : stored.rows),
+      along_step_(line_.down ? stored.view.row_step : stored.view.column_step),
+      line_step_(line_.down ? stored.view.column_step : stored.view.row_step),
+      element_words_(blas::element_bytes(stored.type) / 4) {
+  line_.length = line_.down ? stored.rows : stored.columns;
+  line_.parts.resize(line_.length * blas::parts_of(stored.type));
+}
+
+// Chunks follow one another without a gap, from the buffer's first word to its last.
+void Reader::read_chunk() {
+  constexpr std::uint64_t chunk_words = 2 * mib / 4;
+  const std::uint64_t stride = std::abs(line_step_) * element_words_;
+  const std::uint64_t first_line = stored_.matrix.offset * element_words_;
+  held_ = std::min<std::size_t>(lines_, taken_ + divide_up(chunk_words, stride));
+  chunk_start_ += chunk_.size();
+  const std::uint64_t end = held_ == lines_ ? stored_.size_bytes / 4 : first_line + held_ * stride;
+  chunk_.resize(end - chunk_start_);
+  rig_.device().read(stored_.buffer, 4 * chunk_start_, 4 * chunk_.size(), chunk_.data());
+  rig_.checkpoint();
+  if (guards_ == nullptr) return;
+  std::uint64_t gap = chunk_start_;
+  for (std::size_t line = taken_; line < held_; ++line) {
+    verify_guards(gap, first_line + line * stride);
+    gap = first_line + line * stride + line_.length * element_words_;
+  }
+  verify_guards(gap, end);
+}
+
+void Reader::verify_guards(std::uint64_t from_word, std::uint64_t to_word) {
+  for (std::uint64_t word = from_word; word < to_word; ++word) {
+    if (chunk_[word - chunk_start_] != poison_word) guards_->add_guard(4 * word, chunk_[word - chunk_start_]);
+  }
+}
+
+const Line* Reader::next() {
+  if (taken_ == lines_) return nullptr;
+  if (taken_ == held_) read_chunk();
+  line_.index = line_step_ < 0 ? lines_ - 1 - taken_ : taken_;
+  ++taken_;
+  const std::size_t parts = blas::parts_of(stored_.type);
+  const bool wide = blas::is_double(stored_.type);
+  const std::uint64_t step = along_step_ * element_words_;  // wraps where the line runs backwards
+  std::uint64_t word = stored_.address(line_.row(0), line_.column(0)) * element_words_ - chunk_start_;
+  for (auto to = line_.parts.begin(); to != line_.parts.end(); word += step) {
+    const std::uint32_t* from = &chunk_[word];
+    for (std::size_t part = 0; part < parts; ++part) {
+      *to++ = wide ? from[2 * part] | std::uint64_t{from[2 * part + 1]} << 32 : from[part];
+    }
+  }
+  return &line_;
+}
+
+}  // namespace gpuvet::matrices

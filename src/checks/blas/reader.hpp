@@ -1,0 +1,99 @@
+// Reads a result back a few lines at a time, and collects its wrong words.
+#pragma once
+
+#include <bit>
+
+#include "checks/blas/storage.hpp"
+#include "checks/rig.hpp"
+
+namespace gpuvet::matrices {
+
+// A part is a real number: an element, or half of a complex one. Its bits are in the low end of 64.
+inline double value_of(blas::Type type, std::uint64_t bits) {
+  if (blas::is_double(type)) return std::bit_cast<double>(bits);
+  const auto word = static_cast<std::uint32_t>(bits);
+  if (type == blas::Type::i) return static_cast<std::int32_t>(word);
+  return std::bit_cast<float>(word);
+}
+std::uint64_t bits_of(blas::Type type, double value);
+
+class Faults {
+ public:
+  // `remark` follows the name of each element.
+  Faults(Rig& rig, const Stored& stored, std::string remark = "")
+      : rig_(rig), stored_(stored), remark_(std::move(remark)) {}
+
+  // Adds the words that differ.
+  void add_part(std::uint64_t address, std::size_t part, std::uint64_t expected, std::uint64_t actual);
+  void add_guard(std::uint64_t offset, std::uint32_t actual);
+
+  // Hands them to the rig. Returns whether there were any.
+  bool report();
+
+ private:
+  // Returns the fault if the report has room to list it.
+  Fault* add_word(std::uint64_t offset, std::uint32_t expected, std::uint32_t actual);
+
+  Rig& rig_;
+  const Stored& stored_;
+  std::string remark_;
+  Tally tally_;
+  std::vector<Fault> faults_;
+};
+
+// A row or a column, whichever is contiguous in memory.
+struct Line {
+  bool down = true;
+  std::size_t index = 0;
+  std::size_t length = 0;
+  std::vector<std::uint64_t> parts;  // of each element in turn
+
+  [[nodiscard]] std::size_t row(std::size_t along) const { return down ? along : index; }
+  [[nodiscard]] std::size_t column(std::size_t along) const { return down ? index : along; }
+};
+
+class Reader {
+ public:
+  // Words outside the matrix that have lost their poison go to `guards`, unless that is null.
+  Reader(Rig& rig, const Stored& stored, Faults* guards);
+
+  // Null after the last. A line lasts until the next call.
+  const Line* next();
+
+ private:
+  void read_chunk();
+  void verify_guards(std::uint64_t from_word, std::uint64_t to_word);
+
+  Rig& rig_;
+  const Stored& stored_;
+  Faults* guards_;
+  Line line_;
+  std::size_t lines_;
+  std::int64_t along_step_;
+  std::int64_t line_step_;
+  std::uint64_t element_words_;
+  std::size_t taken_ = 0;  // lines, in the order of their addresses
+  std::size_t held_ = 0;
+  std::uint64_t chunk_start_ = 0;  // in words
+  std::vector<std::uint32_t> chunk_;
+};
+
+// Compares each element for which `expected(row, column)` gives a value, with -0 equal to +0.
+template <class Expected>
+void compare_elements(Reader reader, const Stored& stored, Faults& faults, Expected expected) {
+  const std::size_t parts = blas::parts_of(stored.type);
+  while (const Line* line = reader.next()) {
+    for (std::size_t along = 0; along < line->length; ++along) {
+      const std::optional<blas::Scalar> element = expected(line->row(along), line->column(along));
+      for (std::size_t part = 0; element && part < parts; ++part) {
+        const double wanted = part == 0 ? element->real() : element->imag();
+        const std::uint64_t actual = line->parts[along * parts + part];
+        if (value_of(stored.type, actual) == wanted) continue;
+        faults.add_part(stored.address(line->row(along), line->column(along)), part,
+                        bits_of(stored.type, wanted), actual);
+      }
+    }
+  }
+}
+
+}  // namespace gpuvet::matrices

@@ -1,0 +1,116 @@
+#include "checks/blas/rounded.hpp"
+
+#include <fmt/format.h>
+
+#include "checks/blas/bounds.hpp"
+#include "checks/blas/exact.hpp"
+
+namespace gpuvet::matrices {
+namespace {
+
+// The real products that the host spends on one result.
+constexpr ByLevel<std::uint64_t> reference_terms{1 << 21, 1 << 24, 1 << 26};
+
+Product rounded_operands(const blas::Call& call, std::uint64_t seed) {
+  Product product = operands_of(call, seed);
+  const auto widen = [&](Operand& operand) {
+    operand.full = true;
+    operand.bits = precision_of(call.type) - 1;
+  };
+  widen(product.a);
+  widen(product.b);
+  if (product.c) widen(*product.c);
+  if (call.routine == blas::Routine::trsm) product.a.form = Form::dominant;
+  return product;
+}
+
+// The sample's columns of the first result, whole.
+class Gatherer {
+ public:
+  Gatherer(const Stored& result, const Sample& sample)
+      : type_(result.type),
+        sample_(sample),
+        columns_(sample.columns.size(), std::vector<blas::Scalar>(result.rows)) {}
+
+  void take(const Line& line) {
+    for (std::size_t place = 0; place < columns_.size(); ++place) {
+      if (!line.down) {
+        columns_[place][line.index] = element(line, sample_.columns[place]);
+      } else if (line.index == sample_.columns[place]) {
+        for (std::size_t row = 0; row < line.length; ++row) columns_[place][row] = element(line, row);
+      }
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::vector<blas::Scalar>>& columns() const { return columns_; }
+
+ private:
+  [[nodiscard]] blas::Scalar element(const Line& line, std::size_t along) const {
+    if (!blas::is_complex(type_)) return value_of(type_, line.parts[along]);
+    return {value_of(type_, line.parts[2 * along]), value_of(type_, line.parts[2 * along + 1])};
+  }
+
+  blas::Type type_;
+  const Sample& sample_;
+  std::vector<std::vector<blas::Scalar>> columns_;
+};
+
+// Returns whether the two are the same and their guards whole. Throws if they agree on an impossible value.
+bool compare_runs(Rig& rig, const Stored& first, const Stored& second, double limit, Gatherer& gatherer) {
+  const std::size_t parts = blas::parts_of(first.type);
+  const auto possible = [&](std::uint64_t bits) { return std::abs(value_of(first.type, bits)) <= limit; };
+  Faults faults(rig, first, " (one run against another)");
+  std::optional<std::string> impossible;
+  Reader first_reader(rig, first, &faults);
+  Reader second_reader(rig, second, &faults);
+  while (const Line* line = first_reader.next()) {
+    const Line* repeat = second_reader.next();
+    gatherer.take(*line);
+    for (std::size_t index = 0; index < line->parts.size(); ++index) {
+      const std::uint64_t one = line->parts[index];
+      const std::uint64_t other = repeat->parts[index];
+      if (one == other && possible(one)) continue;
+      const std::uint64_t address = first.address(line->row(index / parts), line->column(index / parts));
+      if (one != other) {
+        faults.add_part(address, index % parts, possible(one) ? one : other, possible(one) ? other : one);
+      } else if (!impossible) {
+        impossible = fmt::format("{} was {} in both runs, which no rounding explains",
+                                 first.describe(address, index % parts), value_of(first.type, one));
+      }
+    }
+  }
+  rig.verified(first.size_bytes + second.size_bytes);
+  const bool differ = faults.report();
+  if (impossible) throw CheckFailed(cause::wrong_data, *impossible);
+  return !differ;
+}
+
+}  // namespace
+
+std::optional<Seconds> run_rounded(Workshop& workshop, const blas::Call& call, std::uint64_t seed) {
+  Rig& rig = workshop.rig();
+  const Product product = rounded_operands(call, seed);
+  const Storage first = allocate_storage(rig.device(), call);
+  const Storage second = with_another_result(rig.device(), first);
+  const bool in_place = call.routine != blas::Routine::gemm;
+  workshop.fill(first.a, product.a);
+  if (!in_place) workshop.fill(first.b, product.b);
+  for (const Storage* storage : {&first, &second})
+    workshop.fill(storage->c, in_place ? product.b : product.c);
+
+  // A prime, so that no small number of tiles divides it.
+  constexpr std::array<std::uint32_t, 4> shifts{1009, 2003, 3001, 4001};
+  Dice dice(derive_seed(seed, "runs"));
+  const Seconds first_time = workshop.run(first.call);
+  const Seconds second_time = workshop.run_shifted(second.call, shifts.at(dice.below(shifts.size())));
+
+  const Sample sample = choose_sample(product, at_level(reference_terms, rig.level()), dice.next());
+  Gatherer gatherer(first.c, sample);
+  if (!compare_runs(rig, first.c, second.c, largest_part(product), gatherer)) return std::nullopt;
+  Faults faults(rig, first.c, " (beyond rounding)");
+  rig.on_host([&] { hold_to_bounds(product, sample, gatherer.columns(), first.c, faults); });
+  if (faults.report()) return std::nullopt;
+  return std::min(first_time, second_time);
+}
+
+}  // namespace gpuvet::matrices

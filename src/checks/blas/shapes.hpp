@@ -1,0 +1,33 @@
+// The shapes and arguments that a routine is called with.
+#pragma once
+
+#include <vector>
+
+#include "blas/call.hpp"
+#include "model/plan.hpp"
+
+namespace gpuvet::matrices {
+
+// Up to this size, single precision leaves every shape some bits for an exact product.
+inline constexpr std::uint64_t largest_size = 32768;
+
+struct Shape {
+  enum class Kind { square, odd, skinny, offset, wide, deep, vector, seeded };
+
+  std::string name;
+  Kind kind = Kind::square;
+  Level level = Level::quick;  // the first that has it
+};
+
+const std::vector<Shape>& all_shapes();
+
+// GEMM, TRMM and TRSM for each floating-point type, as calls with no other argument set.
+std::vector<blas::Call> all_routines();
+
+// `base` gives the routine, type and path. The other arguments are drawn from the seed.
+blas::Call shaped_call(blas::Call base, const Shape& shape, std::size_t size, std::uint64_t seed);
+
+// Square, with the plainest arguments.
+blas::Call plain_call(blas::Call base, std::size_t size);
+
+}  // namespace gpuvet::matrices

@@ -1,0 +1,54 @@
+// The buffers of a call, with guards round each matrix.
+#pragma once
+
+#include <optional>
+
+#include "blas/call.hpp"
+#include "model/seed.hpp"
+#include "opencl/device.hpp"
+
+namespace gpuvet::matrices {
+
+// One matrix of the reduced problem.
+struct Stored {
+  cl::Buffer buffer;
+  std::uint64_t size_bytes = 0;
+  blas::Type type = blas::Type::s;
+  blas::View view;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  // As the caller of the routine knows it.
+  char name = 'C';
+  blas::Layout layout = blas::Layout::column_major;
+  blas::Matrix matrix;
+
+  // Whether neighbours in memory share a column, and not a row.
+  [[nodiscard]] bool runs_down() const {
+    return std::abs(view.row_step) == 1 && static_cast<std::size_t>(std::abs(view.column_step)) >= rows;
+  }
+  // Counted in elements from the start of the buffer.
+  [[nodiscard]] std::uint64_t address(std::size_t row, std::size_t column) const {
+    return view.from(row, column).offset;
+  }
+  // "C(12,34), real part", in the caller's rows and columns, from 0.
+  [[nodiscard]] std::string describe(std::uint64_t address, std::size_t part) const;
+};
+
+// For TRMM and TRSM, `b` and `c` are the same matrix.
+struct Storage {
+  blas::Call call;
+  Stored a, b, c;
+};
+
+// Sets the call's offsets and leading dimensions. With dice they are unaligned and padded.
+blas::Call laid_out(blas::Call call, std::optional<Dice> dice = {});
+
+// The size of the buffers of A, B and C; the last is 0 for TRMM and TRSM.
+std::array<std::uint64_t, 3> buffer_bytes(const blas::Call& call);
+
+Storage allocate_storage(const opencl::Device& device, const blas::Call& call);
+
+// The same inputs, and a new buffer for the result.
+Storage with_another_result(const opencl::Device& device, const Storage& storage);
+
+}  // namespace gpuvet::matrices

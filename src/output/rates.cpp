@@ -1,0 +1,96 @@
+#include "output/rates.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "output/table.hpp"
+#include "output/wording.hpp"
+
+namespace gpuvet::output {
+namespace {
+
+// Nothing from a check that found wrong data.
+std::optional<double> figure_of(const CheckResult& check, const std::string& metric) {
+  const auto found = check.metrics.find(metric);
+  if (found == check.metrics.end() || check.tally.words > 0) return std::nullopt;
+  return found->second;
+}
+
+std::string milliseconds_of(const CheckResult& check, const std::string& metric) {
+  const std::optional<double> seconds = figure_of(check, metric);
+  return seconds ? fmt::format("{:.{}f} ms", *seconds * 1e3, *seconds < 0.01 ? 3 : 1) : "-";
+}
+
+std::string flops_of(const CheckResult& check, const std::string& metric) {
+  const std::optional<double> rate = figure_of(check, metric);
+  return rate ? format_rate(*rate, "FLOP") : "-";
+}
+
+struct Bandwidth {
+  const char* label;
+  const char* check;
+  const char* metric;
+};
+
+constexpr std::array bandwidths{
+    Bandwidth{"write", "bench.memory", "write_bytes_per_second"},
+    Bandwidth{"verify", "bench.memory", "verify_bytes_per_second"},
+    Bandwidth{"rewrite", "bench.memory", "rewrite_bytes_per_second"},
+    Bandwidth{"copy", "memory.copy", "bytes_per_second"},
+};
+
+std::string bandwidth_table(const DeviceReport& device) {
+  if (std::none_of(device.checks.begin(), device.checks.end(),
+                   [](const CheckResult& check) { return family_of(check.name) == "bench"; })) {
+    return "";
+  }
+  std::vector<Row> rows;
+  for (const Bandwidth& bandwidth : bandwidths) {
+    for (const CheckResult& check : device.checks) {
+      const std::optional<double> rate = figure_of(check, bandwidth.metric);
+      if (check.name == bandwidth.check && rate) rows.push_back({bandwidth.label, format_rate(*rate, "B")});
+    }
+  }
+  return rows.empty() ? "" : "\n  Bandwidth, read plus written:\n" + format_table(rows, "lr", "    ");
+}
+
+std::string integer_table(const DeviceReport& device) {
+  for (const CheckResult& check : device.checks) {
+    if (check.name != "blas.igemm" || !figure_of(check, "host_seconds")) continue;
+    return fmt::format("\n  int32 product of size {}, mean of {}:\n", figure_of(check, "size").value_or(0),
+                       figure_of(check, "runs").value_or(0)) +
+           format_table({{"device", milliseconds_of(check, "device_seconds")},
+                         {"device, with transfers", milliseconds_of(check, "with_transfers_seconds")},
+                         {"host, one thread", milliseconds_of(check, "host_seconds")}},
+                        "lr", "    ");
+  }
+  return "";
+}
+
+std::string path_table(const DeviceReport& device) {
+  std::vector<Row> rows{{"routine", "size", "buffer", "", "image", "", "speedup", "growth ended by"}};
+  for (const CheckResult& check : device.checks) {
+    if (!figure_of(check, "buffer_seconds")) continue;
+    const std::optional<double> speedup = figure_of(check, "image_speedup");
+    Row& row = rows.emplace_back(
+        Row{check.name.substr(check.name.find('.') + 1),
+            fmt::format("{}", figure_of(check, "size").value_or(0)), milliseconds_of(check, "buffer_seconds"),
+            flops_of(check, "flops_per_second"), milliseconds_of(check, "image_seconds"),
+            flops_of(check, "image_flops_per_second"), speedup ? fmt::format("{:.2f}", *speedup) : "-", ""});
+    for (const std::string why : {"time", "memory", "size", "gate"}) {
+      if (figure_of(check, "ended_by_" + why)) row.back() = why;
+    }
+  }
+  if (rows.size() == 1) return "";
+  return "\n  Buffers against images, packing included:\n" + format_table(rows, "lrrrrrrl", "    ");
+}
+
+}  // namespace
+
+std::string describe_rates(const DeviceReport& device) {
+  return bandwidth_table(device) + integer_table(device) + path_table(device);
+}
+
+}  // namespace gpuvet::output

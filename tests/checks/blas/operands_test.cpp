@@ -1,0 +1,132 @@
+// The operands' promises, and the verifier on results that no faulty launch can be made to give.
+#include <gmock/gmock.h>
+
+#include "checks/blas/bounds.hpp"
+#include "checks/blas/exact.hpp"
+#include "checks/blas/shapes.hpp"
+#include "support/device.hpp"
+
+namespace gpuvet::matrices {
+namespace {
+
+// A rig in the test's own process.
+struct Stand {
+  opencl::Device device = test::open_test_device();
+  Station station{device, {}, [](const EventBody&) {}};
+  Check check{.name = "test"};
+  Step step;
+  Plan plan;
+  Rig rig{station, {check, step, plan, 0, std::nullopt, [] { return false; }}};
+};
+
+TEST(MatrixOperands, EveryShapeOfTheLargestSizeHasAnExactProduct) {
+  for (const blas::Call& base : all_routines()) {
+    for (const Shape& shape : all_shapes()) {
+      for (std::uint64_t seed = 0; seed < 20; ++seed) {
+        const blas::Call call = shaped_call(base, shape, largest_size, seed);
+        const Product product = exact_operands(call, seed);
+        const double depth = static_cast<double>(product.a.columns * blas::parts_of(call.type));
+        const double most = std::ldexp(weight_of(call.alpha) * depth, product.a.bits + product.b.bits) +
+                            (product.c ? std::ldexp(weight_of(call.beta), product.c->bits) : 0);
+        const double limit = std::ldexp(1, precision_of(call.type));
+        EXPECT_LE(most, limit);
+        EXPECT_GT(most, limit / 8) << "the mantissa is not used";
+        EXPECT_GE(std::min(product.a.bits, product.b.bits), 1);
+      }
+    }
+  }
+}
+
+TEST(MatrixOperands, ADominantRowAddsUpToLessThanHalfOfItsDiagonal) {
+  const Entries entries({.seed = 7,
+                         .rows = 256,
+                         .columns = 256,
+                         .complex = true,
+                         .form = Form::dominant,
+                         .full = true,
+                         .bits = 23});
+  double rest = 0;
+  for (std::size_t column = 0; column < 255; ++column) rest += weight_of(entries.at(255, column).value());
+  EXPECT_LT(rest, 0.5);
+  EXPECT_GE(std::abs(entries.at(255, 255).value()), 1);
+}
+
+TEST(MatrixOperands, ASampleIsEveryElementOfASmallResultAndSpreadOverALargeOne) {
+  const auto sample = [](std::size_t size) {
+    return choose_sample(operands_of(plain_call({}, size), 1), 1 << 21, 1);
+  };
+  EXPECT_EQ(sample(100).rows.size() * sample(100).columns.size(), 100U * 100);
+  const Sample large = sample(1024);
+  EXPECT_LE(large.rows.size() * large.columns.size(), 2048U);
+  for (std::size_t tile = 0; tile < 16; ++tile) {
+    const auto inside =
+        testing::Contains(testing::AllOf(testing::Ge(64 * tile), testing::Lt(64 * tile + 64)));
+    EXPECT_THAT(large.rows, inside);
+    EXPECT_THAT(large.columns, inside);
+  }
+}
+
+TEST(MatrixChecksums, MinusZeroEqualsZeroButTheSmallestNumberDoesNot) {
+  Stand stand;
+  Workshop workshop(stand.rig);
+  const blas::Call call = plain_call({.alpha = 0}, 8);
+  const Stored result = allocate_storage(stand.device, call).c;
+  Checksums checksums(exact_operands(call, 1), 1);
+  workshop.fill(result, std::nullopt);
+  for (const std::uint32_t word : {0x80000000U, 0x80000001U}) {
+    const std::vector<std::uint32_t> words(64, word);
+    stand.device.write(result.buffer, 4 * call.c.offset, 4 * words.size(), words.data());
+    EXPECT_EQ(checksums.verify(stand.rig, result), word == 0x80000000U);
+  }
+}
+
+TEST(MatrixChecksums, OneProductServesThreeTypes) {
+  Stand stand;
+  Workshop workshop(stand.rig);
+  const Product product = exact_operands(plain_call({}, 50), 1);
+  Checksums checksums(product, 1);
+  for (const blas::Type type : {blas::Type::s, blas::Type::d, blas::Type::i}) {
+    const Storage storage = allocate_storage(stand.device, plain_call({.type = type}, 50));
+    workshop.fill(storage.a, product.a);
+    workshop.fill(storage.b, product.b);
+    workshop.fill(storage.c, std::nullopt);
+    workshop.run(storage.call);
+    EXPECT_TRUE(checksums.verify(stand.rig, storage.c));
+  }
+}
+
+TEST(MatrixReader, SeesEveryElementAndGuardOfAMatrixOfSeveralChunks) {
+  Stand stand;
+  Workshop workshop(stand.rig);
+  for (const blas::Triangle triangle : {blas::Triangle::lower, blas::Triangle::upper}) {
+    for (const blas::Side side : {blas::Side::left, blas::Side::right}) {
+      const blas::Call call = laid_out({.routine = blas::Routine::trmm,
+                                        .type = blas::Type::z,
+                                        .side = side,
+                                        .triangle = triangle,
+                                        .m = 600,
+                                        .n = 500},
+                                       Dice(1));
+      const Stored stored = allocate_storage(stand.device, call).b;
+      const Operand operand = exact_operands(call, 1).b;
+      workshop.fill(stored, operand);
+      const std::uint32_t zero = 0;
+      stand.device.write(stored.buffer, 16 * (call.b.offset + 400 * call.b.leading) - 4, 4, &zero);
+      const Entries entries(operand);
+      Faults guards(stand.rig, stored);
+      Faults elements(stand.rig, stored);
+      std::size_t seen = 0;
+      compare_elements({stand.rig, stored, &guards}, stored, elements,
+                       [&](std::size_t row, std::size_t column) {
+                         ++seen;
+                         return entries.at(row, column).value();
+                       });
+      EXPECT_EQ(seen, 600U * 500);
+      EXPECT_FALSE(elements.report());
+      EXPECT_TRUE(guards.report());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gpuvet::matrices
