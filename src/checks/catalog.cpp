@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "checks/blas/checks.hpp"
+#include "checks/burn/checks.hpp"
 #include "checks/check.hpp"
 #include "checks/memory/checks.hpp"
 #include "checks/memory/rates.hpp"
@@ -12,9 +13,12 @@
 namespace gpuvet {
 namespace {
 
-// Those that use the region come first, so that it is taken once in a pass.
+// burn.pulse is first, while the devices are still in step. burn.power heats the card for the memory checks,
+// which stand together so that the region is taken once. The fade's wait then lets it cool for burn.reload.
 std::vector<Check> listed_checks() {
   std::vector<Check> checks{
+      burn::pulse_check(),
+      burn::power_check(),
       memory::address_bits_check(),
       memory::own_address_check(),
       memory::march_check(),
@@ -38,11 +42,14 @@ std::vector<Check> listed_checks() {
       memory::fade_check(),
       memory::retention_check(),
       memory::rates_benchmark(),
+      burn::reload_check(),
       matrices::igemm_check(),
   };
   for (const std::vector<Check>& family : {matrices::routine_checks(), matrices::path_benchmarks()}) {
     checks.insert(checks.end(), family.begin(), family.end());
   }
+  checks.push_back(burn::matrix_check());
+  for (const std::string& load : burn::load_names()) checks.push_back(burn::load_check(load));
   return checks;
 }
 

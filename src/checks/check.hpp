@@ -13,6 +13,10 @@
 namespace gpuvet {
 
 class Rig;
+namespace opencl {
+class Device;
+struct Source;
+}  // namespace opencl
 
 // One value for each of quick, standard and thorough.
 template <class Type>
@@ -73,6 +77,8 @@ struct Check {
   std::function<void(Rig&)> watch;
   // Optional. The names that --case selects from.
   std::function<std::vector<std::string>()> cases;
+  // Optional. What it will build on this device; those are built while earlier checks run.
+  std::function<std::vector<opencl::Source>(const opencl::Device&)> programs;
 
   // The user's settings, with the level's defaults for the rest.
   [[nodiscard]] Settings resolve(Settings settings, Level level) const;

@@ -51,6 +51,9 @@ class Rig {
   // Whether --case selects the case, or without --case, whether the level is `from` or higher.
   [[nodiscard]] bool wants_case(const std::string& name, Level from = Level::quick) const;
 
+  // Calls `body`, whose progress fills this part of the present round.
+  void within(double from, double to, const std::function<void()>& body);
+
   // Calls `body` for 0 to count - 1, dividing the progress among them.
   void each(std::uint64_t count, const std::function<void(std::uint64_t)>& body);
 
@@ -95,7 +98,6 @@ class Rig {
   [[nodiscard]] event::CheckFinished outcome() const;
 
  private:
-  void within(double from, double to, const std::function<void()>& body);
   void record_failure(const Cause& cause, const std::string& reason);
   [[nodiscard]] Metrics rates() const;
 

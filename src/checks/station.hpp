@@ -34,6 +34,8 @@ class Station {
   // Ends any hold on a part of it.
   void reopen_region();
 
+  [[nodiscard]] std::optional<double> power_share() const { return std::nullopt; }
+
   // Keeps its programs from one check to the next.
   blas::Routines& routines();
 

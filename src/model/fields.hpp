@@ -125,6 +125,9 @@ void fields(auto& visit, CheckResult& check) {
   visit("passes", check.passes);
   visit("first_bad_pass", check.first_bad_pass);
   visit("errors", std::uint64_t{check.tally.words});
+  visit("first_start", check.first_start);
+  visit("first_error", check.first_error);
+  visit("last_error", check.last_error);
   visit("parameters", check.parameters);
   visit("adapted", check.adapted);
   visit("metrics", check.metrics);

@@ -85,6 +85,9 @@ inline constexpr Cause report_not_written{"report-not-written", Severity::inconc
 
 inline constexpr Cause spilled{"not-in-device-memory", Severity::warning,
                                "Stop the programs that use the card, to test more of it."};
+inline constexpr Cause path_unusable{
+    "matrix-path-unusable", Severity::warning,
+    "The same units were verified by another way, so suspect the driver. Try another version."};
 inline constexpr Cause worker_left{"worker-left", Severity::warning,
                                    "The process is stuck inside the driver. Reset the card or reboot."};
 

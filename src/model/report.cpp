@@ -44,7 +44,9 @@ void fold_adapted(CheckResult& check, const event::Adapted& adapted) {
   for (const auto& [name, value] : adapted.settings) check.adapted[name] = value;
 }
 
-void fold_faults(CheckResult& check, const event::FaultsFound& found) {
+void fold_faults(CheckResult& check, const event::FaultsFound& found, Seconds time) {
+  check.first_error = check.first_error.value_or(time);
+  check.last_error = time;
   raise_status(check, Status::fail);
   check.tally.add(found.tally);
   for (const Fault& fault : found.faults) {
@@ -67,13 +69,20 @@ void fold_end(CheckResult& check, const event::CheckFinished& end) {
     check.finding = end.finding;
   }
   check.seconds += end.seconds;
-  if (end.complete || check.metrics.empty()) check.metrics = end.metrics;
+  if (end.complete || check.metrics.empty()) {
+    std::erase_if(check.metrics, [](const auto& metric) { return !metric.first.starts_with("errors_"); });
+  }
+  // Counts of errors add up over the passes; other metrics are those of the latest whole one.
+  for (const auto& [name, value] : end.metrics) {
+    if (name.starts_with("errors_")) check.metrics[name] += value;
+    check.metrics.try_emplace(name, value);
+  }
   if (end.complete) ++check.passes;
   if (end.log) check.log = end.log;
   for (const std::string& note : end.notes) add_note(check.notes, note);
 }
 
-void fold_device(DeviceReport& device, const EventBody& body) {
+void fold_device(DeviceReport& device, const EventBody& body, Seconds time) {
   std::visit(
       Overloaded{
           [&](const event::MemoryTaken& taken) {
@@ -82,13 +91,15 @@ void fold_device(DeviceReport& device, const EventBody& body) {
             if (before == 0 || taken.coverage.tested_bytes < before) device.memory = taken.coverage;
           },
           [&](const event::CheckStarted& start) {
-            entry_named(device.checks, start.check).parameters = start.parameters;
+            CheckResult& check = entry_named(device.checks, start.check);
+            check.parameters = start.parameters;
+            check.first_start = check.first_start.value_or(time);
           },
           [&](const event::Adapted& adapted) {
             fold_adapted(entry_named(device.checks, adapted.check), adapted);
           },
           [&](const event::FaultsFound& found) {
-            fold_faults(entry_named(device.checks, found.check), found);
+            fold_faults(entry_named(device.checks, found.check), found, time);
           },
           [&](const event::CaseFinished& end) {
             fold_case(entry_named(device.checks, end.check), end.result);
@@ -138,7 +149,7 @@ void fold(Report& report, const Event& event) {
   const auto device = std::find_if(report.devices.begin(), report.devices.end(),
                                    [&](const DeviceReport& one) { return one.info.index == event.device; });
   if (device != report.devices.end()) {
-    fold_device(*device, event.body);
+    fold_device(*device, event.body, event.time);
   } else {
     fold_run(report, event.body);
   }

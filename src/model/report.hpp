@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/event.hpp"
+#include "model/health.hpp"
 
 namespace gpuvet {
 
@@ -18,8 +19,11 @@ struct CheckResult {
   std::uint64_t passes = 0;  // that reached their end, or were skipped as unsupported
   std::optional<std::uint64_t> first_bad_pass;
   Settings parameters;
-  Settings adapted;  // as the check chose them, in the first bad pass or else the latest
-  Metrics metrics;   // of the latest pass
+  Settings adapted;                    // as the check chose them, in the first bad pass or else the latest
+  Metrics metrics;                     // of the latest pass
+  std::optional<Seconds> first_start;  // since the run began, as are the next two
+  std::optional<Seconds> first_error;
+  std::optional<Seconds> last_error;
   Tally tally;
   std::vector<Fault> faults;
   std::vector<CaseResult> cases;
@@ -32,6 +36,7 @@ struct DeviceReport {
   DeviceInfo info;
   Verdict verdict = Verdict::inconclusive;
   Coverage memory;
+  Health health;
   std::vector<Finding> findings;
   std::vector<CheckResult> checks;
   std::vector<std::string> notes;

@@ -28,6 +28,8 @@ class Device {
   void supervise(Seconds hang_timeout, std::function<void(Activity)> observer);
 
   cl::Program build(const Source& source);
+  // The same for another thread, which the observer does not hear of.
+  void build_ahead(const Source& source) const { programs_->get(source); }
 
   // Throws DeviceHung after the hang timeout, and cl::Error where the command failed.
   void wait(const cl::Event& event) const;

@@ -7,6 +7,22 @@
 #include "model/text.hpp"
 
 namespace gpuvet::opencl {
+namespace {
+
+std::string edited(std::string binary, const Source& source) {
+  for (const auto& [from, to] : source.binary_edits) {
+    std::size_t at = binary.find(from);
+    if (at == std::string::npos) {
+      throw BuildFailed(fmt::format("the {} kernels did not build", source.name),
+                        "the binary has no " + from);
+    }
+    for (; at != std::string::npos; at = binary.find(from, at + to.size()))
+      binary.replace(at, from.size(), to);
+  }
+  return binary;
+}
+
+}  // namespace
 
 Programs::Programs(cl::Context context, cl::Device device, ProgramCache cache)
     : context_(std::move(context)), device_(std::move(device)), cache_(std::move(cache)) {
@@ -18,7 +34,8 @@ Programs::Programs(cl::Context context, cl::Device device, ProgramCache cache)
 }
 
 cl::Program Programs::get(const Source& source) {
-  const std::string key = join({identity_, source.options, source.text}, "\n");
+  std::string key = join({identity_, source.options, source.text}, "\n");
+  for (const auto& [from, to] : source.binary_edits) key += fmt::format("\n{}\n{}", from, to);
   std::shared_future<cl::Program> program;
   {
     const std::lock_guard lock(mutex_);
@@ -41,7 +58,16 @@ cl::Program Programs::obtain(const Source& source, const std::string& key) const
   }
   cl::Program program = from_source(source, options);
   // Asked for even with no cache, since PoCL generates its machine code only then.
-  cache_.store(key, binary_of(program));
+  std::string binary = binary_of(program);
+  if (!source.binary_edits.empty()) {
+    binary = edited(std::move(binary), source);
+    try {
+      program = from_binary(binary, options);
+    } catch (const cl::Error& error) {
+      throw BuildFailed(fmt::format("the {} kernels did not load", source.name), describe(error));
+    }
+  }
+  cache_.store(key, binary);
   return program;
 }
 

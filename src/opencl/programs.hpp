@@ -15,6 +15,8 @@ struct Source {
   std::string name;  // for messages
   std::string text;
   std::string options;
+  // Replacements in the built binary, which is then loaded in its place. For NVIDIA's, which is PTX text.
+  std::vector<std::pair<std::string, std::string>> binary_edits;
 };
 
 struct BuildFailed : std::runtime_error {

@@ -9,6 +9,17 @@
 
 namespace gpuvet::memory {
 
+void discount_planted(Mismatches& found, std::uint64_t region_offset, std::uint64_t bit, std::uint32_t word) {
+  Tally& tally = found.tally;
+  std::uint64_t& counted = (((word >> bit) & 1) != 0 ? tally.read_as_one : tally.read_as_zero)[bit];
+  if (counted == 0 || tally.lowest_offset > region_offset || tally.highest_offset < region_offset) {
+    throw CheckFailed(cause::blind, "the kernel did not see a bad word that was planted to prove it");
+  }
+  --counted;
+  --tally.words;
+  std::erase_if(found.faults, [&](const Fault& fault) { return fault.region_offset == region_offset; });
+}
+
 Canary::Canary(opencl::Device& device, Sweeper& sweeper)
     : device_(device), sweeper_(sweeper), buffer_(device.allocate(block_bytes)) {
   device_.queue().enqueueFillBuffer(buffer_, cl_uint{0}, 0, block_bytes);
@@ -34,16 +45,9 @@ Mismatches Canary::prove(const Launch& launch, std::uint64_t seed) {
   device_.write(buffer_, 0, block.size_bytes, words.data());
 
   Mismatches found = sweeper_.run(launch, {block});
-  Tally& tally = found.tally;
-  std::uint64_t& counted = (((words[index] >> bit) & 1) != 0 ? tally.read_as_one : tally.read_as_zero)[bit];
-  if (counted == 0 || tally.lowest_offset > 4 * index || tally.highest_offset < 4 * index) {
-    throw CheckFailed(cause::blind, "the kernel did not see a bad word that was planted to prove it");
-  }
+  discount_planted(found, 4 * index, bit, words[index]);
   proved_.insert(kernel_and_kind);
-  --counted;
-  --tally.words;
-  tally.lowest_offset = tally.highest_offset = std::nullopt;
-  std::erase_if(found.faults, [&](const Fault& fault) { return fault.offset == 4 * index; });
+  found.tally.lowest_offset = found.tally.highest_offset = std::nullopt;
   for (Fault& fault : found.faults) {
     fault.region_offset.reset();
     fault.detail =

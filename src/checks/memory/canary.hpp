@@ -7,6 +7,10 @@
 
 namespace gpuvet::memory {
 
+// Takes a planted `word`, wrong in one bit, out of what a kernel found. Throws CheckFailed if it is not
+// there.
+void discount_planted(Mismatches& found, std::uint64_t region_offset, std::uint64_t bit, std::uint32_t word);
+
 class Canary {
  public:
   Canary(opencl::Device& device, Sweeper& sweeper);

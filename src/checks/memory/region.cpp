@@ -8,10 +8,11 @@
 namespace gpuvet::memory {
 namespace {
 
-void report_shortfall(const Station& station, const Allocation& allocation, const Sizing& sizing) {
+void report_shortfall(const Station& station, const Allocation& allocation, const Sizing& sizing,
+                      std::uint64_t aside_bytes) {
   const DeviceInfo& info = station.device().info();
   const MemoryRequest& request = station.request();
-  const std::uint64_t taken = total_bytes(allocation.spans);
+  const std::uint64_t taken = total_bytes(allocation.spans) + aside_bytes;
   const auto report = [&](const Cause& cause, std::string message) {
     station.emit(event::Found{make_finding(cause, std::move(message))});
   };
@@ -25,7 +26,7 @@ void report_shortfall(const Station& station, const Allocation& allocation, cons
   const bool size_is_known = !request.is_default() && !sizing.growing;
   const std::uint64_t asked =
       round_down(request.bytes.value_or(size_is_known ? sizing.target_bytes : 0), block_bytes);
-  if (taken < asked) {
+  if (taken + (aside_bytes > 0 ? asked / 100 : 0) < asked) {
     report(cause::not_allocated, fmt::format("Only {} of the {} asked for could be taken.",
                                              format_size(taken), format_size(asked)));
   } else if (is_busy(info, request, taken)) {
@@ -36,15 +37,23 @@ void report_shortfall(const Station& station, const Allocation& allocation, cons
 
 }  // namespace
 
-Region::Region(Station& station)
+Region::Region(Station& station, const std::function<std::uint64_t(std::uint64_t)>& set_aside)
     : sweeper_(station.device(), station.ledger()), canary_(station.device(), sweeper_) {
   opencl::Device& device = station.device();
   const DeviceInfo& info = device.info();
   device.finish();  // so that our own small buffers are no longer counted as free
   const Room room = survey(device, station.sensors());
   const Sizing sizing = choose_size(info, station.request(), room);
-  const Allocation allocation = allocate(device, station.ledger(), sweeper_, sizing);
-  report_shortfall(station, allocation, sizing);
+  const std::uint64_t aside = set_aside ? round_up(set_aside(sizing.target_bytes), block_bytes) : 0;
+  Sizing rest = sizing;
+  rest.target_bytes -= std::min(aside, rest.target_bytes);
+  // The driver may have taken more than was asked for, and nothing may be evicted to make up for that.
+  if (set_aside && room.free_bytes && !info.shares_host_memory) {
+    const Sizing now = choose_size(info, {.bytes = rest.target_bytes}, survey(device, station.sensors()));
+    rest.target_bytes = std::min(rest.target_bytes, now.target_bytes);
+  }
+  const Allocation allocation = allocate(device, station.ledger(), sweeper_, rest);
+  report_shortfall(station, allocation, sizing, aside);
   spans_ = allocation.spans;
   if (spans_.empty()) {
     throw CheckFailed(cause::not_allocated, fmt::format("no memory could be taken ({})",
@@ -53,7 +62,7 @@ Region::Region(Station& station)
   find_flush_spans(station);
 
   Coverage coverage{.total_bytes = info.memory_bytes,
-                    .tested_bytes = size_bytes(),
+                    .tested_bytes = size_bytes() + aside,
                     .free_bytes = info.shares_host_memory ? room.host_bytes : room.free_bytes,
                     .basis = sizing.basis + (allocation.refusal ? "; the driver refused more" : ""),
                     .beyond_caches = !flush_spans_.empty()};

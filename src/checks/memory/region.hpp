@@ -9,7 +9,9 @@ namespace gpuvet::memory {
 class Region {
  public:
   // Takes the memory, and reports how much and why. Throws CheckFailed if it gets none.
-  explicit Region(Station& station);
+  // `set_aside` is told the size first, and may take a part for buffers that its check verifies too. It
+  // returns how much that is.
+  explicit Region(Station& station, const std::function<std::uint64_t(std::uint64_t)>& set_aside = {});
 
   [[nodiscard]] Sweeper& sweeper() { return sweeper_; }
   [[nodiscard]] Canary& canary() { return canary_; }

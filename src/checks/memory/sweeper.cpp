@@ -48,14 +48,16 @@ Span take_slice(Span& rest, const Launch& launch, std::uint64_t paced_bytes) {
 
 }  // namespace
 
+std::string with_tally(std::string_view text) {
+  return opencl::Ledger::with_receipts(fmt::format("{}{}{}", embedded::pattern_cl, embedded::tally_cl, text));
+}
+
 Sweeper::Sweeper(opencl::Device& device, opencl::Ledger& ledger)
     : Sweeper(device, ledger, geometry_for(device)) {}
 
 Sweeper::Sweeper(opencl::Device& device, opencl::Ledger& ledger, Geometry geometry)
     : ledger_(ledger), geometry_(geometry) {
-  const cl::Program program =
-      device.build({"memory", opencl::Ledger::with_receipts(fmt::format(
-                                  "{}{}{}", embedded::pattern_cl, embedded::tally_cl, embedded::sweep_cl))});
+  const cl::Program program = device.build({"memory", with_tally(embedded::sweep_cl)});
   for (const char* name : kernel_names) {
     const cl::Kernel kernel(program, name);
     const bool walks = is_walk(static_cast<Operation>(entries_.size()));

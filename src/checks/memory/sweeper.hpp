@@ -46,6 +46,9 @@ struct Batch {
   Mismatches found;
 };
 
+// A program of `text` that has the receipts, the patterns and the tally.
+std::string with_tally(std::string_view text);
+
 struct Geometry {
   std::size_t group_size = 256;
   cl_uint write_rounds = 1;

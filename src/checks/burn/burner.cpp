@@ -1,0 +1,197 @@
+#include "checks/burn/burner.hpp"
+
+#include <fmt/format.h>
+
+#include "checks/burn/sizing.hpp"
+#include "checks/memory/allocation.hpp"
+#include "model/seed.hpp"
+
+namespace gpuvet::burn {
+
+void Totals::publish(Rig& rig) const {
+  rig.metric("products", static_cast<double>(products));
+  if (products == 0) return;
+  rig.metric("flops_per_second", operations / time.count());
+  rig.metric("verifying_share", verifying_time / time);
+  rig.metric("spread_bytes", static_cast<double>(spread_bytes));
+  if (units.empty()) return;
+  rig.metric("compute_units", rig.device().info().compute_units);
+  rig.metric("compute_units_ran", static_cast<double>(units.size()));
+  for (const auto& [unit, faults] : faults_by_unit)
+    rig.metric(fmt::format("errors_on_unit_{}", unit), static_cast<double>(faults));
+}
+
+Burner::Burner(Rig& rig, Load& load, const Recipe& recipe, Totals& totals)
+    : rig_(rig), load_(load), recipe_(recipe), totals_(totals) {
+  Station& station = rig.station();
+  station.make_room();
+  if (recipe.spread) {
+    region_ =
+        std::make_unique<memory::Region>(station, [&](std::uint64_t bytes) { return take_workspace(bytes); });
+  } else {
+    const memory::Room room = memory::survey(rig.device(), station.sensors());
+    take_workspace(memory::choose_size(rig.device().info(), station.request(), room).target_bytes);
+  }
+  take_slots();
+}
+
+std::uint64_t Burner::take_workspace(std::uint64_t budget_bytes) {
+  const Fit fit = fit_shape(rig_, load_, recipe_, budget_bytes);
+  shape_ = fit.shape;
+  product_time_ = fit.product_time;
+  start_next_proofs();
+  // Each is used once, since memory is only really taken then.
+  for (int index = 0; index < 2; ++index) {
+    Product& product = products_.emplace_back(rig_, load_, shape_);
+    product.fill({load_.format, shape_});
+    product.compute(0);
+  }
+  rig_.ledger().settle();
+  return workspace_bytes(load_, shape_);
+}
+
+void Burner::take_slots() {
+  const std::uint64_t slot_bytes = products_[0].result().size_bytes;
+  if (!region_) {
+    for (std::uint32_t number = 0; number < 2; ++number) {
+      slots_.push_back({rig_.device().allocate(slot_bytes), number, 0, slot_bytes, number * slot_bytes});
+      rig_.device().queue().enqueueFillBuffer(slots_.back().buffer, Product::poison, 0, slot_bytes);
+    }
+    return;
+  }
+  // The poison is read back, so that even the shortest burn has verified all the memory that it reports.
+  const memory::Pattern poison = memory::Pattern::constant(Product::poison);
+  region_->sweeper().run({memory::Operation::write, poison}, region_->spans());
+  region_->flush_caches();
+  memory::Mismatches found = region_->sweeper().run({memory::Operation::verify, poison}, region_->spans());
+  rig_.found(found.tally, std::move(found.faults));
+  // Small results are spaced out, which bounds the list.
+  const std::uint64_t step = slot_bytes * divide_up(region_->size_bytes() / slot_bytes + 1, 16384);
+  for (const memory::Span& span : region_->spans()) {
+    for (std::uint64_t offset = 0; offset + slot_bytes <= span.size_bytes; offset += step)
+      slots_.push_back(span.part(offset, slot_bytes));
+  }
+  if (slots_.size() < 2) throw CheckFailed(cause::not_allocated, "there is no room for two results");
+}
+
+void Burner::start_next_proofs() {
+  const Inputs exact{load_.format, shape_, true, derive_seed(recipe_.seed, 2 * epoch_)};
+  const Inputs full{load_.format, shape_, is_integer(load_.format),
+                    derive_seed(recipe_.seed, 2 * epoch_ + 1)};
+  ++epoch_;
+  next_proofs_ = std::async(std::launch::async, [=] {
+    return Proofs{derive_proof(exact), derive_proof(full)};
+  });
+}
+
+// Returns whether there are proved products to compare with. Inputs are renewed when they are old and the
+// host has the next proofs ready, so that the device never waits for it.
+bool Burner::prove_inputs() {
+  const bool first = epoch_end_ == Seconds(0);
+  if (first) rig_.on_host([&] { next_proofs_.wait(); });
+  const Seconds start = monotonic_now();
+  if (start >= epoch_end_ && next_proofs_.valid() &&
+      next_proofs_.wait_for(Seconds(0)) == std::future_status::ready) {
+    unproved_ = next_proofs_.get();
+    const Seconds life = std::clamp(recipe_.time / 3, Seconds(1), Seconds(10));
+    epoch_end_ = start + life;
+    if (recipe_.time > life) start_next_proofs();
+  }
+  if (!unproved_) return true;
+  bool right = true;
+  for (std::size_t index = 0; index < 2; ++index) {
+    products_[index].fill((*unproved_)[index].inputs);
+    products_[index].compute(static_cast<std::uint32_t>(derive_seed(recipe_.seed, ++rounds_)));
+    memory::Mismatches found = products_[index].judge((*unproved_)[index]);
+    right = right && found.tally.words == 0;
+    rig_.found(found.tally, std::move(found.faults));
+  }
+  if (right) unproved_.reset();
+  if (right && !std::exchange(comparison_proved_, true)) prove_comparison();
+  totals_.time += monotonic_now() - start;
+  totals_.verifying_time += monotonic_now() - start;
+  return right;
+}
+
+void Burner::prove_comparison() {
+  const memory::Span& proved = products_[0].result();
+  const memory::Span& slot = slots_.front();
+  const std::uint64_t offset = Dice(recipe_.seed).below(slot.size_bytes / 4) * 4;
+  opencl::Device& device = rig_.device();
+  cl_uint word = 0;
+  device.read(proved.buffer, offset, sizeof word, &word);
+  word ^= 1;
+  device.queue().enqueueCopyBuffer(proved.buffer, slot.buffer, 0, slot.offset, slot.size_bytes);
+  device.write(slot.buffer, slot.offset + offset, sizeof word, &word);
+  const opencl::Ledger::Receipt receipt = products_[0].compare(slot);
+  rig_.ledger().settle();
+  memory::Mismatches found;
+  products_[0].read_comparison(found, receipt, slot);
+  memory::discount_planted(found, slot.region_offset + offset, 0, word);
+  rig_.found(found.tally, std::move(found.faults));
+}
+
+void Burner::judge_round(const Round& round, memory::Mismatches& found) {
+  const std::size_t before = found.faults.size();
+  round.product->read_comparison(found, round.comparison, round.slot);
+  if (!round.placement) return;
+  const Placement& placement = *round.placement;
+  const std::span<const cl_uint> units = rig_.ledger().results(placement.receipt);
+  if (totals_.units.size() < rig_.device().info().compute_units) {
+    for (const cl_uint unit : units) totals_.units.insert(unit - 1);
+  }
+  for (std::size_t index = before; index < found.faults.size(); ++index) {
+    Fault& fault = found.faults[index];
+    const std::uint64_t element = (fault.offset - round.slot.offset) / result_bytes(load_.format);
+    const cl_uint unit =
+        units[element / shape_.columns / placement.tile_rows * (shape_.columns / placement.tile_columns) +
+              element % shape_.columns / placement.tile_columns] -
+        1;
+    fault.detail += fmt::format(" from compute unit {}", unit);
+    ++totals_.faults_by_unit[unit];
+  }
+}
+
+void Burner::burn(Seconds time) {
+  if (!prove_inputs()) return;
+  const Seconds start = monotonic_now();
+  const double fitting = std::min(time, 4 * opencl::launch_aim) / product_time_;
+  const auto count =
+      static_cast<std::size_t>(std::clamp(fitting, 2.0, std::min(64.0, static_cast<double>(slots_.size()))));
+  std::vector<Round> rounds;
+  for (; rounds.size() < count; ++rounds_) {
+    Round& round = rounds.emplace_back(Round{&products_[rounds_ % 2], slots_[rounds_ % slots_.size()]});
+    round.placement = load_.enqueue(shape_, round.product->operands(), round.slot,
+                                    static_cast<std::uint32_t>(derive_seed(recipe_.seed, rounds_)));
+  }
+  // In a large batch, the other results have pushed each one out of the caches by the time that it is read.
+  const std::uint64_t slot_bytes = slots_.front().size_bytes;
+  if (region_ && count * slot_bytes < region_->flush_bytes() + slot_bytes) {
+    for (Round& round : rounds)
+      round.placement.reset();  // flushing settles the ledger, and their records with it
+    region_->flush_caches();
+  }
+  cl::Event first;
+  cl::Event last;
+  for (std::size_t index = 0; index < count; ++index) {
+    rounds[index].comparison =
+        products_[(rounds_ - count + index) % 2].compare(rounds[index].slot, index == 0 ? &first : &last);
+  }
+  rig_.ledger().settle();
+
+  memory::Mismatches found;
+  for (const Round& round : rounds) judge_round(round, found);
+  rig_.found(found.tally, std::move(found.faults));
+  rig_.verified(count * slot_bytes);
+  const Seconds taken = monotonic_now() - start;
+  product_time_ = taken / count;
+  totals_.time += taken;
+  totals_.verifying_time += opencl::device_time(first, last);
+  totals_.operations += static_cast<double>(count) * shape_.operations();
+  totals_.products += count;
+  totals_.spread_bytes =
+      std::max(totals_.spread_bytes, std::min<std::uint64_t>(rounds_, slots_.size()) * slot_bytes);
+  totals_.publish(rig_);
+}
+
+}  // namespace gpuvet::burn

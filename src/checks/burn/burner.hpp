@@ -1,0 +1,77 @@
+// Keeps a load running, and verifies every product. The first product of each set of inputs is proved by the
+// host. The later ones, with their tiles on other compute units and their results all over memory, must equal
+// it bit for bit. Exact inputs alternate with full-mantissa ones.
+#pragma once
+
+#include <future>
+#include <set>
+
+#include "checks/burn/product.hpp"
+#include "checks/memory/region.hpp"
+
+namespace gpuvet::burn {
+
+struct Recipe {
+  Seconds time{0};  // about how long it will run, which limits the work of a proof
+  std::uint64_t seed = 0;
+  bool spread = true;    // results go to all the memory that may be tested, rather than a few slots
+  bool shallow = false;  // short sums, so that memory is as busy as the arithmetic units
+  Seconds product_time = opencl::launch_aim;  // at most
+};
+
+// Of all the burners of one check.
+struct Totals {
+  double operations = 0;
+  std::uint64_t products = 0;
+  std::uint64_t spread_bytes = 0;
+  Seconds time{0};
+  Seconds verifying_time{0};
+  std::set<std::uint32_t> units;
+  std::map<std::uint32_t, std::uint64_t> faults_by_unit;
+
+  void publish(Rig& rig) const;
+};
+
+class Burner {
+ public:
+  Burner(Rig& rig, Load& load, const Recipe& recipe, Totals& totals);
+
+  // Runs and verifies at least two products, and as many more as fit in about `time`, or in 100 ms.
+  void burn(Seconds time);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+ private:
+  using Proofs = std::array<Proof, 2>;
+  struct Round {
+    const Product* product;
+    memory::Span slot;
+    std::optional<Placement> placement;
+    opencl::Ledger::Receipt comparison;
+  };
+
+  std::uint64_t take_workspace(std::uint64_t budget_bytes);
+  void take_slots();
+  void start_next_proofs();
+  bool prove_inputs();
+  void prove_comparison();
+  void judge_round(const Round& round, memory::Mismatches& found);
+
+  Rig& rig_;
+  Load& load_;
+  Recipe recipe_;
+  Totals& totals_;
+  Shape shape_;
+  Seconds product_time_{0};
+  std::vector<Product> products_;  // the exact one, then the other
+  std::unique_ptr<memory::Region> region_;
+  memory::Spans slots_;
+  std::uint64_t rounds_ = 0;
+  std::uint64_t epoch_ = 0;
+  Seconds epoch_end_{0};
+  std::optional<Proofs> unproved_;
+  bool comparison_proved_ = false;
+  std::future<Proofs> next_proofs_;
+};
+
+}  // namespace gpuvet::burn

@@ -1,0 +1,71 @@
+// One set of operands on the device, and their product once the host has proved it.
+#pragma once
+
+#include "checks/burn/load.hpp"
+#include "checks/memory/record.hpp"
+#include "checks/rig.hpp"
+
+namespace gpuvet::burn {
+
+// The kernels of operands.cl.
+opencl::Source operand_source();
+
+// What the host derives from the seed alone, so that it can be ready before the device is.
+struct Proof {
+  Inputs inputs;
+  std::vector<std::uint64_t> digests;  // for exact inputs
+  std::vector<Estimate> estimates;     // of a sample, for the others
+};
+Proof derive_proof(const Inputs& inputs);
+
+class Product {
+ public:
+  Product(Rig& rig, Load& load, const Shape& shape);
+
+  // Of the operands and the proved result.
+  static std::uint64_t bytes_for(Format format, const Shape& shape);
+
+  void fill(const Inputs& inputs);
+
+  // Into the product's own result.
+  void compute(std::uint32_t shift);
+
+  // Waits, and holds its own result to the proof. Returns the words that are wrong in the first bad rows.
+  memory::Mismatches judge(const Proof& proof);
+
+  // Enqueues the comparison of `slot` with its own result, which leaves the slot poisoned.
+  opencl::Ledger::Receipt compare(const memory::Span& slot, cl::Event* event = nullptr);
+
+  // Adds what a settled comparison found.
+  void read_comparison(memory::Mismatches& found, const opencl::Ledger::Receipt& receipt,
+                       const memory::Span& slot) const;
+
+  // "fp32 element (12, 34)" for the word at this offset of a result.
+  [[nodiscard]] std::string describe(std::uint64_t offset) const;
+
+  [[nodiscard]] const Operands& operands() const { return operands_; }
+  [[nodiscard]] const memory::Span& result() const { return result_; }
+
+  // A NaN in every floating-point format.
+  static constexpr cl_uint poison = 0xfffdead1;
+
+ private:
+  [[nodiscard]] std::vector<std::uint64_t> read_elements(std::uint32_t row, std::uint32_t column,
+                                                         std::uint32_t count) const;
+  void add_element(memory::Mismatches& found, std::uint32_t row, std::uint32_t column, std::uint64_t expected,
+                   std::uint64_t actual) const;
+  void judge_row(memory::Mismatches& found, const Inputs& inputs, std::uint32_t row) const;
+  [[nodiscard]] long double value_of(std::uint64_t bits) const;
+  [[nodiscard]] std::uint64_t bits_of(long double value) const;
+
+  Rig& rig_;
+  Load& load_;
+  Shape shape_;
+  cl::Kernel fill_;
+  cl::Kernel digest_;
+  cl::Kernel compare_;
+  Operands operands_;
+  memory::Span result_;
+};
+
+}  // namespace gpuvet::burn

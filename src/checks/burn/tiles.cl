@@ -1,0 +1,46 @@
+// What NVIDIA's two matrix kernels share. Their operands are tiled as operands.cl says, so that a slab of 128 rows is
+// one run of 16 KiB, whatever the format. Sums are kept as plain 32-bit registers.
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll") for
+#define BLOCK_VECTORS 1024
+
+#define BF16 0
+#define FP16 1
+#define TF32 2
+#define INT8 3
+
+#define PRODUCT                                                                                                \
+  __global uint *results, const ulong first_word, const __global uint4 *left, const __global uint4 *right,     \
+      const uint2 tiles, const uint slabs, const uint shift, RECEIPT
+
+// The group's tile, numbered along the rows. It records which multiprocessor had it, plus one.
+INLINE uint2 take_tile(uint2 tiles, uint shift, __global uint* units) {
+  const uint number = ((uint)get_group_id(0) + shift) % (tiles.x * tiles.y);
+  uint unit;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(unit));
+  if (get_local_id(0) == 0) units[number] = unit + 1;
+  return (uint2)(number / tiles.y, number % tiles.y);
+}
+
+// Both instructions give a work-item two neighbours in one row, and the same two eight rows down.
+INLINE void store_four(__global uint* corner, uint row_words, const uint* sums) {
+  const uint lane = get_local_id(0) % 32;
+  __global uint* pair = corner + lane / 4 * row_words + lane % 4 * 2;
+  *(__global uint2*)pair = (uint2)(sums[0], sums[1]);
+  *(__global uint2*)(pair + 8 * row_words) = (uint2)(sums[2], sums[3]);
+}
+
+#define PRODUCT_KERNEL(name, format)                                                                           \
+  __kernel __attribute__((reqd_work_group_size(256, 1, 1))) void name(PRODUCT) {                               \
+    __local uint4 memory[LOCAL_VECTORS];                                                                       \
+    multiply_tile(format, results + first_word, left, right, take_tile(tiles, shift, RECEIPT_WORDS), tiles.y,  \
+                  slabs, memory);                                                                              \
+    SIGN_RECEIPT();                                                                                            \
+  }
+
+#define PRODUCT_KERNELS           \
+  PRODUCT_KERNEL(burn_bf16, BF16) \
+  PRODUCT_KERNEL(burn_fp16, FP16) \
+  PRODUCT_KERNEL(burn_tf32, TF32) \
+  PRODUCT_KERNEL(burn_int8, INT8)

@@ -1,0 +1,57 @@
+#include "blas/routines.hpp"
+#include "checks/burn/load.hpp"
+
+namespace gpuvet::burn {
+namespace {
+
+class VectorLoad : public Load {
+ public:
+  VectorLoad(Station& station, Format numbers) : Load(numbers, "portable", false), station_(station) {}
+
+  [[nodiscard]] std::vector<Shape> shapes() const override {
+    std::vector<Shape> all;
+    for (std::uint32_t order = 64; order <= 4096; order *= 2) {
+      if (order > 64) all.push_back({order, order / 2, order});
+      all.push_back({order, order, order});
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::uint64_t scratch_bytes(const Shape& shape) const override {
+    return station_.routines().scratch_bytes(call_for(shape, {}, {}));
+  }
+
+  std::optional<Placement> enqueue(const Shape& shape, const Operands& operands, const memory::Span& result,
+                                   std::uint32_t shift) override {
+    station_.routines().enqueue(call_for(shape, operands, result),
+                                {.ledger = &station_.ledger(), .tile_shift = shift});
+    return std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] blas::Call call_for(const Shape& shape, const Operands& operands,
+                                    const memory::Span& result) const {
+    return {.type = format == Format::fp32   ? blas::Type::s
+                    : format == Format::fp64 ? blas::Type::d
+                                             : blas::Type::i,
+            .layout = blas::Layout::row_major,
+            .transpose_b = blas::Transpose::transpose,
+            .m = shape.rows,
+            .n = shape.columns,
+            .k = shape.depth,
+            .a = {operands.left(), 0, shape.depth},
+            .b = {operands.right(), 0, shape.depth},
+            .c = {result.buffer(), result.offset / result_bytes(format), shape.columns},
+            .matrix_units = false};
+  }
+
+  Station& station_;
+};
+
+}  // namespace
+
+std::unique_ptr<Load> vector_load(Station& station, Format format) {
+  return std::make_unique<VectorLoad>(station, format);
+}
+
+}  // namespace gpuvet::burn
