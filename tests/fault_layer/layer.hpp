@@ -73,7 +73,8 @@ void install_cells(cl_icd_dispatch& table);
 void install_launches(cl_icd_dispatch& table);
 void install_builds(cl_icd_dispatch& table);
 void install_identity(cl_icd_dispatch& table);
-// Wraps what is there.
+// These wrap what is there.
+void install_transfers(cl_icd_dispatch& table);
 void install_calls(cl_icd_dispatch& table);
 
 }  // namespace fault_layer

@@ -1,0 +1,67 @@
+// Both directions at once, from two queues: the heaviest load on the link.
+#include <algorithm>
+
+#include "checks/transfer/checks.hpp"
+#include "checks/transfer/inspector.hpp"
+#include "checks/transfer/mapping.hpp"
+#include "checks/transfer/measure.hpp"
+
+namespace gpuvet::transfer {
+namespace {
+
+// From the earlier start to the later end.
+Seconds joint_time(const cl::Event& one, const cl::Event& other) {
+  return std::max({opencl::device_time(one, one), opencl::device_time(one, other),
+                   opencl::device_time(other, one), opencl::device_time(other, other)});
+}
+
+void run_duplex(Rig& rig) {
+  const opencl::Device& device = rig.device();
+  const std::uint64_t size = transfer_bytes(rig, 4);
+  Inspector inspector(rig);
+  const cl::CommandQueue& write_queue = device.queue();
+  const cl::CommandQueue read_queue(device.context(), device.handle(), CL_QUEUE_PROFILING_ENABLE);
+  const Mapping host_source = pinned_memory(device, write_queue, size);
+  const Mapping host_target = pinned_memory(device, read_queue, size);
+  const cl::Buffer device_source = device.allocate(size);
+  const cl::Buffer device_target = device.allocate(size);
+  Medians medians(rig);
+  rig.rounds("rounds", [&](std::uint64_t round) {
+    const Payload outward(rig.seed(2 * round), size);
+    const Payload homeward(rig.seed(2 * round + 1), size);
+    rig.on_host([&] {
+      outward.fill(host_source.data());
+      (~homeward).fill(host_target.data());
+    });
+    inspector.make(device_source, homeward);
+    inspector.make(device_target, ~outward);
+
+    cl::Event written;
+    cl::Event read;
+    write_queue.enqueueWriteBuffer(device_target, CL_FALSE, 0, size, host_source.data(), nullptr, &written);
+    read_queue.enqueueReadBuffer(device_source, CL_FALSE, 0, size, host_target.data(), nullptr, &read);
+    write_queue.flush();
+    read_queue.flush();
+    device.wait(written);
+    device.wait(read);
+
+    inspector.verify_sent(device_target, outward);
+    memory::Mismatches found;
+    rig.on_host([&] { found = homeward.compare(host_target.data()); });
+    inspector.verify_received(device_source, homeward, std::move(found));
+    medians.add_directions(size, opencl::device_time(written, written), opencl::device_time(read, read));
+    medians.add_traffic(2 * size, joint_time(written, read));
+  });
+}
+
+}  // namespace
+
+Check duplex_check() {
+  return {.name = "transfer.duplex",
+          .summary = "pinned transfers in both directions at once, with every byte verified",
+          .seconds = {0.06, 2, 20},
+          .parameters = {size_parameter(16), rounds_parameter({3, 200, 2000})},
+          .run = run_duplex};
+}
+
+}  // namespace gpuvet::transfer

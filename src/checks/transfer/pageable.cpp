@@ -1,0 +1,36 @@
+// Ordinary host memory, which a driver moves through buffers of its own. Timed by the host's clock, since the
+// device's may not see that part.
+#include "checks/transfer/checks.hpp"
+#include "checks/transfer/measure.hpp"
+#include "checks/transfer/round_trip.hpp"
+
+namespace gpuvet::transfer {
+namespace {
+
+void run_pageable(Rig& rig) {
+  const cl::CommandQueue& queue = rig.device().queue();
+  const std::uint64_t size = transfer_bytes(rig, 1);
+  std::vector<cl_uint> host(size / 4);
+  const auto write = [&](const cl::Buffer& buffer) {
+    return host_time([&] {
+      queue.enqueueWriteBuffer(buffer, CL_TRUE, 0, size, host.data());
+      queue.finish();  // a blocking write may return as soon as the driver has a copy
+    });
+  };
+  const auto read = [&](const cl::Buffer& buffer) {
+    return host_time([&] { queue.enqueueReadBuffer(buffer, CL_TRUE, 0, size, host.data()); });
+  };
+  rate_round_trips(rig, size, through(rig, host.data(), write, read));
+}
+
+}  // namespace
+
+Check pageable_check() {
+  return {.name = "transfer.pageable",
+          .summary = "writes from ordinary host memory and reads into it, with every byte verified",
+          .seconds = {0.05, 1, 10},
+          .parameters = {size_parameter(16), rounds_parameter({3, 80, 800})},
+          .run = run_pageable};
+}
+
+}  // namespace gpuvet::transfer

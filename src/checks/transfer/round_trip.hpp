@@ -1,0 +1,28 @@
+// One transfer to the device, then one from it. The checks differ in how the data is carried.
+#pragma once
+
+#include "checks/rig.hpp"
+#include "checks/transfer/payload.hpp"
+
+namespace gpuvet::transfer {
+
+// Both start on an idle queue, and return when the data has arrived, with the time that counts.
+struct Carrier {
+  std::function<Seconds(const cl::Buffer&, const Payload&)> send;
+  // Leaves in its last argument what the host found wrong.
+  std::function<Seconds(const cl::Buffer&, const Payload&, memory::Mismatches&)> receive;
+};
+
+using Move = std::function<Seconds(const cl::Buffer&)>;
+
+// A carrier that fills `host` before each `write` from it, and compares it after each `read` into it.
+Carrier through(Rig& rig, void* host, Move write, Move read);
+
+// Runs the check's rounds, and gives each one's times to `record`.
+void round_trips(Rig& rig, std::uint64_t size_bytes, const Carrier& carrier,
+                 const std::function<void(Seconds to_device, Seconds from_device)>& record);
+
+// The same, reporting rates.
+void rate_round_trips(Rig& rig, std::uint64_t size_bytes, const Carrier& carrier);
+
+}  // namespace gpuvet::transfer
