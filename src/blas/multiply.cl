@@ -10,7 +10,7 @@
 #define UNROLLED _Pragma("unroll") for
 
 // The fp64 units wait on registers. Measurably, they do better when the rows are walked to and fro, so that every
-// step shares an operand with the last, and when the loop is short.
+// step shares an operand with the last, and, from buffers, when the loop is short.
 #if defined(FP64) && !MMA
 #define PORTABLE_FP64 1
 #else
@@ -214,7 +214,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void multiply(
   for (uint term = 0, turn = 0; term < end; term += DEPTH) {
     const uint next_term = min(term + DEPTH, end - DEPTH);
     FETCH_SLAB(next_term);
-#if PORTABLE_FP64
+#if PORTABLE_FP64 && !IMAGES
     _Pragma("unroll 1") for (uint step = 1; step < DEPTH - 1; step += 2) {
       load_fragment(fragments + 1, slabs + turn, step, item);
       accumulate(&sums, fragments);

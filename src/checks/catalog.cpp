@@ -8,6 +8,7 @@
 #include "checks/check.hpp"
 #include "checks/memory/checks.hpp"
 #include "checks/memory/rates.hpp"
+#include "checks/transfer/checks.hpp"
 #include "model/text.hpp"
 
 namespace gpuvet {
@@ -43,9 +44,11 @@ std::vector<Check> listed_checks() {
       memory::retention_check(),
       memory::rates_benchmark(),
       burn::reload_check(),
-      matrices::igemm_check(),
   };
-  for (const std::vector<Check>& family : {matrices::routine_checks(), matrices::path_benchmarks()}) {
+  for (const std::vector<Check>& family : {transfer::checks(),
+                                           {matrices::igemm_check()},
+                                           matrices::routine_checks(),
+                                           matrices::path_benchmarks()}) {
     checks.insert(checks.end(), family.begin(), family.end());
   }
   checks.push_back(burn::matrix_check());
@@ -61,7 +64,7 @@ const std::vector<Check>& all_checks() {
 }
 
 bool is_benchmark(const Check& check) {
-  return any_glob_matches({"bench.*", "memory.copy", "blas.igemm"}, check.name);
+  return any_glob_matches({"bench.*", "memory.copy", "transfer.*", "blas.igemm"}, check.name);
 }
 
 const Check& check_named(std::string_view name) {

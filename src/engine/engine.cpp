@@ -46,6 +46,9 @@ Engine::Engine(opencl::Device& device, Plan plan, Seconds wait_limit, Emit emit,
 }
 
 Engine::Ending Engine::run(const Position& start, Seconds began) {
+  // Not after a restart: a compiler that crashes would then cost every check, and not only its own.
+  if (!prebuilder_ && start.pass == 0 && start.step == 0 && !start.after_case)
+    prebuilder_.emplace(station_.device(), plan_);
   for (Position at = start; plan_.wants_pass(at.pass, monotonic_now() - began); at = {.pass = at.pass + 1}) {
     if (const std::optional<Ending> ending = run_pass(at, began)) return *ending;
   }

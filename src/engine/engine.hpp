@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checks/rig.hpp"
+#include "engine/prebuilder.hpp"
 
 namespace gpuvet {
 
@@ -29,6 +30,7 @@ class Engine {
   Plan plan_;
   std::function<bool()> should_stop_;
   Station station_;
+  std::optional<Prebuilder> prebuilder_;
 };
 
 }  // namespace gpuvet

@@ -48,7 +48,8 @@ cl::Program Programs::get(const Source& source) {
 }
 
 cl::Program Programs::obtain(const Source& source, const std::string& key) const {
-  const std::string options = "-cl-std=CL1.2 " + source.options;
+  // Without warnings, which some drivers print.
+  const std::string options = "-cl-std=CL1.2 -w " + source.options;
   if (const std::optional<std::string> binary = cache_.load(key)) {
     try {
       return from_binary(*binary, options);

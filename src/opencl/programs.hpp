@@ -17,6 +17,8 @@ struct Source {
   std::string options;
   // Replacements in the built binary, which is then loaded in its place. For NVIDIA's, which is PTX text.
   std::vector<std::pair<std::string, std::string>> binary_edits;
+
+  bool operator==(const Source&) const = default;
 };
 
 struct BuildFailed : std::runtime_error {

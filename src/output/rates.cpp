@@ -42,10 +42,6 @@ constexpr std::array bandwidths{
 };
 
 std::string bandwidth_table(const DeviceReport& device) {
-  if (std::none_of(device.checks.begin(), device.checks.end(),
-                   [](const CheckResult& check) { return family_of(check.name) == "bench"; })) {
-    return "";
-  }
   std::vector<Row> rows;
   for (const Bandwidth& bandwidth : bandwidths) {
     for (const CheckResult& check : device.checks) {
@@ -54,6 +50,21 @@ std::string bandwidth_table(const DeviceReport& device) {
     }
   }
   return rows.empty() ? "" : "\n  Bandwidth, read plus written:\n" + format_table(rows, "lr", "    ");
+}
+
+std::string link_table(const DeviceReport& device) {
+  std::vector<Row> rows{{"", "to the device", "from the device"}};
+  for (const CheckResult& check : device.checks) {
+    Row row{check.name.substr(check.name.find('.') + 1)};
+    for (const std::string way : {"to_device_", "from_device_"}) {
+      if (const auto rate = figure_of(check, way + "bytes_per_second"))
+        row.push_back(format_rate(*rate, "B"));
+      if (const auto delay = figure_of(check, way + "latency_seconds"))
+        row.push_back(fmt::format("{:.1f} us", *delay * 1e6));
+    }
+    if (row.size() == 3) rows.push_back(row);
+  }
+  return rows.size() == 1 ? "" : "\n  Host link:\n" + format_table(rows, "lrr", "    ");
 }
 
 std::string integer_table(const DeviceReport& device) {
@@ -90,7 +101,11 @@ std::string path_table(const DeviceReport& device) {
 }  // namespace
 
 std::string describe_rates(const DeviceReport& device) {
-  return bandwidth_table(device) + integer_table(device) + path_table(device);
+  const bool is_bench = std::any_of(device.checks.begin(), device.checks.end(), [](const CheckResult& check) {
+    return family_of(check.name) == "bench";
+  });
+  return (is_bench ? bandwidth_table(device) + link_table(device) : "") + integer_table(device) +
+         path_table(device);
 }
 
 }  // namespace gpuvet::output

@@ -110,7 +110,11 @@ Check routine_check(const blas::Call& base) {
           .parameters = {Parameter::count("size", "the side of the square case; the others follow it",
                                           {1024, 4096, 8192}, 1, largest_size)},
           .run = [base](Rig& rig) { check_routine(rig, base); },
-          .cases = case_names};
+          .cases = case_names,
+          .programs =
+              [base](const opencl::Device& device) {
+                return std::vector{fill_source(), blas::Routines::first_source(device.handle(), base)};
+              }};
 }
 
 }  // namespace

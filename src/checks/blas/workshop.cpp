@@ -20,10 +20,7 @@ Seconds time_between(const cl::Event& before, const cl::Event& after) {
 }  // namespace
 
 Workshop::Workshop(Rig& rig) : rig_(rig) {
-  const cl::Program program =
-      rig.device().build({"matrix fill", opencl::Ledger::with_receipts(embedded::fill_cl),
-                          fmt::format("-DPOISON={:#x}U -DINVERSE_BLOCK={} -DROUNDS={}", poison_word,
-                                      blas::inverse_block, fill_rounds)});
+  const cl::Program program = rig.device().build(fill_source());
   poison_.kernel = cl::Kernel(program, "fill_poison");
   operand_.kernel = cl::Kernel(program, "fill_operand");
   stamp_ = cl::Kernel(program, "stamp");
@@ -103,6 +100,12 @@ Seconds Workshop::run_shifted(const blas::Call& call, std::uint32_t tile_shift) 
                                            .after_launch = after_launch});
   close_batch();
   return total;
+}
+
+opencl::Source fill_source() {
+  return {"matrix fill", opencl::Ledger::with_receipts(embedded::fill_cl),
+          fmt::format("-DPOISON={:#x}U -DINVERSE_BLOCK={} -DROUNDS={}", poison_word, blas::inverse_block,
+                      fill_rounds)};
 }
 
 }  // namespace gpuvet::matrices

@@ -45,4 +45,6 @@ class Workshop {
   std::uint64_t launch_operations_ = first_launch_operations;
 };
 
+opencl::Source fill_source();
+
 }  // namespace gpuvet::matrices

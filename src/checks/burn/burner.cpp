@@ -11,8 +11,10 @@ namespace gpuvet::burn {
 void Totals::publish(Rig& rig) const {
   rig.metric("products", static_cast<double>(products));
   if (products == 0) return;
-  rig.metric("flops_per_second", operations / time.count());
-  rig.metric("verifying_share", verifying_time / time);
+  if (has_rate()) {
+    rig.metric("flops_per_second", operations / time.count());
+    rig.metric("verifying_share", verifying_time / time);
+  }
   rig.metric("spread_bytes", static_cast<double>(spread_bytes));
   if (units.empty()) return;
   rig.metric("compute_units", rig.device().info().compute_units);

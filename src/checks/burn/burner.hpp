@@ -29,6 +29,8 @@ struct Totals {
   std::set<std::uint32_t> units;
   std::map<std::uint32_t, std::uint64_t> faults_by_unit;
 
+  // A shorter burn is mostly its first proof, and its rate would say nothing of the device.
+  [[nodiscard]] bool has_rate() const { return products > 0 && time > Seconds(0.25); }
   void publish(Rig& rig) const;
 };
 

@@ -56,7 +56,7 @@ Check timed_check(std::string name, std::string summary, ByLevel<bool> levels, B
           .summary = std::move(summary),
           .needs = {.own_memory = true},
           .levels = levels,
-          .seconds = {0.1, 1, 1},
+          .seconds = {0.1, 0.5, 0.5},
           .parameters = {Parameter::time("time", "how long", seconds), instruction_parameter()},
           .expected = [](const Settings& parameters) { return std::get<Seconds>(parameters.at("time")); },
           .run = std::move(run),

@@ -104,8 +104,8 @@ Check matrix_check() {
             Burner burner(rig, *load, {.time = time, .seed = rig.seed(index), .spread = time >= Seconds(1)},
                           totals);
             burn_for(rig, burner, *load, time);
-            if (totals.products == 0) return;
             if (time < Seconds(1)) rig.note(fmt::format("The matrix units ran through {}.", load->kernel));
+            if (!totals.has_rate()) return;
             rig.metric(formats[index] + "_flops_per_second", totals.operations / totals.time.count());
             if (!headline) headline = totals;
             rig.metric("flops_per_second", headline->operations / headline->time.count());

@@ -1,0 +1,77 @@
+#include <gmock/gmock.h>
+
+#include "support/oclgrind.hpp"
+
+namespace gpuvet::test {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+// This size holds every burn to products of 128 by 128 or less.
+Outcome run_burn(const std::string& checks, const std::string& faults = "", const std::string& time = "0.1") {
+  return run_checks("--memory 4M --only " + checks + " --set burn.*.time=" + time, faults);
+}
+
+TEST(Burn, AGoodDevicePassesAndSaysThatItsMatrixUnitsWereNotExercised) {
+  const Outcome outcome = run_burn("burn.* --set burn.reload.idle=0.1", "", "0.4");
+  EXPECT_EQ(outcome.exit_code, 0);
+  for (const CheckResult& check : outcome.device().checks) {
+    if (check.name == "burn.matrix") continue;
+    EXPECT_EQ(check.status, Status::pass) << check.name;
+    EXPECT_GE(check.metrics.at("products"), 2) << check.name;
+  }
+  EXPECT_EQ(outcome.check("burn.matrix").status, Status::skip);
+  EXPECT_THAT(outcome.check("burn.matrix").reason.value_or(""), HasSubstr("not exercised"));
+  EXPECT_THAT(outcome.check("burn.power").notes, Contains(HasSubstr("not exercised")));
+  EXPECT_EQ(outcome.device().memory.tested_bytes, 4 * mib);
+}
+
+TEST(Burn, EveryLoadCatchesALowestBitThatIsWrongTheSameWayEachTime) {
+  const Outcome outcome =
+      run_burn("burn.* --skip burn.matrix --set burn.reload.idle=0", "wrong:kernel=multiply,offset=64,bit=0");
+  for (const CheckResult& check : outcome.device().checks) {
+    ASSERT_EQ(check.status, Status::fail) << check.name;
+    EXPECT_EQ(check.faults.at(0).expected.bits ^ check.faults.at(0).actual.bits, 1) << check.name;
+  }
+}
+
+TEST(Burn, ANanOrOneWrongProductAmongManyFails) {
+  EXPECT_EQ(run_burn("burn.fp32", "wrong:kernel=multiply,offset=64,word=0x7fc00000").exit_code, 1);
+  // The results' buffer is the only one that reaches this offset.
+  const Outcome outcome = run_checks(
+      "--only burn.fp32 --set burn.fp32.time=1",
+      "stuck:offset=4M,bit=0,value=1;stuck:offset=4M,bit=30,value=1;stuck:offset=4M,bit=29,value=1");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.check("burn.fp32").faults.at(0).region_offset, 4 * mib);
+  EXPECT_THAT(outcome.check("burn.fp32").faults.back().detail, HasSubstr("fp32 element"));
+}
+
+TEST(Burn, AProductThatIsDroppedIsALaunchThatDidNotRun) {
+  EXPECT_EQ(run_burn("burn.int32", "idle:kernel=multiply,from=10", "1").codes(), Words{"launch-did-not-run"});
+}
+
+TEST(Burn, AComparisonThatSeesNothingFails) {
+  EXPECT_THAT(
+      run_burn("burn.fp32", "miscompile:from=at%2C actual%2C expected,to=at%2C actual%2C actual").codes(),
+      Contains("planted-fault-missed"));
+}
+
+TEST(Burn, EvenAMomentOnAVerySlowDeviceVerifiesAResult) {
+  const Outcome outcome = run_burn("burn.fp32", "slow:kernel=multiply,ns=1000000", "0.001");
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_GE(outcome.check("burn.fp32").metrics.at("products"), 2);
+}
+
+TEST(Burn, TooLittleMemoryGetsOneClearLine) {
+  const Outcome outcome = run_checks("--only burn.fp32 --memory 1M");
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.check("burn.fp32").reason.value_or(""), HasSubstr("a burn needs 2 MiB"));
+}
+
+TEST(Burn, IsCleanUnderOclgrind) {
+  expect_clean_under_oclgrind("--memory 2M --only burn.fp32 --set burn.fp32.time=0");
+}
+
+}  // namespace
+}  // namespace gpuvet::test

@@ -1,0 +1,124 @@
+#include "checks/burn/numbers.hpp"
+
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <cstring>
+#include <numeric>
+#include <set>
+
+#include "checks/burn/product.hpp"
+#include "checks/burn/pulse.hpp"
+#include "support/device.hpp"
+
+namespace gpuvet::burn {
+namespace {
+
+TEST(BurnNumbers, ExactSumsFitWhateverTheirOrder) {
+  for (const auto& [format, sum_bits] :
+       {std::pair{Format::fp32, 24}, {Format::fp64, 53}, {Format::bf16, 23}, {Format::tf32, 23}}) {
+    for (std::uint32_t depth = 32; depth <= 65536; depth *= 2) {
+      const Inputs inputs{format, {64, 64, depth}};
+      EXPECT_LE(std::ldexp(depth, 2 * (static_cast<int>(inputs.bits()) - 1)), std::ldexp(1, sum_bits));
+      EXPECT_GE(inputs.bits(), 4);
+    }
+  }
+}
+
+TEST(BurnNumbers, TheBoundOfTheLongestSumIsSmallBesideATypicalElement) {
+  const Inputs inputs{Format::bf16, {64, 64, 32768}, false, 1};
+  EXPECT_LT(estimate_element(inputs, 1, 2).bound, std::sqrt(32768) / 10);
+}
+
+// Stands in for matrix units: it reads the tiled operands back, and multiplies them on the host.
+class HostLoad : public Load {
+ public:
+  HostLoad(opencl::Device& device, Format numbers) : Load(numbers, "host", true), device_(device) {}
+
+  [[nodiscard]] std::vector<Shape> shapes() const override { return {{256, 128, 256}}; }
+
+  std::optional<Placement> enqueue(const Shape& shape, const Operands& operands, const memory::Span& result,
+                                   std::uint32_t) override {
+    const std::vector<double> left = decode(operands.left, shape.rows, shape.depth);
+    const std::vector<double> right = decode(operands.right, shape.columns, shape.depth);
+    std::vector<std::uint32_t> words(std::size_t{shape.rows} * shape.columns);
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      const double* row = &left[index / shape.columns * shape.depth];
+      const double sum =
+          std::inner_product(row, row + shape.depth, &right[index % shape.columns * shape.depth], 0.0);
+      words[index] = format == Format::int8 ? static_cast<std::int32_t>(sum)
+                                            : std::bit_cast<std::uint32_t>(static_cast<float>(sum));
+    }
+    device_.write(result.buffer, result.offset, 4 * words.size(), words.data());
+    return std::nullopt;
+  }
+
+ private:
+  std::vector<double> decode(const cl::Buffer& buffer, std::size_t rows, std::size_t depth) {
+    const std::size_t size = operand_bytes(format);
+    std::vector<std::uint8_t> bytes(rows * depth * size);
+    device_.read(buffer, 0, bytes.size(), bytes.data());
+    std::vector<double> values;
+    for (std::size_t index = 0; index < rows * depth; ++index) {
+      const std::size_t row = index / depth;
+      const std::size_t byte = index % depth * size;
+      std::uint32_t bits = 0;
+      std::memcpy(&bits,
+                  &bytes[row / 128 * 128 * depth * size + byte / 128 * 16384 + row % 128 * 128 +
+                         ((byte % 128) ^ (row % 8 * 16))],
+                  size);
+      const double half = std::ldexp(1024 + (bits & 1023), static_cast<int>(bits >> 10 & 31) - 25) *
+                          (bits >> 15 != 0 ? -1 : 1);
+      values.push_back(format == Format::int8   ? static_cast<double>(static_cast<std::int8_t>(bits))
+                       : format == Format::fp16 ? half
+                                                : std::bit_cast<float>(bits << (32 - 8 * size)));
+    }
+    return values;
+  }
+
+  opencl::Device& device_;
+};
+
+TEST(BurnProduct, MatrixFormatsAreProvedAndOneWrongBitIsLocated) {
+  opencl::Device device = test::open_test_device();
+  Station station(device, {}, [](const EventBody&) {});
+  const Step step{.check = "burn.matrix"};
+  const Plan plan;
+  Rig rig(station, {.check = check_named(step.check), .step = step, .plan = plan, .should_stop = [] {
+                      return false;
+                    }});
+  for (const Format format : {Format::bf16, Format::fp16, Format::tf32, Format::int8}) {
+    HostLoad load(device, format);
+    Product product(rig, load, load.shapes()[0]);
+    for (const bool exact : {is_integer(format), true}) {
+      const Proof proof = derive_proof({format, load.shapes()[0], exact, 7});
+      product.fill(proof.inputs);
+      product.compute(0);
+      ASSERT_EQ(product.judge(proof).tally.words, 0) << name_of(format) << exact;
+      cl_uint word = 0;
+      device.read(product.result().buffer, 5000, 4, &word);
+      word = exact ? word ^ 1 : Product::poison;
+      device.write(product.result().buffer, 5000, 4, &word);
+      const memory::Mismatches found = product.judge(proof);
+      ASSERT_EQ(found.faults.size(), 1) << name_of(format) << exact;
+      EXPECT_EQ(found.faults[0].detail, std::string(name_of(format)) + " element (9, 98)");
+    }
+  }
+}
+
+TEST(BurnPulse, IsOnHalfTheTimeOverARangeOfPeriods) {
+  std::set<double> periods;
+  int on = 0;
+  for (int tick = 0; tick < 14000; ++tick) {
+    const Seconds now(123456.0005 + tick * 1e-3);
+    const Phase phase = pulse_phase(now);
+    periods.insert(phase.period.count());
+    on += phase.on ? 1 : 0;
+    ASSERT_NE(pulse_phase(now + phase.left + Seconds(1e-4)).on, phase.on);
+  }
+  EXPECT_EQ(on, 7000);
+  EXPECT_EQ(periods.size(), 7);
+}
+
+}  // namespace
+}  // namespace gpuvet::burn
