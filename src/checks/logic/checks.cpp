@@ -1,0 +1,52 @@
+#include "checks/logic/checks.hpp"
+
+#include <fmt/format.h>
+
+#include "checks/logic/atomics.cl.hpp"
+#include "checks/logic/chains.cl.hpp"
+#include "checks/logic/exercise.cl.hpp"
+#include "checks/logic/family.hpp"
+#include "checks/logic/lcg.cl.hpp"
+#include "checks/logic/native.cl.hpp"
+#include "checks/logic/storage.cl.hpp"
+#include "opencl/ledger.hpp"
+
+namespace gpuvet::logic {
+namespace {
+
+opencl::Source program_of(const opencl::Device& device, const std::string& kernels) {
+  return {"logic", opencl::Ledger::with_receipts(std::string(embedded::exercise_cl) + kernels),
+          fmt::format("-DLARGEST_GROUP={} -DSHARED_WORDS={}{}{}", largest_group, shared_words,
+                      device.info().fp64 ? " -DHAS_FP64" : "",
+                      opencl::nvidia_capability(device.handle()) > 0 ? " -DHAS_SMID" : "")};
+}
+
+}  // namespace
+
+std::vector<Check> checks() {
+  std::vector<Check> all;
+  for (const std::vector<Check>& some : {lcg_checks(),
+                                         chain_checks(),
+                                         {native_check()},
+                                         atomics_checks(),
+                                         {local_memory_check(), cache_check()}}) {
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return all;
+}
+
+opencl::Source source(const opencl::Device& device) {
+  std::string kernels = fmt::format("{}{}{}", embedded::lcg_cl, embedded::chains_cl, embedded::native_cl);
+  for (const int local : {0, 1}) {
+    kernels += fmt::format("#define IN_LOCAL_MEMORY {}\n{}{}#undef IN_LOCAL_MEMORY\n", local,
+                           embedded::atomics_cl, embedded::storage_cl);
+  }
+  return program_of(device, kernels);
+}
+
+opencl::Source declared_local_source(const opencl::Device& device, std::uint64_t size_bytes) {
+  return program_of(device, fmt::format("#define IN_LOCAL_MEMORY 1\n#define DECLARED_WORDS {}\n{}",
+                                        size_bytes / 4, embedded::storage_cl));
+}
+
+}  // namespace gpuvet::logic

@@ -1,0 +1,138 @@
+// Pattern tests of the memory on the chip: all of a compute unit's local memory, and the caches.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "checks/logic/examiner.hpp"
+#include "checks/logic/family.hpp"
+#include "model/seed.hpp"
+
+namespace gpuvet::logic {
+namespace {
+
+// A driver may keep a few bytes of local memory for itself, and align what follows them.
+constexpr std::uint64_t local_alignment = 128;
+constexpr std::uint64_t smallest_set_bytes = 2 * kib;
+
+Exercise storage_exercise(const Examiner& examiner, std::uint64_t seed, std::uint64_t size_bytes) {
+  Exercise exercise = examiner.draw(seed, size_bytes / 4);
+  std::vector<std::uint32_t> digests(examiner.group_size());
+  // The pattern is read downwards and upwards, and then so is its complement.
+  for (const bool down : {true, false, true, false}) {
+    for (std::uint32_t index = 0; index < exercise.steps; ++index) {
+      std::uint32_t& digest = digests[index & (digests.size() - 1)];  // the size is a power of two
+      digest = digest * 0x9e3779b1 + blend(down ? exercise.steps - 1 - index : index, low(exercise.key));
+    }
+  }
+  exercise.ends.assign(digests.begin(), digests.end());
+  exercise.halves = {fmt::format("the digest of {} bytes", size_bytes),
+                     fmt::format("the mask of wrong bits in {} bytes", size_bytes)};
+  return exercise;
+}
+
+// NVIDIA's driver states 48 KiB whatever the architecture has, but lets a kernel declare more. Zero
+// elsewhere.
+std::uint64_t unstated_local_bytes(const opencl::Device& device) {
+  const cl_uint capability = opencl::nvidia_capability(device.handle());
+  if (capability < 70) return 0;
+  const std::uint64_t most_kib = capability < 75                        ? 96
+                                 : capability < 80                      ? 64
+                                 : capability == 80 || capability == 87 ? 163
+                                 : capability >= 90 && capability < 120 ? 227
+                                                                        : 99;
+  return most_kib * kib - local_alignment;
+}
+
+void examine_local_memory(Rig& rig, Examiner& examiner, std::uint64_t size_bytes) {
+  rig.metric("local_bytes", static_cast<double>(size_bytes));
+  examiner.rounds(
+      [&](std::uint64_t seed) { examiner.examine(storage_exercise(examiner, seed, size_bytes)); });
+}
+
+// Returns false if the driver will not have so large an array.
+bool try_declared_array(Rig& rig, std::uint64_t size_bytes) {
+  std::optional<Examiner> examiner;
+  try {
+    const cl::Program program = rig.device().build(declared_local_source(rig.device(), size_bytes));
+    examiner.emplace(rig, cl::Kernel(program, "logic_local_memory"));
+    examiner->rehearse();
+  } catch (const opencl::BuildFailed&) {
+    return false;
+  } catch (const cl::Error&) {
+    rig.ledger().abandon();
+    return false;
+  }
+  examine_local_memory(rig, *examiner, size_bytes);
+  return true;
+}
+
+void run_local_memory(Rig& rig) {
+  const opencl::Device& device = rig.device();
+  const std::uint64_t stated_bytes = device.handle().getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  const std::uint64_t asked_bytes = rig.count("bytes") / 4 * 4;
+  std::uint64_t declared_bytes = unstated_local_bytes(device);
+  // Only NVIDIA's driver is known to refuse too large an array safely.
+  if (asked_bytes > 0)
+    declared_bytes = declared_bytes > 0 ? asked_bytes : std::min(asked_bytes, stated_bytes);
+  if (declared_bytes > 0) {
+    if (try_declared_array(rig, declared_bytes)) return;
+    rig.note(fmt::format("The driver refused {} bytes of local memory, so each group tested what it states.",
+                         declared_bytes));
+  }
+  Examiner examiner(rig, "logic_local_memory");
+  const std::uint64_t kept_bytes =
+      examiner.kernel().getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device.handle());
+  if (stated_bytes < kept_bytes + local_alignment)
+    throw Unsupported("the device has no local memory to spare");
+  const std::uint64_t size_bytes = (stated_bytes - kept_bytes) / local_alignment * local_alignment;
+  examiner.set_storage(cl::Local(size_bytes));
+  examine_local_memory(rig, examiner, size_bytes);
+}
+
+// No query gives the true size of a cache, so the working set doubles from one that fits the smallest.
+void run_cache(Rig& rig) {
+  Examiner examiner(rig, "logic_cache");
+  const DeviceInfo& info = rig.device().info();
+  const std::uint64_t room_bytes = std::min({256 * mib, info.memory_bytes / 8, info.buffer_limit_bytes});
+  const std::uint64_t largest_bytes =
+      std::bit_floor(std::min(rig.count("bytes"), room_bytes / examiner.groups()));
+  if (largest_bytes < smallest_set_bytes) throw Unsupported("the device has too little memory");
+  const cl::Buffer scratch = rig.device().allocate(largest_bytes * examiner.groups());
+  examiner.set_storage(scratch);
+  rig.metric("working_set_bytes", static_cast<double>(largest_bytes * examiner.groups()));
+  examiner.rounds([&](std::uint64_t seed) {
+    for (std::uint64_t size_bytes = smallest_set_bytes; size_bytes <= largest_bytes; size_bytes *= 2) {
+      examiner.examine(storage_exercise(examiner, derive_seed(seed, size_bytes), size_bytes));
+    }
+  });
+}
+
+}  // namespace
+
+std::optional<opencl::Source> whole_local_source(const opencl::Device& device) {
+  const std::uint64_t size_bytes = unstated_local_bytes(device);
+  if (size_bytes == 0) return std::nullopt;
+  return declared_local_source(device, size_bytes);
+}
+
+Check local_memory_check() {
+  return {.name = "logic.local_memory",
+          .summary = "random words and their complement through all of each unit's local memory",
+          .seconds = check_seconds,
+          .parameters = {rounds_parameter(), repeats_parameter("patterns in a round", 12),
+                         Parameter::count("bytes", "for each group; 0 is all", {0, 0, 0}, 0, 16 * mib)},
+          .run = run_local_memory};
+}
+
+Check cache_check() {
+  return {.name = "logic.cache",
+          .summary = "random words and their complement in working sets that stay in the caches",
+          .seconds = check_seconds,
+          .parameters = {rounds_parameter(), repeats_parameter("patterns in a round", 12),
+                         Parameter::count("bytes", "the largest working set of a group",
+                                          {64 * kib, 64 * kib, 64 * kib}, smallest_set_bytes, mib)},
+          .run = run_cache};
+}
+
+}  // namespace gpuvet::logic
