@@ -22,7 +22,6 @@ INLINE void invert_real_column(__global Real* x, const __global Real* matrix, lo
                                uint column, uint form) {
   for (uint row = 0; row < rows; ++row) {
     Real sum = row == column;
-#pragma unroll 8
     for (uint term = 0; term < row; ++term) sum -= matrix[place_in(view, row, term)] * x[term * block];
     if (!(form & UNIT)) sum *= reciprocal(matrix[place_in(view, row, row)]);
     x[row * block] = row < column ? 0 : sum;
@@ -34,7 +33,6 @@ INLINE void invert_complex_column(__global Pair* x, const __global Real* matrix,
                                   uint column, uint form) {
   for (uint row = 0; row < rows; ++row) {
     Pair sum = (Pair)(row == column, 0);
-#pragma unroll 4
     for (uint term = 0; term < row; ++term) sum -= times(vload2(0, matrix + place_in(view, row, term)), x[term * block]);
     if (!(form & UNIT)) sum = times(sum, complex_reciprocal(vload2(0, matrix + place_in(view, row, row))));
     x[row * block] = row < column ? (Pair)(0) : sum;

@@ -6,6 +6,7 @@
 #include "checks/blas/checks.hpp"
 #include "checks/burn/checks.hpp"
 #include "checks/check.hpp"
+#include "checks/logic/checks.hpp"
 #include "checks/memory/checks.hpp"
 #include "checks/memory/rates.hpp"
 #include "checks/transfer/checks.hpp"
@@ -45,7 +46,8 @@ std::vector<Check> listed_checks() {
       memory::rates_benchmark(),
       burn::reload_check(),
   };
-  for (const std::vector<Check>& family : {transfer::checks(),
+  for (const std::vector<Check>& family : {logic::checks(),
+                                           transfer::checks(),
                                            {matrices::igemm_check()},
                                            matrices::routine_checks(),
                                            matrices::path_benchmarks()}) {

@@ -50,9 +50,8 @@ struct Parameter {
 };
 
 struct Needs {
-  bool region = false;        // the device's memory, as Rig::memory()
+  bool region = false;        // the device's memory, as Rig::memory(); for other checks it is given back
   bool whole_region = false;  // runs before memory.retention sets its slice aside
-  bool own_memory = false;    // buffers of its own, for which the region is given back
   bool fp64 = false;
   bool images = false;
 };

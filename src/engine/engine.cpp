@@ -85,7 +85,7 @@ std::optional<Engine::Ending> Engine::run_step(Rigs& rigs, std::size_t step) {
   std::optional<Ending> ending;
   try {
     require_support(check.needs, station_.device().info());
-    if (check.needs.own_memory) station_.make_room();
+    if (!check.needs.region) station_.make_room();
     if (check.needs.region) station_.region();
     if (check.needs.region && !check.needs.whole_region) call_watchers(rigs, step);
     start = monotonic_now();

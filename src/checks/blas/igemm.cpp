@@ -126,7 +126,6 @@ void check_igemm(Rig& rig) {
 Check igemm_check() {
   return {.name = "blas.igemm",
           .summary = "int32 matrix products against the host's, timed with and without transfers",
-          .needs = {.own_memory = true},
           .levels = from_standard,
           .seconds = {2, 2, 2},
           .parameters = {Parameter::count("size", "the side of the matrices", {1024, 1024, 1024}, 1, 4096),

@@ -154,7 +154,7 @@ Check path_benchmark(const blas::Call& base) {
   return {
       .name = "bench." + routine,
       .summary = fmt::format("the verified rate of {} on buffers and on images", routine),
-      .needs = {.own_memory = true, .fp64 = blas::is_double(base.type)},
+      .needs = {.fp64 = blas::is_double(base.type)},
       .levels = no_level,
       .seconds = {5, 5, 5},
       .parameters = {size("step", "sizes are multiples of this", 256),

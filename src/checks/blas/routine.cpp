@@ -104,7 +104,7 @@ Check routine_check(const blas::Call& base) {
           .summary = fmt::format("exact and full-mantissa {} {}, read from {}s",
                                  types.at(static_cast<std::size_t>(base.type)),
                                  routines.at(static_cast<std::size_t>(base.routine)), path),
-          .needs = {.own_memory = true, .fp64 = blas::is_double(base.type), .images = images},
+          .needs = {.fp64 = blas::is_double(base.type), .images = images},
           .levels = base.routine == blas::Routine::gemm ? every_level : from_standard,
           .seconds = routine_seconds,
           .parameters = {Parameter::count("size", "the side of the square case; the others follow it",

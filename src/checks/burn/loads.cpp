@@ -54,7 +54,6 @@ Check timed_check(std::string name, std::string summary, ByLevel<bool> levels, B
                   std::function<void(Rig&)> run) {
   return {.name = std::move(name),
           .summary = std::move(summary),
-          .needs = {.own_memory = true},
           .levels = levels,
           .seconds = {0.1, 0.5, 0.5},
           .parameters = {Parameter::time("time", "how long", seconds), instruction_parameter()},

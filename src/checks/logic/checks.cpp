@@ -32,6 +32,13 @@ std::vector<Check> checks() {
                                          {local_memory_check(), cache_check()}}) {
     all.insert(all.end(), some.begin(), some.end());
   }
+  for (Check& check : all) {
+    check.programs = [](const opencl::Device& device) {
+      std::vector sources{source(device)};
+      if (const std::optional<opencl::Source> whole = whole_local_source(device)) sources.push_back(*whole);
+      return sources;
+    };
+  }
   return all;
 }
 
