@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "checks/check.hpp"
+
 namespace gpuvet {
 
 Attendant::Attendant(Job job, Emit emit) : job_(std::move(job)), emit_(std::move(emit)) {}
@@ -41,13 +43,28 @@ void Attendant::hear(EventBody body) {
                  [&](const event::CaseStarted& start) {
                    if (running_) running_->current_case = start;
                  },
-                 [&](const event::CaseFinished&) {
-                   if (running_) running_->current_case.reset();
+                 [&](const event::CaseFinished& end) {
+                   const CaseResult& result = end.result;
+                   hangs_in_a_row_ = result.status == Status::hung ? hangs_in_a_row_ + 1 : 0;
+                   if (!running_) return;
+                   running_->current_case.reset();
+                   const std::optional<Cause>& why = check_named(end.check).case_cause;
+                   if (why && result.status >= Status::fail && !running_->finding) {
+                     running_->finding = make_finding(*why, result.name + ": " + result.reason.value_or(""));
+                   }
                  },
-                 [&](const event::CheckFinished& end) {
+                 [&](event::CheckFinished& end) {
+                   // A worker that resumed a check knows nothing of the cases that were lost before it.
+                   if (suspended_ && suspended_->status > end.status) {
+                     end.status = suspended_->status;
+                     end.reason = suspended_->reason;
+                   }
+                   suspended_ = end.complete ? std::nullopt : std::optional(end);
                    running_.reset();
                    progressed_ = true;
-                   if (end.complete) job_.start = {.pass = job_.start.pass, .step = job_.start.step + 1};
+                   if (!end.complete) return;
+                   job_.start = {.pass = job_.start.pass, .step = job_.start.step + 1};
+                   hangs_in_a_row_ = 0;
                  },
                  [](const auto&) {},
              },
@@ -63,13 +80,7 @@ void Attendant::after_shift(const Shift& shift) {
   }
   if (shift.end() == Shift::End::finished) return finish();
   if (shift.end() == Shift::End::stopped) {
-    if (running_) {
-      hear(event::CheckFinished{.check = running_->check,
-                                .status = Status::skip,
-                                .reason = "cut short: the run ended first",
-                                .complete = false,
-                                .seconds = monotonic_now() - running_->since});
-    }
+    if (running_) suspend_check(Status::skip, "cut short: the run ended first");
     const Position& at = job_.start;
     const std::uint64_t next_pass = at.pass + (at.step == job_.plan.steps.size() ? 1 : 0);
     if (why_stopped_ && job_.plan.wants_pass(next_pass, monotonic_now() - job_.began)) {
@@ -107,16 +118,32 @@ bool Attendant::after_loss_of_work(const Shift& shift) {
     return progressed_ && !hung && !stalled;
   }
   const std::optional<event::CaseStarted> lost_case = running_->current_case;
-  if (lost_case) {
-    emit_(event::CaseFinished{running_->check, {lost_case->name, status, shift.reason()}});
-    if (!stalled && (!hung || lost_case->may_hang)) {
-      job_.start.after_case = lost_case->name;
-      running_.reset();
-      return true;
-    }
-  }
-  close_check(status, shift.reason(), make_finding(why, shift.reason()));
+  if (lost_case && after_loss_of_case(shift, *lost_case)) return true;
+  close_check(status, shift.reason(), running_->finding.value_or(make_finding(why, shift.reason())));
   return !hung && !stalled;
+}
+
+bool Attendant::after_loss_of_case(const Shift& shift, const event::CaseStarted& lost) {
+  // A device that hangs on everything would otherwise take the hang timeout for each of many cases.
+  constexpr int most_hangs_in_a_row = 3;
+  const bool hung = shift.end() == Shift::End::hung;
+  const bool stalled = shift.end() == Shift::End::stalled;
+  const bool is_judged = !stalled && check_named(running_->check).case_cause;
+  const Status status = hung ? Status::hung : is_judged ? Status::fail : Status::error;
+  hear(event::CaseFinished{running_->check, {lost.name, status, shift.reason()}});
+  if (stalled || (hung && (!lost.may_hang || hangs_in_a_row_ >= most_hangs_in_a_row))) return false;
+  suspend_check(status, lost.name + ": " + shift.reason());
+  job_.start.after_case = lost.name;
+  return true;
+}
+
+void Attendant::suspend_check(Status status, const std::string& reason) {
+  hear(event::CheckFinished{.check = running_->check,
+                            .status = status,
+                            .reason = reason,
+                            .finding = running_->finding,
+                            .complete = false,
+                            .seconds = monotonic_now() - running_->since});
 }
 
 void Attendant::close_check(Status status, const std::string& reason, std::optional<Finding> finding) {

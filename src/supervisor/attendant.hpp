@@ -22,6 +22,7 @@ class Attendant {
     std::string check;
     Seconds since;
     std::optional<event::CaseStarted> current_case;
+    std::optional<Finding> finding;  // for its first bad case, which the worker may not live to report
   };
 
   void hear(EventBody body);
@@ -29,6 +30,9 @@ class Attendant {
   // Each returns whether another worker should follow.
   bool after_failure_to_open(const Shift& shift);
   bool after_loss_of_work(const Shift& shift);
+  bool after_loss_of_case(const Shift& shift, const event::CaseStarted& lost);
+  // Ends the running check's account of this worker, without moving on to the next check.
+  void suspend_check(Status status, const std::string& reason);
   void close_check(Status status, const std::string& reason, std::optional<Finding> finding);
   void finish();
 
@@ -37,10 +41,12 @@ class Attendant {
   std::optional<Shift> shift_;
   Seconds next_start_{0};
   std::optional<Running> running_;
+  std::optional<event::CheckFinished> suspended_;
   bool ready_ = false;
   bool ever_ready_ = false;
   bool progressed_ = false;
   int failures_to_open_ = 0;
+  int hangs_in_a_row_ = 0;
   bool stopping_ = false;
   std::optional<Finding> why_stopped_;
   bool done_ = false;

@@ -65,7 +65,11 @@ void gate(cl_icd_dispatch& table, const char* name) {
 
 }  // namespace
 
+// In api_faults.cpp. It wraps what is there.
+void install_api_faults(cl_icd_dispatch& table);
+
 void install_calls(cl_icd_dispatch& table) {
+  install_api_faults(table);
 #define GATE(call) gate<&cl_icd_dispatch::call>(table, #call)
   GATE(clGetPlatformIDs);
   GATE(clGetPlatformInfo);

@@ -1,0 +1,53 @@
+#include "checks/api/cases.hpp"
+
+namespace gpuvet::api {
+
+void run_alone(Rig& rig, const std::string& name, const std::function<void()>& body) {
+  const auto guarded = [&] {
+    try {
+      body();
+    } catch (const opencl::DidNotRun& failure) {
+      throw CheckFailed(cause::did_not_run, failure.what());
+    } catch (const cl::Error& error) {
+      rig.ledger().abandon();
+      // If the error has ruined the context, this throws too, and the engine has the device opened again.
+      rig.device().finish();
+      throw CheckFailed(
+          error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ? cause::not_allocated : cause::api_error,
+          opencl::describe(error));
+    }
+  };
+  rig.run_case(name, guarded, /*may_hang=*/true);
+}
+
+void run_trials(Rig& rig, const std::string& name, const opencl::Device& device,
+                const std::function<void(Trial&)>& body) {
+  rig.each(rig.count("rounds"), [&](std::uint64_t round) {
+    Trial trial(rig, device, name, derive_seed(rig.seed(round), name));
+    body(trial);
+    trial.settle();
+  });
+}
+
+Parameter rounds_parameter(const ByLevel<std::uint64_t>& defaults) {
+  return Parameter::count("rounds", "times that each case runs, with fresh data and places", defaults);
+}
+
+Check round_trip_check(std::string name, std::string summary, double round_seconds,
+                       const std::vector<RoundTrip>& cases) {
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .seconds = {round_seconds * usual_rounds[0], round_seconds * usual_rounds[1],
+                      round_seconds * usual_rounds[2]},
+          .parameters = {rounds_parameter()},
+          .run =
+              [cases](Rig& rig) {
+                rig.each(cases.size(), [&](std::uint64_t index) {
+                  const RoundTrip& one = cases[index];
+                  run_alone(rig, one.name, [&] { run_trials(rig, one.name, rig.device(), one.body); });
+                });
+              },
+          .cases = [cases] { return names_of(cases); }};
+}
+
+}  // namespace gpuvet::api

@@ -1,0 +1,17 @@
+#include "checks/api/checks.hpp"
+
+#include "checks/api/relay.cl.hpp"
+#include "opencl/ledger.hpp"
+
+namespace gpuvet::api {
+
+std::vector<Check> checks() {
+  return {flags_check(), sizes_check(),       rectangles_check(), copy_check(),  fill_check(),
+          map_check(),   sub_buffers_check(), shared_check(),     errors_check()};
+}
+
+opencl::Source source(const opencl::Device& /*device*/) {
+  return {.name = "api", .text = opencl::Ledger::with_receipts(embedded::relay_cl)};
+}
+
+}  // namespace gpuvet::api
