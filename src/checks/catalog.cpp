@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "checks/blas/checks.hpp"
+#include "checks/api/checks.hpp"
 #include "checks/burn/checks.hpp"
 #include "checks/check.hpp"
 #include "checks/logic/checks.hpp"
@@ -47,7 +48,7 @@ std::vector<Check> listed_checks() {
       burn::reload_check(),
   };
   for (const std::vector<Check>& family : {logic::checks(),
-                                           transfer::checks(),
+                                           transfer::checks(), api::checks(),
                                            {matrices::igemm_check()},
                                            matrices::routine_checks(),
                                            matrices::path_benchmarks()}) {

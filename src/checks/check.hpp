@@ -78,6 +78,8 @@ struct Check {
   std::function<std::vector<std::string>()> cases;
   // Optional. What it will build on this device; those are built while earlier checks run.
   std::function<std::vector<opencl::Source>(const opencl::Device&)> programs;
+  // Optional. The finding for a case that fails, crashes or hangs, where that says nothing of the card.
+  std::optional<Cause> case_cause;
 
   // The user's settings, with the level's defaults for the rest.
   [[nodiscard]] Settings resolve(Settings settings, Level level) const;
