@@ -5,7 +5,7 @@
 
 #include "opencl/device.hpp"
 #include "opencl/ledger.hpp"
-#include "sensors/sensors.hpp"
+#include "sensors/monitor.hpp"
 
 namespace gpuvet {
 
@@ -14,7 +14,8 @@ class Routines;
 }
 namespace memory {
 class Region;
-}
+struct Span;
+}  // namespace memory
 
 class Station {
  public:
@@ -26,7 +27,6 @@ class Station {
   [[nodiscard]] opencl::Device& device() const { return device_; }
   [[nodiscard]] opencl::Ledger& ledger() { return ledger_; }
   [[nodiscard]] const MemoryRequest& request() const { return request_; }
-  [[nodiscard]] const sensors::Source* sensors() const { return sensors_.get(); }
   void emit(EventBody body) const { emit_(std::move(body)); }
 
   // The memory under test. It is taken at the first call, and kept until make_room().
@@ -34,7 +34,16 @@ class Station {
   // Ends any hold on a part of it.
   void reopen_region();
 
-  [[nodiscard]] std::optional<double> power_share() const { return std::nullopt; }
+  // Without this, the station opens the sensors itself when it first needs them, and emits no readings.
+  void use_sensors(std::shared_ptr<const sensors::Monitor> monitor) { sensors_ = std::move(monitor); }
+  [[nodiscard]] const sensors::Monitor* sensors() const;
+  // The latest power draw over the enforced limit.
+  [[nodiscard]] std::optional<double> power_share() const { return sensors()->power_share(); }
+
+  // For --inject bit-flip. Checks offer memory that they are about to verify, and after arm_flip() the first
+  // offer has one bit flipped, in the first word of a block, which even the sparsest sweep reads.
+  void arm_flip() { flip_armed_ = true; }
+  void offer_for_flip(const memory::Span& span, std::uint64_t seed);
 
   // Keeps its programs from one check to the next.
   blas::Routines& routines();
@@ -47,7 +56,8 @@ class Station {
   MemoryRequest request_;
   Emit emit_;
   opencl::Ledger ledger_;
-  std::unique_ptr<sensors::Source> sensors_;
+  mutable std::shared_ptr<const sensors::Monitor> sensors_;
+  bool flip_armed_ = false;
   std::unique_ptr<memory::Region> region_;
   std::unique_ptr<blas::Routines> routines_;
 };

@@ -14,11 +14,9 @@ bool wants_json(const Options& options) {
 }
 
 int main(const std::vector<std::string>& command_line) {
-  static const std::map<std::string, int (*)(const Options&)> commands{{"run", run_command},
-                                                                       {"bench", run_command},
-                                                                       {"devices", devices_command},
-                                                                       {"checks", checks_command},
-                                                                       {"doctor", doctor_command}};
+  static const std::map<std::string, int (*)(const Options&)> commands{
+      {"run", run_command},         {"burn", run_command},      {"bench", run_command},
+      {"devices", devices_command}, {"checks", checks_command}, {"doctor", doctor_command}};
   prepare_process();
   try {
     if (command_line.size() == 2 && command_line[1] == worker_argument) run_worker();

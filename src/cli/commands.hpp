@@ -13,6 +13,10 @@ int doctor_command(const Options& options);
 
 RunRequest make_request(const Options& options);
 
+// The choices that `gpuvet burn` stands for, and the names that its --load takes.
+Choices burn_choices(const Options& options);
+const std::vector<std::string>& burn_loads();
+
 // For commands that print only text or JSON.
 bool wants_json(const Options& options);
 

@@ -32,6 +32,7 @@ Report try_devices(Options options) {
   options.devices = {"all"};
   options.memory = "1M";
   options.choices = {.only = {"memory.address.own"}};
+  options.inject = options.min_bandwidth = options.min_flops = std::nullopt;
   return supervise(make_request(options), [](const Event&, const Report&) {});
 }
 

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "cli/commands.hpp"
 #include "model/text.hpp"
 #include "output/formats.hpp"
 
@@ -33,27 +34,39 @@ void add_hang_timeout(CLI::App& app, Options& options) {
            "A device with no progress for this long is hung (15s)");
 }
 
-void add_run_options(CLI::App& app, Options& options) {
-  std::vector<std::string> formats;
-  for (const output::Format& format : output::all_formats()) formats.emplace_back(format.name);
+// Those that say which checks run, and how often.
+void add_selection_options(CLI::App& app, Options& options) {
   add_text(app, "--level", "LEVEL", options.level,
            "quick (seconds; the default), standard (minutes) or thorough (an hour)");
-  add_list(app, "--device", "SEL", options.devices,
-           "gpu (the default), cpu, all, an index, a UUID or a PCI address");
   add_list(app, "--only", "GLOB", options.choices.only,
            "Run these checks, such as 'memory.*', even outside the level");
   add_list(app, "--skip", "GLOB", options.choices.skip, "Leave these checks out");
-  add_list(app, "--set", "CHECK.KEY=VALUE", options.choices.settings,
-           "Set a parameter, such as memory.fade.wait=90m", false);
   add_list(app, "--case", "GLOB", options.choices.cases,
            "Run only these cases, and only the checks that have them");
-  add_text(app, "--memory", "SIZE", options.memory,
-           "How much to test: 90% (of what is free), 512M, 4GiB; a bare number is MiB");
   add_text(app, "--duration", "TIME", options.duration,
            "Repeat the checks for this long: 90, 90s, 5m, 1h30m");
   add_text(app, "--passes", "N", options.passes, "Repeat the checks this many times");
+  add_text(app, "--min-bandwidth", "RATE", options.min_bandwidth,
+           "Fail a card whose memory is slower: 2500 (GB/s), 2.5TB/s");
+}
+
+void add_shared_options(CLI::App& app, Options& options) {
+  std::vector<std::string> formats;
+  for (const output::Format& format : output::all_formats()) formats.emplace_back(format.name);
+  add_text(app, "--min-flops", "RATE", options.min_flops,
+           "Fail a card whose best arithmetic is slower: 600T, 900GFLOP/s");
+  add_list(app, "--device", "SEL", options.devices,
+           "gpu (the default), cpu, all, an index, a UUID or a PCI address");
+  add_list(app, "--set", "CHECK.KEY=VALUE", options.choices.settings,
+           "Set a parameter, such as memory.fade.wait=90m", false);
+  add_text(app, "--memory", "SIZE", options.memory,
+           "How much to test: 90% (of what is free), 512M, 4GiB; a bare number is MiB");
   add_text(app, "--deadline", "TIME", options.deadline, "Exit by then, finished or not");
   add_hang_timeout(app, options);
+  add_text(app, "--max-temp", "CELSIUS", options.max_temp,
+           "Stop testing a card that reaches this temperature");
+  app.add_flag("--strict", options.strict, "Fail a card for corrected ECC errors, slowdown or a poor link");
+  add_text(app, "--inject", "FAULT", options.inject, "Rehearse a failure on a good card: bit-flip or hang");
   add_text(app, "--seed", "N", options.seed, "Replay the run that had this seed");
   app.add_flag("--stop-on-error", options.stop_on_error, "Stop all devices at the first fault");
   add_text(app, "--expect-devices", "N", options.expect_devices, "Fail if fewer devices are found");
@@ -64,6 +77,11 @@ void add_run_options(CLI::App& app, Options& options) {
   app.add_flag("-q,--quiet", options.quiet, "Show no progress");
 }
 
+void add_run_options(CLI::App& app, Options& options) {
+  add_selection_options(app, options);
+  add_shared_options(app, options);
+}
+
 void define_commands(CLI::App& app, Options& options) {
   app.set_version_flag("--version", "gpuvet " GPUVET_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
@@ -71,6 +89,12 @@ void define_commands(CLI::App& app, Options& options) {
   app.get_formatter()->column_width(28);
   add_run_options(app, options);
   add_run_options(*app.add_subcommand("run", "Check every GPU at once (the default)"), options);
+
+  CLI::App& burn = *app.add_subcommand("burn", "Run at full power, with every result verified");
+  add_text(burn, "TIME", "", options.burn_time, "How long: 90, 90s, 5m, 1h30m (60s)");
+  add_text(burn, "--load", "NAME", options.load,
+           "One of " + join(burn_loads(), ", ") + "; the first is the default");
+  add_shared_options(burn, options);
 
   CLI::App& bench =
       *app.add_subcommand("bench", "Measure memory and BLAS rates, each from a verified result");

@@ -17,10 +17,12 @@ struct Options {
   Seconds began{0};
 
   Text level, memory, duration, passes, deadline, hang_timeout, seed, expect_devices, format, image_speedup;
+  Text max_temp, min_bandwidth, min_flops, inject, burn_time, load;
   std::vector<std::string> devices;
   std::vector<std::string> reports;
   Choices choices;
   bool stop_on_error = false;
+  bool strict = false;
   bool verbose = false;
   bool quiet = false;
 

@@ -1,4 +1,4 @@
-// gpuvet run and gpuvet bench, which differ only in their plans.
+// gpuvet run, burn and bench, which differ only in their plans.
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"

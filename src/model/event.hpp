@@ -11,6 +11,7 @@
 #include "model/device_info.hpp"
 #include "model/fault.hpp"
 #include "model/finding.hpp"
+#include "model/health.hpp"
 #include "model/plan.hpp"
 
 namespace gpuvet {
@@ -121,6 +122,24 @@ struct Found {
   Finding finding;
 };
 
+// These three come from a thread of their own, and are no sign that the checks make progress.
+struct SensorsFound {
+  Nameplate nameplate;
+};
+
+struct Sampled {
+  Sample sample;
+};
+
+struct Counted {
+  Counts counts;
+};
+
+// --inject has done its harm.
+struct Injected {
+  std::string what;
+};
+
 // What a driver printed.
 struct DriverOutput {
   std::string text;
@@ -143,7 +162,8 @@ using EventBody =
     std::variant<event::RunStarted, event::DeviceFound, event::DeviceReady, event::MemoryTaken,
                  event::CheckStarted, event::Adapted, event::Working, event::Progress, event::FaultsFound,
                  event::CaseStarted, event::CaseFinished, event::CheckFinished, event::Note, event::Found,
-                 event::DriverOutput, event::GaveUp, event::DeviceFinished, event::RunFinished>;
+                 event::SensorsFound, event::Sampled, event::Counted, event::Injected, event::DriverOutput,
+                 event::GaveUp, event::DeviceFinished, event::RunFinished>;
 
 struct Event {
   Seconds time{0};                      // since the run began

@@ -2,6 +2,7 @@
 // A field that is only derived from others is passed as a temporary, which the reader ignores.
 #pragma once
 
+#include "model/health_fields.hpp"
 #include "model/job.hpp"
 #include "model/report.hpp"
 
@@ -53,6 +54,11 @@ void fields(auto& visit, Plan& plan) {
   visit("duration_seconds", plan.duration);
   visit("hang_timeout_seconds", plan.hang_timeout);
   visit("stop_on_error", plan.stop_on_error);
+  visit("strict", plan.strict);
+  visit("max_celsius", plan.max_celsius);
+  visit("min_bytes_per_second", plan.min_bytes_per_second);
+  visit("min_flops_per_second", plan.min_flops_per_second);
+  visit("injection", plan.injection);
   visit("steps", plan.steps);
 }
 
@@ -141,16 +147,19 @@ void fields(auto& visit, CheckResult& check) {
 void fields(auto& visit, DeviceReport& device) {
   fields(visit, device.info);
   visit("verdict", device.verdict);
+  visit("injected", device.injected);
   visit("findings", device.findings);
   visit("memory", device.memory);
   visit("notes", device.notes);
   visit("driver_output", device.driver_output);
   visit("checks", device.checks);
+  visit("health", device.health);
 }
 
 void fields(auto& visit, Report& report) {
   visit("schema", report.schema);
   visit("verdict", report.verdict);
+  visit("injection", report.plan.injection);
   visit("seed", Decimal{report.plan.seed});
   visit("command", report.command);
   visit("version", report.version);
@@ -251,6 +260,11 @@ void fields(auto& visit, Note& body) {
 void fields(auto& visit, Found& body) {
   visit.tag("found");
   visit("finding", body.finding);
+}
+
+void fields(auto& visit, Injected& body) {
+  visit.tag("injected");
+  visit("what", body.what);
 }
 
 void fields(auto& visit, DriverOutput& body) {

@@ -21,6 +21,10 @@ constexpr auto names_of(Status /*tag*/) { return word_list("skip", "pass", "erro
 constexpr auto names_of(Activity /*tag*/) { return word_list("device", "host", "build"); }
 constexpr auto names_of(Severity /*tag*/) { return word_list("warning", "inconclusive", "fail"); }
 constexpr auto names_of(Verdict /*tag*/) { return word_list("pass", "inconclusive", "fail"); }
+constexpr auto names_of(Injection /*tag*/) { return word_list("bit-flip", "hang"); }
+constexpr auto names_of(Slowdown /*tag*/) {
+  return word_list("power-limit", "thermal", "hardware", "power-brake");
+}
 
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {

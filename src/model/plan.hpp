@@ -14,6 +14,9 @@ namespace gpuvet {
 
 enum class Level { quick, standard, thorough };
 
+// A fault made on purpose, to rehearse what follows one.
+enum class Injection { bit_flip, hang };
+
 // A parameter's value: a count, a time or one of a list of words.
 using Value = std::variant<std::uint64_t, Seconds, std::string>;
 using Settings = std::map<std::string, Value>;
@@ -37,6 +40,11 @@ struct Plan {
   std::optional<Seconds> duration;
   Seconds hang_timeout{15};
   bool stop_on_error = false;
+  bool strict = false;  // warnings about the card's health are failures
+  std::optional<double> max_celsius;
+  std::optional<double> min_bytes_per_second;
+  std::optional<double> min_flops_per_second;
+  std::optional<Injection> injection;
 
   // Whether the pass numbered `pass`, from 0, should run (or go on) this long after the start. The first
   // always ends, since no verdict can be given without it.

@@ -46,6 +46,23 @@ double time_unit_seconds(std::string_view unit) {
   throw UsageError(fmt::format("unknown unit \"{}\"; use ms, s, m, h or d", unit));
 }
 
+// `suffix` is what follows the number: a prefix such as "t", alone or with one of `units`.
+double scale_rate(double number, std::string_view suffix, std::initializer_list<std::string_view> units,
+                  std::string_view example) {
+  const std::size_t power =
+      suffix.empty() ? std::string_view::npos : std::string_view("mgtp").find(suffix.front());
+  if (power == std::string_view::npos ||
+      (suffix.size() > 1 && std::find(units.begin(), units.end(), suffix.substr(1)) == units.end())) {
+    throw UsageError(fmt::format(
+        "{}; write it as in {}",
+        suffix.empty() ? "it needs a unit" : fmt::format("unknown unit \"{}\"", suffix), example));
+  }
+  if (number <= 0) throw UsageError("it must be more than zero");
+  const double rate = number * std::pow(1e3, power + 2);
+  if (rate > 1e24) throw UsageError("it is too large");
+  return rate;
+}
+
 }  // namespace
 
 MemoryRequest parse_memory(std::string_view text) {
@@ -90,6 +107,33 @@ std::uint64_t parse_count(std::string_view text) {
     throw UsageError("expected a whole number that is not negative, as in 42 or 0x2a");
   }
   return count;
+}
+
+double parse_celsius(std::string_view text) {
+  const std::string lower = to_lower(trim(text));
+  std::string_view rest = lower;
+  const double celsius = take_number(rest, "85 or 85C");
+  if ((!rest.empty() && rest != "c") || celsius < 1 || celsius > 150) {
+    throw UsageError("expected degrees Celsius from 1 to 150, as in 85 or 85C");
+  }
+  return celsius;
+}
+
+double parse_bandwidth(std::string_view text) {
+  constexpr std::string_view example = "2500 (GB/s) or 2.5TB/s";
+  const std::string lower = to_lower(trim(text));
+  std::string_view rest = lower;
+  const double number = take_number(rest, example);
+  return scale_rate(number, rest.empty() ? "g" : rest, {"b", "b/s"}, example);
+}
+
+// A bare number is refused: taken for GFLOP/s where TFLOP/s was meant, it would pass every card.
+double parse_flops(std::string_view text) {
+  constexpr std::string_view example = "600T or 900GFLOP/s";
+  const std::string lower = to_lower(trim(text));
+  std::string_view rest = lower;
+  const double number = take_number(rest, example);
+  return scale_rate(number, rest, {"flop", "flops", "flop/s"}, example);
 }
 
 std::string format_size(std::uint64_t bytes) {

@@ -33,6 +33,10 @@ struct MemoryRequest {
 MemoryRequest parse_memory(std::string_view text);
 Seconds parse_time(std::string_view text);
 std::uint64_t parse_count(std::string_view text);
+double parse_celsius(std::string_view text);
+// Bytes and operations a second, in powers of 1000.
+double parse_bandwidth(std::string_view text);
+double parse_flops(std::string_view text);
 
 std::string format_size(std::uint64_t bytes);
 std::string format_time(Seconds time);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/health_fold.hpp"
 #include "model/verdict.hpp"
 
 namespace gpuvet {
@@ -107,6 +108,7 @@ void fold_device(DeviceReport& device, const EventBody& body, Seconds time) {
           [&](const event::CheckFinished& end) { fold_end(entry_named(device.checks, end.check), end); },
           [&](const event::Note& note) { add_note(device.notes, note.text); },
           [&](const event::Found& found) { add_finding(device.findings, found.finding); },
+          [&](const event::Injected& injected) { device.injected = injected.what; },
           [&](const event::DriverOutput& output) {
             std::string text = device.driver_output.value_or("") + output.text;
             if (text.size() > driver_output_limit) text.erase(0, text.size() - driver_output_limit);
@@ -150,6 +152,7 @@ void fold(Report& report, const Event& event) {
                                    [&](const DeviceReport& one) { return one.info.index == event.device; });
   if (device != report.devices.end()) {
     fold_device(*device, event.body, event.time);
+    fold_health(device->health, event.body, event.time);
   } else {
     fold_run(report, event.body);
   }

@@ -41,6 +41,7 @@ struct DeviceReport {
   std::vector<CheckResult> checks;
   std::vector<std::string> notes;
   std::optional<std::string> driver_output;
+  std::optional<std::string> injected;  // what --inject did to it
 };
 
 struct Report {

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "model/diagnosis.hpp"
+#include "model/health_findings.hpp"
+#include "model/names.hpp"
 
 namespace gpuvet {
 namespace {
@@ -39,14 +41,32 @@ void demand_proof(DeviceReport& device) {
   }
 }
 
-void conclude_device(DeviceReport& device, const Plan& plan) {
+// The codes stay, since the scripts that act on them are what is being rehearsed.
+void mark_rehearsal(std::vector<Finding>& findings, Injection injection) {
+  for (Finding& finding : findings) {
+    if (finding.severity != Severity::fail) continue;
+    finding.message += fmt::format(" A fault was made on purpose, by --inject {}.", name_of(injection));
+    finding.next_step = "Do not return or drain the card for this. Only a run without --inject can judge it.";
+    finding.command.reset();
+  }
+}
+
+void conclude_device(DeviceReport& device, const Plan& plan, Seconds length) {
   for (CheckResult& check : device.checks) {
     if (check.tally.words > 0 && check.status == Status::fail) check.reason = describe_faults(check);
     if (check.status == Status::skip && !check.reason) check.reason = "not run: the run ended first";
   }
-  const std::vector<Finding> diagnosed = diagnose(device, plan);
+  std::vector<Finding> diagnosed = diagnose(device, plan);
+  if (plan.injection && device.injected) mark_rehearsal(diagnosed, *plan.injection);
   device.findings.insert(device.findings.begin(), diagnosed.begin(), diagnosed.end());
+  for (const Finding& finding : judge_health(device.health, plan, length)) device.findings.push_back(finding);
   demand_proof(device);
+  if (plan.injection && verdict_of(device.findings) == Verdict::pass) {
+    device.findings.push_back(make_finding(
+        cause::injection_missed,
+        fmt::format("--inject {} had no effect on the checks that ran.", name_of(*plan.injection))));
+  }
+  for (const Finding& finding : judge_floors(device, plan)) device.findings.push_back(finding);
   heaviest_first(device.findings);
   device.verdict = verdict_of(device.findings);
 }
@@ -60,7 +80,7 @@ void conclude(Report& report) {
   heaviest_first(report.findings);
   report.verdict = verdict_of(report.findings);
   for (DeviceReport& device : report.devices) {
-    conclude_device(device, report.plan);
+    conclude_device(device, report.plan, report.seconds);
     report.verdict = std::max(report.verdict, device.verdict);
   }
 }

@@ -28,6 +28,13 @@ std::uint64_t errors_of(const DeviceReport& device) {
   return errors;
 }
 
+// Empty once the sensors have fallen silent.
+std::string live_readings(const Sample& latest, Seconds now) {
+  if (now - latest.time > Seconds(5)) return "";
+  return (latest.celsius ? fmt::format(" {:.0f}C", *latest.celsius) : "") +
+         (latest.watts ? fmt::format(" {:.0f}W", *latest.watts) : "");
+}
+
 }  // namespace
 
 void Progress::follow(Lane& lane, const Event& event) {
@@ -63,8 +70,10 @@ std::string Progress::status(const Lane& lane, const DeviceReport& device, const
     if (plan.duration) left = std::max(std::min(*left, *plan.duration - report.seconds), until(1));
   }
   const double share = left ? spent / (spent + std::max(*left, Seconds(0))) : 0;
-  return fmt::format("{:<24} {:3.0f}%  {:>7} left  {:>11}  {}", lane.check, 100 * share,
-                     left ? format_time(*left) : "?", lane.building ? "compiling" : lane.rate, errors);
+  const std::string readings = live_readings(device.health.latest, report.seconds);
+  return fmt::format("{:<24} {:3.0f}%  {:>7} left  {:>11}  {}{}", lane.check, 100 * share,
+                     left ? format_time(*left) : "?", lane.building ? "compiling" : lane.rate, errors,
+                     readings.empty() ? "" : " " + readings);
 }
 
 void Progress::log(Lane& lane, const Event& event, const DeviceReport& device, const Report& report) {
@@ -96,7 +105,7 @@ void Progress::draw(const Report& report, const Terminal& terminal, bool last) {
   for (const DeviceReport& device : report.devices) {
     if (last || drawn_lines_ + 1 >= terminal.rows) break;
     // The name takes the width that the rest leaves.
-    constexpr std::size_t status_columns = 78;
+    const std::size_t status_columns = device.health.samples.empty() ? 78 : 88;
     const std::size_t name_columns =
         std::clamp(terminal.columns, status_columns, status_columns + 24) - status_columns;
     std::string line =

@@ -36,17 +36,21 @@ struct Group {
 
   [[nodiscard]] Row row() const {
     const CheckResult& first = *checks.front();
+    const bool alone = checks.size() == 1;
+    const bool is_transfer = family_of(first.name) == "transfer";
     Seconds time{0};
     Metrics best;
     for (const CheckResult* check : checks) {
       time += check->seconds;
+      // The family's fastest transfer is a copy inside the device, which says nothing of the link.
+      if (!alone && is_transfer && check->name != "transfer.pinned") continue;
       for (const auto& [name, value] : check->metrics) best[name] = std::max(best[name], value);
     }
     const std::string rate = describe_rate(best);
-    const bool alone = checks.size() == 1;
     return {alone ? first.name : fmt::format("{}.* ({} checks)", family_of(first.name), checks.size()),
             std::string(name_of(first.status)), first.status == Status::skip ? "" : format_time(time),
-            alone || rate.empty() ? rate : "up to " + rate, first.reason.value_or("")};
+            alone || rate.empty() ? rate : (is_transfer ? "pinned " : "up to ") + rate,
+            first.reason.value_or("")};
   }
 };
 
@@ -96,13 +100,16 @@ std::string describe_notes(const DeviceReport& device) {
 
 std::string describe_device(const DeviceReport& device, const Report& report, const Style& style) {
   const DeviceInfo& info = device.info;
-  std::string text = fmt::format("Device {}: {} ({}driver {}): {}\n", info.index, printable(info.name),
-                                 info.pci ? printable(*info.pci) + ", " : "", printable(info.driver),
-                                 verdict_word(device.verdict, style));
+  std::string text =
+      fmt::format("Device {}: {} ({}driver {}): {}{}\n", info.index, printable(info.name),
+                  info.pci ? printable(*info.pci) + ", " : "", printable(info.driver),
+                  verdict_word(device.verdict, style), report.plan.injection ? " (rehearsal)" : "");
+  if (device.injected) text += wrap("Injected: " + *device.injected, "  ", 2);
   if (device.memory.tested_bytes > 0) {
     text +=
         wrap(fmt::format("Memory: {}; {}", describe_coverage(device.memory), device.memory.basis), "  ", 2);
   }
+  if (info.kind != DeviceKind::cpu) text += wrap("Sensors: " + describe_health(device.health), "  ", 2);
   constexpr std::size_t most_rows = 24;
   text += check_table(device, !style.verbose && device.checks.size() * report.devices.size() > most_rows);
   text += describe_rates(device) + describe_notes(device);
@@ -116,11 +123,18 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
   return text + describe_findings(device.findings, decisive_finding(report).finding, "  ");
 }
 
+// The level says nothing of a burn whose time was given.
+std::string describe_plan(const Plan& plan) {
+  const bool burn = plan.steps.size() == 1 && plan.steps[0].check == "burn.power" &&
+                    plan.steps[0].settings.contains("time");
+  return burn ? "burn" : fmt::format("{} level", name_of(plan.level));
+}
+
 }  // namespace
 
 std::string render_text(const Report& report, const Style& style) {
-  std::string text = fmt::format("gpuvet {} on {}: {} level, seed {}, {}\n", printable(report.version),
-                                 printable(report.host.name), name_of(report.plan.level), report.plan.seed,
+  std::string text = fmt::format("gpuvet {} on {}: {}, seed {}, {}\n", printable(report.version),
+                                 printable(report.host.name), describe_plan(report.plan), report.plan.seed,
                                  format_time(report.seconds));
   for (const std::string& note : report.notes) text += wrap("Note: " + note, "", 2);
   for (const DeviceReport& device : report.devices) text += "\n" + describe_device(device, report, style);

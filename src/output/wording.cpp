@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/text.hpp"
 #include "model/verdict.hpp"
 
 namespace gpuvet::output {
@@ -24,19 +25,42 @@ std::string describe_rate(const Metrics& metrics) {
   return "";
 }
 
+std::string describe_health(const Health& health) {
+  std::vector<std::string> parts;
+  if (health.celsius)
+    parts.push_back(fmt::format("{:.0f} to {:.0f} C", health.celsius->lowest, health.celsius->highest));
+  if (health.watts) {
+    parts.push_back(fmt::format("up to {:.0f}{} W", health.watts->highest,
+                                health.limit_watts ? fmt::format(" of {:.0f}", *health.limit_watts) : ""));
+  }
+  if (health.core_mhz)
+    parts.push_back(fmt::format("{:.0f} to {:.0f} MHz", health.core_mhz->lowest, health.core_mhz->highest));
+  if (health.link_width) {
+    parts.push_back(fmt::format("PCIe {}x{}",
+                                health.link_generation ? fmt::format("{}.0 ", *health.link_generation) : "",
+                                *health.link_width));
+  }
+  if (health.ecc_corrected && health.ecc_uncorrectable) {
+    parts.push_back(
+        format_count(health.ecc_corrected->rise + health.ecc_uncorrectable->rise, "new ECC error"));
+  }
+  return parts.empty() ? "none could be read" : join(parts, ", ");
+}
+
 std::string describe_verdict(const Report& report) {
+  const char* mark = report.plan.injection ? "(rehearsal) " : "";
   const Decisive decisive = decisive_finding(report);
   if (decisive.finding == nullptr) {
     const std::string subject = report.devices.size() == 1
                                     ? report.devices.front().info.name
                                     : fmt::format("all {} devices", report.devices.size());
-    return fmt::format("{} passed every check that ran.", subject);
+    return fmt::format("{}{} passed every check that ran.", mark, subject);
   }
-  if (decisive.device == nullptr) return decisive.finding->message;
+  if (decisive.device == nullptr) return mark + decisive.finding->message;
   const auto alike =
       std::count_if(report.devices.begin(), report.devices.end(),
                     [&](const DeviceReport& device) { return device.verdict == report.verdict; });
-  return fmt::format("device {} ({}){}: {}", decisive.device->info.index, decisive.device->info.name,
+  return fmt::format("{}device {} ({}){}: {}", mark, decisive.device->info.index, decisive.device->info.name,
                      alike > 1 ? fmt::format(" and {} more", alike - 1) : "", decisive.finding->message);
 }
 

@@ -11,6 +11,9 @@ std::string describe_coverage(const Coverage& coverage);
 // The main rate among the metrics, or nothing.
 std::string describe_rate(const Metrics& metrics);
 
+// What the sensors said, in a sentence.
+std::string describe_health(const Health& health);
+
 // The verdict in a sentence, without the verdict's word.
 std::string describe_verdict(const Report& report);
 

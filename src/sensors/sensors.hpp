@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "model/device_info.hpp"
+#include "model/health.hpp"
 
 namespace gpuvet::sensors {
 
@@ -25,11 +26,19 @@ class Source {
   [[nodiscard]] virtual Occupancy occupancy() const = 0;
 };
 
+// Any call but name() may block, so a run reads it through a Monitor.
+class Card : public Source {
+ public:
+  [[nodiscard]] virtual Nameplate nameplate() const = 0;
+  [[nodiscard]] virtual Sample sample() = 0;
+  [[nodiscard]] virtual Counts counts() const = 0;
+};
+
 // Each joins by UUID or PCI address, never by order, and gives nothing for a card that it does not know.
-std::unique_ptr<Source> open_nvml(const DeviceInfo& device);
-std::unique_ptr<Source> open_sysfs(const DeviceInfo& device, const std::filesystem::path& root = "/");
+std::unique_ptr<Card> open_nvml(const DeviceInfo& device);
+std::unique_ptr<Card> open_sysfs(const DeviceInfo& device, const std::filesystem::path& root = "/");
 
 // The first of those that knows the card.
-std::unique_ptr<Source> open_source(const DeviceInfo& device);
+std::unique_ptr<Card> open_source(const DeviceInfo& device);
 
 }  // namespace gpuvet::sensors

@@ -1,13 +1,66 @@
-// The kernel's files for a PCI card: amdgpu's memory counters, and DRM connectors.
+// The kernel's files for a PCI card: its link, its DRM connectors, and what amdgpu, i915 and xe add.
+#include <bit>
+
 #include "sensors/attribute.hpp"
 #include "sensors/sensors.hpp"
 
 namespace gpuvet::sensors {
 namespace {
 
-class SysfsSource : public Source {
+using Path = std::filesystem::path;
+
+// The first that can be read, divided by `per_unit`.
+std::optional<double> read_first(const Path& folder, std::initializer_list<const char*> files,
+                                 double per_unit) {
+  if (folder.empty()) return std::nullopt;
+  for (const char* file : files) {
+    if (const auto number = read_number(folder / file)) return static_cast<double>(*number) / per_unit;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> read_text(const Path& file) {
+  const std::optional<std::string> text = read_small_file(file);
+  return text == "" ? std::nullopt : text;
+}
+
+std::optional<std::uint32_t> read_width(const Path& file) {
+  const std::uint64_t lanes = read_number(file).value_or(0);
+  return lanes > 0 && lanes <= 32 ? std::optional<std::uint32_t>(lanes) : std::nullopt;
+}
+
+// From "2.5 GT/s PCIe", 5.0, 8.0, 16.0 and so on.
+std::optional<std::uint32_t> read_generation(const Path& file) {
+  const std::uint64_t speed = read_number(file).value_or(0);
+  return speed >= 2 ? std::optional<std::uint32_t>(std::bit_width(speed) - 1) : std::nullopt;
+}
+
+// i915 has more of these, one for each tile.
+Path find_hwmon(const Path& card) {
+  for (const Path& folder : list_folder(card / "hwmon")) {
+    if (read_small_file(folder / "name").value_or("").find("_gt") == std::string::npos) return folder;
+  }
+  return {};
+}
+
+// The device whose link is the slot's. Many cards have a switch of their own, behind which the GPU's link is
+// a fiction.
+Path find_edge(const Path& card) {
+  std::error_code ignored;
+  const Path gpu = std::filesystem::weakly_canonical(card, ignored);
+  const Path inner = gpu.parent_path();
+  const Path outer = inner.parent_path();
+  const auto vendor = read_small_file(gpu / "vendor");
+  const bool switched = vendor && read_small_file(inner / "vendor") == vendor &&
+                        read_small_file(outer / "vendor") == vendor &&
+                        read_small_file(outer.parent_path() / "vendor");
+  return switched ? outer : gpu;
+}
+
+class SysfsSource : public Card {
  public:
-  explicit SysfsSource(std::filesystem::path card) : card_(std::move(card)) {}
+  explicit SysfsSource(std::filesystem::path card)
+      : card_(std::move(card)), hwmon_(find_hwmon(card_)), edge_(find_edge(card_)) {}
 
   [[nodiscard]] std::string name() const override { return "sysfs"; }
 
@@ -19,7 +72,54 @@ class SysfsSource : public Source {
     return occupancy;
   }
 
+  [[nodiscard]] Nameplate nameplate() const override {
+    const auto lesser = [&](auto read, const char* file) {
+      const std::optional<std::uint32_t> own = read(edge_ / file);
+      const std::optional<std::uint32_t> slot = read(edge_.parent_path() / file);
+      return slot ? std::min(own, slot) : own;
+    };
+    return {name(), read_text(card_ / "serial_number"), read_text(card_ / "vbios_version"),
+            lesser(read_width, "max_link_width"), lesser(read_generation, "max_link_speed")};
+  }
+
+  // Where there is no first channel, the second is the junction (amdgpu) or the package (xe).
+  [[nodiscard]] Sample sample() override {
+    Sample sample{.celsius = read_first(hwmon_, {"temp1_input", "temp2_input"}, 1e3),
+                  .watts = read_first(hwmon_, {"power1_average", "power1_input"}, 1e6),
+                  .limit_watts = power_limit(),
+                  .core_mhz = read_first(hwmon_, {"freq1_input"}, 1e6),
+                  .memory_mhz = read_first(hwmon_, {"freq2_input"}, 1e6),
+                  .link_width = read_width(edge_ / "current_link_width"),
+                  .link_generation = read_generation(edge_ / "current_link_speed")};
+    if (!sample.watts) sample.watts = power_from_energy();
+    return sample;
+  }
+
+  [[nodiscard]] Counts counts() const override {
+    const Path memory_errors = card_ / "ras/umc_err_count";
+    return {read_labelled(memory_errors, "ce:"), read_labelled(memory_errors, "ue:"),
+            read_number(card_ / "pcie_replay_count")};
+  }
+
  private:
+  // Zero means that a limit is off. Intel's sustained limit is `max`, and amdgpu has only `cap`.
+  [[nodiscard]] std::optional<double> power_limit() const {
+    for (const char* file : {"power1_max", "power2_max", "power1_cap"}) {
+      if (const auto watts = read_first(hwmon_, {file}, 1e6); watts > 0) return watts;
+    }
+    return std::nullopt;
+  }
+
+  // Intel's drivers give only the energy used so far, which is too coarse over a very short time.
+  std::optional<double> power_from_energy() {
+    const Seconds now = monotonic_now();
+    if (now - joules_time_ < Seconds(0.1)) return std::nullopt;
+    const auto before = std::exchange(joules_, read_first(hwmon_, {"energy1_input", "energy2_input"}, 1e6));
+    const Seconds elapsed = now - std::exchange(joules_time_, now);
+    if (!before || joules_ < before) return std::nullopt;
+    return (*joules_ - *before) / elapsed.count();
+  }
+
   [[nodiscard]] std::optional<bool> has_display() const {
     std::optional<bool> display;
     for (const std::filesystem::path& node : list_folder(card_ / "drm")) {
@@ -32,12 +132,16 @@ class SysfsSource : public Source {
     return display;
   }
 
-  std::filesystem::path card_;
+  Path card_;
+  Path hwmon_;
+  Path edge_;
+  std::optional<double> joules_;
+  Seconds joules_time_{0};
 };
 
 }  // namespace
 
-std::unique_ptr<Source> open_sysfs(const DeviceInfo& device, const std::filesystem::path& root) {
+std::unique_ptr<Card> open_sysfs(const DeviceInfo& device, const std::filesystem::path& root) {
   if (!device.pci) return nullptr;
   const std::filesystem::path card = root / "sys/bus/pci/devices" / *device.pci;
   std::error_code ignored;

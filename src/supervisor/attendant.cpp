@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "checks/check.hpp"
+#include "model/health_findings.hpp"
 
 namespace gpuvet {
 
@@ -66,10 +67,23 @@ void Attendant::hear(EventBody body) {
                    job_.start = {.pass = job_.start.pass, .step = job_.start.step + 1};
                    hangs_in_a_row_ = 0;
                  },
+                 [&](const event::Sampled& sampled) { guard_temperature(sampled.sample); },
+                 [&](const event::Injected&) { job_.plan.injection.reset(); },
                  [](const auto&) {},
              },
              body);
   emit_(std::move(body));
+}
+
+// Here rather than in the worker, so that the load ends even if a check does not answer.
+void Attendant::guard_temperature(const Sample& sample) {
+  const std::optional<double> limit = job_.plan.max_celsius;
+  if (!limit || sample.celsius < limit || stopping_) return;
+  const Seconds kill_at = monotonic_now() + Seconds(2);
+  stop(kill_at, kill_at + Seconds(5),
+       make_finding(cause::too_hot,
+                    fmt::format("The card reached {:g} C, so --max-temp {:g} stopped its test{}.",
+                                *sample.celsius, *limit, running_ ? " in " + running_->check : "")));
 }
 
 void Attendant::after_shift(const Shift& shift) {

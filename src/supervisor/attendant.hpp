@@ -26,6 +26,7 @@ class Attendant {
   };
 
   void hear(EventBody body);
+  void guard_temperature(const Sample& sample);
   void after_shift(const Shift& shift);
   // Each returns whether another worker should follow.
   bool after_failure_to_open(const Shift& shift);

@@ -12,6 +12,11 @@ class Watchdog {
   explicit Watchdog(Seconds hang_timeout) : hang_timeout_(hang_timeout) {}
 
   void hear(const EventBody& body) {
+    // The sensors' thread goes on while the device hangs.
+    if (std::holds_alternative<event::SensorsFound>(body) || std::holds_alternative<event::Sampled>(body) ||
+        std::holds_alternative<event::Counted>(body)) {
+      return;
+    }
     silence_ = Seconds(0);
     if (const auto* working = std::get_if<event::Working>(&body)) activity_ = working->activity;
   }

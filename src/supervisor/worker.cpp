@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <mutex>
+#include <thread>
 
 #include "engine/engine.hpp"
 #include "model/json.hpp"
@@ -75,15 +76,38 @@ void require_answer(const opencl::Device& device) {
   device.read(buffer, 0, sizeof word, &word);
 }
 
+// For --inject hang: falls silent once the first check has begun, as a worker does whose device has stopped,
+// but with nothing queued on the card.
+Emit with_hang(const Emit& emit) {
+  return [emit](EventBody body) {
+    const bool begins = std::holds_alternative<event::CheckStarted>(body);
+    emit(std::move(body));
+    if (!begins) return;
+    emit(event::Injected{"the worker stopped making progress; the card was idle"});
+    emit(event::Working{Activity::device});
+    while (!SupervisorLink::stop_requested()) std::this_thread::sleep_for(Seconds(0.05));
+  };
+}
+
 [[noreturn]] void test_device(const Job& job, const Emit& emit) {
-  opencl::Device device(find_again(job), opencl::ProgramCache::for_user());
+  const cl::Device handle = find_again(job);
+  // The sensors open while the context does. Any sooner, and their library could read the environment while
+  // SoleDriver changes it.
+  const auto monitor =
+      std::make_shared<sensors::Monitor>([info = *job.device] { return sensors::open_source(info); }, emit);
+  opencl::Device device(handle, opencl::ProgramCache::for_user());
   // The supervisor judges hangs, so the engine's own limit is set out of its way.
-  Engine engine(device, job.plan, 2 * job.plan.hang_timeout + Seconds(10), emit,
+  Engine engine(device, job.plan, 2 * job.plan.hang_timeout + Seconds(10),
+                job.plan.injection == Injection::hang ? with_hang(emit) : emit,
                 SupervisorLink::stop_requested);
+  engine.station().use_sensors(monitor);
+  if (job.plan.injection == Injection::bit_flip) engine.station().arm_flip();
   require_answer(device);
+  monitor->await_first();
   emit(event::DeviceReady{});
-  if (engine.run(job.start, job.began) == Engine::Ending::after_error)
-    SupervisorLink::exit(worker_restart_status);
+  const Engine::Ending ending = engine.run(job.start, job.began);
+  monitor->read_now();
+  if (ending == Engine::Ending::after_error) SupervisorLink::exit(worker_restart_status);
   emit(event::DeviceFinished{});
   SupervisorLink::exit(0);
 }

@@ -27,6 +27,12 @@ TEST(Schema, DescribesFaultsCasesFindingsAndSignals) {
   run.tell(event::CheckStarted{"memory.march", 0, {{"rounds", UINT64_MAX}, {"wait", Seconds(1)}}}, 0);
   run.tell(one_bad_bit("memory.march"), 0);
   run.tell(event::CaseFinished{"memory.copy", {"case", Status::hung, "no progress"}}, 0);
+  run.tell(event::SensorsFound{{"NVML", "serial", "vbios", 16, 5}}, 0);
+  run.tell(
+      event::Sampled{{Seconds(0), 50, 600.5, 700, 1980, 3200, std::vector{Slowdown::power_brake}, 16, 5}}, 0);
+  run.tell(event::Counted{{1, 2, 3, 4, true, false}}, 0);
+  run.tell(event::Injected{"a bit was flipped"}, 0);
+  run.report.plan.injection = Injection::bit_flip;
   run.tell(event::DriverOutput{"text"}, 1);
   run.tell(event::Found{make_finding(cause::missing_device, "A card is missing.")});
   const Outcome verdict = validate(to_json(run.finish(15)));

@@ -45,6 +45,13 @@ TEST_F(Display, ATerminalShowsCheckProgressTimeLeftRateAndErrorsForEachDevice) {
   EXPECT_THAT(lines.at(1), testing::ContainsRegex("^1 Sample GPU +opening"));
 }
 
+TEST_F(Display, TemperatureAndPowerFitEightyColumns) {
+  terminal = output::Terminal{};
+  reach_a_quarter_in_ten_seconds();
+  run.tell(event::Sampled{{.celsius = 71, .watts = 698.2}}, 0);
+  EXPECT_THAT(frame(), HasSubstr("1 error  71C 698W"));
+}
+
 TEST_F(Display, EachFrameReplacesTheLastAndTheEndClearsIt) {
   terminal = output::Terminal{};
   frame();

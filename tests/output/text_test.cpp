@@ -55,6 +55,22 @@ TEST(TextReport, OnlyAllOfTheMemoryIsAHundredPercent) {
               HasSubstr("99.9%"));
 }
 
+TEST(TextReport, EachCardHasALineOfSensors) {
+  SampleRun run(2);
+  run.tell(event::Sampled{{.celsius = 40, .watts = 90, .limit_watts = 700}}, 0);
+  run.tell(event::Sampled{{.celsius = 71, .watts = 698}}, 0);
+  const std::string text = output::render_text(run.finish(), {});
+  EXPECT_THAT(text, HasSubstr("  Sensors: 40 to 71 C, up to 698 of 700 W\n"));
+  EXPECT_THAT(text, HasSubstr("  Sensors: none could be read\n"));
+}
+
+TEST(TextReport, GroupedTransfersShowTheHostLinkNotADeviceCopy) {
+  SampleRun run(16);
+  run.tell(event::CheckFinished{.check = "transfer.pinned", .metrics = {{"bytes_per_second", 5e10}}}, 0);
+  run.tell(event::CheckFinished{.check = "transfer.copy", .metrics = {{"bytes_per_second", 4e12}}}, 0);
+  EXPECT_THAT(output::render_text(run.finish(), {}), HasSubstr("pinned 50.0 GB/s"));
+}
+
 TEST(Formats, AFilesExtensionNamesItsFormat) {
   EXPECT_EQ(output::format_for_file("a.txt/Node.JSON").name, "json");
   EXPECT_THROW(output::format_for_file("a.json/report"), UsageError);

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <thread>
+
 #include "sensors/sensors.hpp"
 #include "support/scratch.hpp"
 
@@ -15,6 +17,9 @@ struct Sysfs : testing::Test {
   }
   [[nodiscard]] sensors::Occupancy occupancy() const {
     return sensors::open_sysfs({.pci = "0000:03:00.0"}, root.path())->occupancy();
+  }
+  [[nodiscard]] std::unique_ptr<sensors::Card> card() const {
+    return sensors::open_sysfs({.pci = "0000:03:00.0"}, root.path());
   }
 };
 
@@ -35,6 +40,55 @@ TEST_F(Sysfs, ADisplayIsUnknownWithoutDrmAndAttachedOnlyWhenConnected) {
   EXPECT_EQ(occupancy().display, false);
   put("drm/card0/card0-DP-2/status", "connected\n");
   EXPECT_EQ(occupancy().display, true);
+}
+
+TEST_F(Sysfs, AmdgpuReadingsAreInItsOwnUnits) {
+  put("hwmon/hwmon3/temp1_input", "61000\n");
+  put("hwmon/hwmon3/temp2_input", "80000\n");
+  put("hwmon/hwmon3/power1_average", "203000000\n");
+  put("hwmon/hwmon3/power1_cap", "255000000\n");
+  put("hwmon/hwmon3/freq1_input", "2400000000\n");
+  put("current_link_speed", "2.5 GT/s PCIe\n");
+  put("ras/umc_err_count", "ue: 1\nce: 12\n");
+  const Sample sample = card()->sample();
+  EXPECT_EQ(sample.celsius, 61);
+  EXPECT_EQ(sample.watts, 203);
+  EXPECT_EQ(sample.limit_watts, 255);
+  EXPECT_EQ(sample.core_mhz, 2400);
+  EXPECT_EQ(sample.memory_mhz, std::nullopt);
+  EXPECT_EQ(sample.link_generation, 1U);
+  EXPECT_EQ(card()->counts().ecc_corrected, 12U);
+  EXPECT_EQ(card()->counts().ecc_uncorrectable, 1U);
+}
+
+TEST_F(Sysfs, IntelsPowerComesFromTheWholeCardsEnergy) {
+  put("hwmon/hwmon1/name", "i915_gt0\n");
+  put("hwmon/hwmon2/power1_max", "0\n");
+  put("hwmon/hwmon2/temp2_input", "55000\n");
+  put("hwmon/hwmon2/energy1_input", "5000000\n");
+  const auto intel = card();
+  EXPECT_EQ(intel->sample().watts, std::nullopt);
+  put("hwmon/hwmon2/energy1_input", "25000000\n");
+  std::this_thread::sleep_for(Seconds(0.2));
+  const Sample sample = intel->sample();
+  EXPECT_GT(sample.watts, 1);
+  EXPECT_LE(sample.watts, 100);
+  EXPECT_EQ(sample.limit_watts, std::nullopt);
+  EXPECT_EQ(sample.celsius, 55);
+}
+
+TEST_F(Sysfs, TheLinkIsTheOneInFrontOfACardsOwnSwitchAndNoWiderThanItsSlot) {
+  for (const std::string place : {"port", "port/up", "port/up/down", "port/up/down/gpu"}) {
+    const std::string folder = "sys/devices/" + place;
+    root.write(folder + "/vendor", place == "port" ? "0x1022\n" : "0x1002\n");
+    root.write(folder + "/max_link_width", place == "port" ? "8\n" : "16\n");
+    root.write(folder + "/current_link_width", place == "port/up" ? "4\n" : "16\n");
+  }
+  std::filesystem::create_directory_symlink(root / "sys/devices/port/up/down/gpu",
+                                            root / "sys/bus/pci/devices/0000:05:00.0");
+  const auto switched = sensors::open_sysfs({.pci = "0000:05:00.0"}, root.path());
+  EXPECT_EQ(switched->sample().link_width, 4U);
+  EXPECT_EQ(switched->nameplate().max_link_width, 8U);
 }
 
 TEST_F(Sysfs, ACardIsNeverGivenAnothersFiles) {

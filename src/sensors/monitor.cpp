@@ -1,0 +1,143 @@
+#include "sensors/monitor.hpp"
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+namespace gpuvet::sensors {
+namespace {
+
+constexpr Seconds sample_interval{0.25};
+// Counts cost the driver more, and lose nothing by waiting.
+constexpr Seconds count_interval{2};
+constexpr Seconds sample_life{2};
+
+}  // namespace
+
+struct Monitor::State {
+  using Lock = std::unique_lock<std::mutex>;
+
+  Emit emit;
+  Seconds patience{0};
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool ended = false;
+  bool opened = false;
+  std::unique_ptr<Card> card;  // set once, with `opened`
+  Sample latest;               // its time is by monotonic_now()
+  std::uint64_t requested = 1;
+  std::uint64_t served = 0;
+  bool overdue = false;  // somebody gave up on the sampling thread's present call
+  bool asking = false;   // for the occupancy
+  Occupancy answer;
+
+  void publish(EventBody body) {
+    const Lock lock(mutex);
+    if (!ended) emit(std::move(body));
+  }
+
+  // The hang timeout may be shorter than our patience, and this is no wait for the device.
+  bool await(Lock& lock, const std::function<bool()>& done) {
+    if (changed.wait_for(lock, Seconds(0.05), done)) return true;
+    emit(event::Working{Activity::host});
+    const bool answered = changed.wait_for(lock, patience, done);
+    if (!answered) emit(event::Note{"A sensor call did not return in time, so some readings are missing."});
+    emit(event::Working{Activity::device});
+    return answered;
+  }
+
+  void await_sampler(Lock& lock, const std::function<bool()>& done) {
+    if (!overdue) overdue = !await(lock, [&] { return (opened && !card) || done(); });
+  }
+
+  void open(const Open& opener) {
+    std::unique_ptr<Card> found = opener();
+    const Lock lock(mutex);
+    card = std::move(found);
+    opened = true;
+    overdue = false;
+    changed.notify_all();
+  }
+
+  void sample_until_ended() {
+    publish(event::SensorsFound{card->nameplate()});
+    Seconds counted_at{0};
+    for (Lock lock(mutex); !ended;) {
+      const std::uint64_t request = requested;
+      const bool counts = request > served || monotonic_now() - counted_at >= count_interval;
+      lock.unlock();
+      const Sample sample = card->sample();
+      const Seconds now = monotonic_now();
+      publish(event::Sampled{sample});
+      if (counts) {
+        publish(event::Counted{card->counts()});
+        counted_at = now;
+      }
+      lock.lock();
+      latest = sample;
+      latest.time = now;
+      served = request;
+      overdue = false;
+      changed.notify_all();
+      changed.wait_for(lock, sample_interval, [&] { return ended || requested > served; });
+    }
+  }
+};
+
+Monitor::Monitor(Open open, Emit emit, Seconds patience) : state_(std::make_shared<State>()) {
+  state_->emit = std::move(emit);
+  state_->patience = patience;
+  std::thread([state = state_, open = std::move(open)] {
+    state->open(open);
+    if (state->card) state->sample_until_ended();
+  }).detach();
+}
+
+Monitor::~Monitor() {
+  const State::Lock lock(state_->mutex);
+  state_->ended = true;
+  state_->changed.notify_all();
+}
+
+std::string Monitor::name() const {
+  const State::Lock lock(state_->mutex);
+  return state_->card ? state_->card->name() : "";
+}
+
+// On a thread apart from the samples, so that neither can block the other.
+Occupancy Monitor::occupancy() const {
+  State::Lock lock(state_->mutex);
+  state_->await_sampler(lock, [&] { return state_->opened; });
+  if (!state_->card || std::exchange(state_->asking, true)) return {};
+  std::thread([state = state_] {
+    const Occupancy answer = state->card->occupancy();
+    const State::Lock answering(state->mutex);
+    state->answer = answer;
+    state->asking = false;
+    state->changed.notify_all();
+  }).detach();
+  return state_->await(lock, [&] { return !state_->asking; }) ? state_->answer : Occupancy{};
+}
+
+void Monitor::await_first() const {
+  State::Lock lock(state_->mutex);
+  state_->await_sampler(lock, [&] { return state_->served > 0; });
+}
+
+void Monitor::read_now() const {
+  State::Lock lock(state_->mutex);
+  const std::uint64_t request = ++state_->requested;
+  state_->changed.notify_all();
+  state_->await_sampler(lock, [&] { return state_->served >= request; });
+}
+
+std::optional<double> Monitor::power_share() const {
+  const State::Lock lock(state_->mutex);
+  const Sample& latest = state_->latest;
+  if (!latest.watts || !(latest.limit_watts > 0) || monotonic_now() - latest.time > sample_life) {
+    return std::nullopt;
+  }
+  return *latest.watts / *latest.limit_watts;
+}
+
+}  // namespace gpuvet::sensors
