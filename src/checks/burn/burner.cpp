@@ -166,6 +166,7 @@ void Burner::burn(Seconds time) {
     round.placement = load_.enqueue(shape_, round.product->operands(), round.slot,
                                     static_cast<std::uint32_t>(derive_seed(recipe_.seed, rounds_)));
   }
+  rig_.station().offer_for_flip(rounds.front().slot, recipe_.seed);
   // In a large batch, the other results have pushed each one out of the caches by the time that it is read.
   const std::uint64_t slot_bytes = slots_.front().size_bytes;
   if (region_ && count * slot_bytes < region_->flush_bytes() + slot_bytes) {

@@ -78,6 +78,8 @@ void Memory::exchange(std::uint32_t distance_bytes) {
 void Memory::launch(const Launch& launch) {
   Mismatches beside = region_.canary().prove(launch, derive_seed(rig_.seed(), launches_));
   rig_.found(beside.tally, std::move(beside.faults));
+  if (verifies(launch.operation) && !spans_.empty())
+    rig_.station().offer_for_flip(spans_.back(), rig_.seed());
 
   // A write is flushed too, or the next could replace it in the cache before memory saw it.
   const Seconds start = monotonic_now();
