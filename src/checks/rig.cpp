@@ -195,6 +195,8 @@ Metrics Rig::rates() const {
   if (moved_bytes_ > 0) {
     rates["bytes_per_second"] = static_cast<double>(moved_bytes_) / moving_time_.count();
   }
+  if (const auto flops = end_.metrics.find("flops_per_second"); flops != end_.metrics.end())
+    rates.insert(*flops);
   return rates;
 }
 

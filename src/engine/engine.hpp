@@ -20,6 +20,8 @@ class Engine {
   // take is kept from one call to the next.
   Ending run(const Position& start, Seconds began);
 
+  [[nodiscard]] Station& station() { return station_; }
+
  private:
   using Rigs = std::vector<std::unique_ptr<Rig>>;
 

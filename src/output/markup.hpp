@@ -1,0 +1,17 @@
+// What the HTML pages and the XML share.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpuvet::output {
+
+// Safe as text and inside a quoted attribute, in HTML and in XML 1.0: valid UTF-8 with no forbidden
+// character.
+std::string escape_markup(std::string_view text);
+
+// A whole page round `body`, which is HTML already. It needs no network, and is light, dark and printable.
+// Its style covers headings, tables, and the classes pass, fail, inconclusive, warning, muted and number.
+std::string html_page(std::string_view title, std::string_view body);
+
+}  // namespace gpuvet::output
