@@ -4,52 +4,68 @@
 
 #include <algorithm>
 
-#include "model/names.hpp"
-#include "model/text.hpp"
+#include "model/diagnosis_rules.hpp"
 
 namespace gpuvet {
+namespace diagnosis {
 namespace {
 
-std::string reproducing_command(const DeviceReport& device, const CheckResult& check, const Plan& plan) {
-  std::vector<std::string> words{"gpuvet",   "--device", selector_for(device.info), "--only",
-                                 check.name, "--seed",   std::to_string(plan.seed)};
-  const auto add = [&](const char* option, const std::string& value) {
-    words.insert(words.end(), {option, value});
-  };
-  if (plan.level != Level::quick) add("--level", std::string(name_of(plan.level)));
-  if (plan.memory.bytes) add("--memory", fmt::format("{}M", *plan.memory.bytes / mib));
-  if (plan.memory.percent_of_free) add("--memory", fmt::format("{}%", *plan.memory.percent_of_free));
-  if (check.first_bad_pass > 0) add("--passes", std::to_string(*check.first_bad_pass + 1));
-  Settings settings = check.adapted;
-  for (const Step& step : plan.steps) {
-    if (step.check == check.name) settings.insert(step.settings.begin(), step.settings.end());
+// What a check's end says besides wrong data.
+std::vector<Finding> other_findings(const CheckResult& check) {
+  std::vector<Finding> findings;
+  if (check.finding && check.finding->code != cause::wrong_data.code) findings.push_back(*check.finding);
+  const Severity due = check.status == Status::error ? Severity::inconclusive : Severity::fail;
+  const bool covered = has_wrong_data(check) || (check.finding && check.finding->severity >= due);
+  if (check.status >= Status::error && !covered) {
+    findings.push_back(make_finding(check.status == Status::hung ? cause::hang : cause::worker_died,
+                                    check.reason.value_or("no reason was recorded")));
   }
-  for (const auto& [key, value] : settings) {
-    add("--set", fmt::format("{}.{}={}", check.name, key, format_value(value)));
-  }
-  const auto bad_case = std::find_if(check.cases.begin(), check.cases.end(),
-                                     [](const CaseResult& one) { return one.status >= Status::error; });
-  if (bad_case != check.cases.end()) add("--case", bad_case->name);
-  return shell_line(words);
+  return findings;
 }
 
-std::vector<Finding> findings_of(const CheckResult& check) {
+// Bad memory can spoil every check, and so can a bad compute unit, so the first cause that fits stands for
+// all the wrong data. Only the link is told apart from a lasting fault of a few cells, by its own checks.
+std::vector<Explanation> fewest_explanations(const Evidence& evidence) {
+  const std::optional<Explanation> link = explain_link(evidence);
+  for (const auto rule : {explain_stuck_cell, explain_aliasing}) {
+    if (const std::optional<Explanation> cells = rule(evidence)) {
+      return link ? std::vector{*cells, *link} : std::vector{*cells};
+    }
+  }
+  for (const auto rule : {explain_lane, explain_retention, explain_compute_unit, explain_bad_read}) {
+    if (const std::optional<Explanation> found = rule(evidence)) return {*found};
+  }
+  return {link && evidence.placed.empty() ? *link : describe_unexplained(evidence)};
+}
+
+std::string mention_the_rest(const Evidence& evidence, const std::vector<Explanation>& explanations) {
+  Checks rest = evidence.wrong;
+  for (const Explanation& explanation : explanations) {
+    for (const CheckResult* check : explanation.checks) std::erase(rest, check);
+  }
+  if (rest.empty()) return "";
+  return fmt::format(" There was also wrong data in {}, perhaps from the same cause.", name_checks(rest));
+}
+
+std::vector<Finding> wrong_data_findings(const DeviceReport& device, const Plan& plan) {
+  const Evidence evidence(device);
+  std::vector<Explanation> explanations = fewest_explanations(evidence);
+  explanations.front().finding.message += mention_the_rest(evidence, explanations);
+  if (const std::optional<Explanation> hot = explain_heat(evidence, explanations.front())) {
+    explanations.front() = *hot;
+  }
   std::vector<Finding> findings;
-  if (check.tally.words > 0) findings.push_back(make_finding(cause::wrong_data, describe_faults(check)));
-  if (check.finding) findings.push_back(*check.finding);
-  const Severity due = check.status == Status::error ? Severity::inconclusive : Severity::fail;
-  const bool covered = std::any_of(findings.begin(), findings.end(),
-                                   [&](const Finding& finding) { return finding.severity >= due; });
-  if (check.status >= Status::error && !covered) {
-    const Cause& plain = check.status == Status::error  ? cause::worker_died
-                         : check.status == Status::hung ? cause::hang
-                                                        : cause::wrong_data;
-    findings.push_back(make_finding(plain, check.reason.value_or("no reason was recorded")));
+  for (const Explanation& explanation : explanations) {
+    const CheckResult& lead = *explanation.checks.front();
+    Finding& finding = findings.emplace_back(explanation.finding);
+    finding.message = fmt::format("{}: {}", lead.name, finding.message);
+    finding.command = reproducing_command(device, plan, lead, explanation.company);
   }
   return findings;
 }
 
 }  // namespace
+}  // namespace diagnosis
 
 std::string describe_faults(const CheckResult& check) {
   std::string text = fmt::format("{} ({})", format_count(check.tally.words, "wrong word"),
@@ -64,13 +80,20 @@ std::string describe_faults(const CheckResult& check) {
 
 std::vector<Finding> diagnose(const DeviceReport& device, const Plan& plan) {
   std::vector<Finding> findings;
+  bool explained = false;
   for (const CheckResult& check : device.checks) {
-    for (Finding& finding : findings_of(check)) {
+    if (diagnosis::has_wrong_data(check) && !explained) {
+      for (const Finding& finding : diagnosis::wrong_data_findings(device, plan)) findings.push_back(finding);
+      explained = true;
+    }
+    for (Finding& finding : diagnosis::other_findings(check)) {
       const bool known = std::any_of(findings.begin(), findings.end(),
                                      [&](const Finding& other) { return other.code == finding.code; });
       if (known) continue;
       finding.message = fmt::format("{}: {}.", check.name, finding.message);
-      if (finding.code != cause::interrupted.code) finding.command = reproducing_command(device, check, plan);
+      if (finding.code != cause::interrupted.code) {
+        finding.command = diagnosis::reproducing_command(device, plan, check);
+      }
       findings.push_back(finding);
     }
   }

@@ -33,6 +33,38 @@ inline constexpr Cause wrong_data{
     "wrong-data", Severity::fail,
     "Take the card out of service. If it is overclocked, restore its clocks and test again; if the errors "
     "stay, return it with this report."};
+inline constexpr Cause stuck_cell{
+    "stuck-cell", Severity::fail,
+    "Take the card out of service. If it can retire bad memory (ECC with row remapping or page retirement), "
+    "turn that on, reset it and test again; otherwise return it with this report."};
+inline constexpr Cause bit_lane{
+    "bit-lane", Severity::fail,
+    "Take the card out of service. Restore its memory clock and test again; if the errors stay, it needs "
+    "repair, so return it with this report."};
+inline constexpr Cause aliasing{
+    "address-aliasing", Severity::fail,
+    "Take the card out of service. Check that its firmware is the maker's and states the true memory size, "
+    "and try another driver version; if the errors stay, return it with this report."};
+inline constexpr Cause retention{
+    "retention", Severity::fail,
+    "Take the card out of service. Restore its memory clock and timings, check the memory's cooling and test "
+    "again; if the errors stay, return it with this report."};
+inline constexpr Cause bad_read{"bad-read", Severity::fail,
+                                "Take the card out of service. Restore or lower its clocks, check its power "
+                                "supply and test again; if the "
+                                "errors stay, return it with this report."};
+inline constexpr Cause compute_unit{
+    "compute-unit", Severity::fail,
+    "Take the card out of service. Restore its core clock and voltage and test again; if the same unit "
+    "fails, return it with this report."};
+inline constexpr Cause host_link{
+    "host-link", Severity::fail,
+    "Reseat the card, remove any riser or try another slot, and test the host's memory. Return the card only "
+    "if the errors follow it to another machine."};
+inline constexpr Cause hot_errors{
+    "errors-when-hot", Severity::fail,
+    "Take the card out of service. Check its fans, heat sink and airflow, restore its clocks and test again; "
+    "if it still fails within its rated temperature, return it with this report."};
 inline constexpr Cause did_not_run{
     "launch-did-not-run", Severity::fail,
     "Look for a driver reset in the kernel log (dmesg), reload the driver and test again. This says nothing "
