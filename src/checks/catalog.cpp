@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "checks/blas/checks.hpp"
 #include "checks/api/checks.hpp"
+#include "checks/blas/checks.hpp"
 #include "checks/burn/checks.hpp"
 #include "checks/check.hpp"
 #include "checks/logic/checks.hpp"
@@ -42,13 +42,14 @@ std::vector<Check> listed_checks() {
       memory::scatter_check(),
       memory::copy_check(),
       memory::stress_check(),
-      memory::fade_check(),
       memory::retention_check(),
+      memory::fade_check(),
       memory::rates_benchmark(),
       burn::reload_check(),
   };
   for (const std::vector<Check>& family : {logic::checks(),
-                                           transfer::checks(), api::checks(),
+                                           transfer::checks(),
+                                           api::checks(),
                                            {matrices::igemm_check()},
                                            matrices::routine_checks(),
                                            matrices::path_benchmarks()}) {

@@ -44,7 +44,8 @@ bool moves_data(const CheckResult& check) {
 
 bool spares_slice(const CheckResult& check) {
   return check.name.starts_with("memory.") &&
-         !any_glob_matches({"memory.address.*", "memory.march", "memory.retention"}, check.name);
+         !any_glob_matches({"memory.address.*", "memory.march", "memory.retention", "memory.fade"},
+                           check.name);
 }
 
 std::optional<double> metric_of(const CheckResult& check, const std::string& name) {

@@ -80,6 +80,10 @@ inline constexpr Cause hang{
 inline constexpr Cause device_lost{
     "device-lost", Severity::fail,
     "Read the kernel log (dmesg), check the card's seating and power cables, reboot and test again."};
+inline constexpr Cause api_deviation{
+    "api-deviation", Severity::fail,
+    "The driver is at fault, not the card, which can stay in service. Try another driver version, or send "
+    "this report to the driver's maker."};
 inline constexpr Cause missing_device{"missing-device", Severity::fail,
                                       "Run `gpuvet doctor`, and check the card's seating and power cables."};
 inline constexpr Cause image_speedup_missed{

@@ -6,9 +6,10 @@
 namespace gpuvet {
 namespace {
 
-// "code severity" for each Cause that the header defines.
+// "code severity" for each Cause that the headers define.
 std::vector<std::string> defined_causes() {
-  const std::string header = read_small_file(GPUVET_SOURCE_DIR "/src/model/finding.hpp").value();
+  const std::string header = read_small_file(GPUVET_SOURCE_DIR "/src/model/finding.hpp").value() +
+                             read_small_file(GPUVET_SOURCE_DIR "/src/model/health_findings.hpp").value();
   const auto between = [&](std::size_t from, std::string_view opening, char closing) {
     const std::size_t start = header.find(opening, from) + opening.size();
     return header.substr(start, header.find(closing, start) - start);

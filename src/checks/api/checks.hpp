@@ -6,11 +6,6 @@
 
 namespace gpuvet::api {
 
-inline constexpr Cause deviation{
-    "api-deviation", Severity::fail,
-    "The driver is at fault, not the card, which can stay in service. Try another driver version, or send "
-    "this report to the driver's maker."};
-
 std::vector<Check> checks();
 
 // The family's one program.

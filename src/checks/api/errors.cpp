@@ -170,7 +170,7 @@ Check errors_check() {
       .seconds = {3, 3, 3},
       .run = run_misuses,
       .cases = [] { return names_of(misuses()); },
-      .case_cause = deviation};
+      .case_cause = cause::api_deviation};
 }
 
 }  // namespace gpuvet::api

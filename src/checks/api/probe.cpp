@@ -33,8 +33,9 @@ cl_int Probe::call() {
 
 void require_code(const char* call, cl_int returned, cl_int specified) {
   if (returned == specified) return;
-  throw CheckFailed(deviation, fmt::format("{} returned {}, not {}", call, opencl::error_name(returned),
-                                           opencl::error_name(specified)));
+  throw CheckFailed(cause::api_deviation,
+                    fmt::format("{} returned {}, not {}", call, opencl::error_name(returned),
+                                opencl::error_name(specified)));
 }
 
 int opencl_version(const cl::Device& device) {

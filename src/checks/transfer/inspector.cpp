@@ -6,7 +6,8 @@ namespace gpuvet::transfer {
 
 Inspector::Inspector(Rig& rig) : rig_(rig), sweeper_(rig.device(), rig.ledger()) {
   memory::Canary canary(rig.device(), sweeper_);
-  report(Place::to_device,
+  // Nothing tells here whether the link or that block of memory did it, and the link is blamed only on proof.
+  report(Place::on_device,
          canary.prove({memory::Operation::verify, memory::Pattern::random(rig.seed())}, rig.seed()));
 }
 

@@ -122,7 +122,7 @@ TEST(Detection, AFadingBitNeedsALongEnoughWait) {
 }
 
 TEST(Detection, TheRetentionSliceIsPatternTestedAndThenHeldWhileOthersRun) {
-  const std::string arguments = "--only memory.fade,memory.retention --set memory.fade.wait=0.6";
+  const std::string arguments = "--only memory.stress,memory.retention --set memory.stress.time=1.2";
   const Outcome clean = run_checks(arguments);
   const double slice = clean.check("memory.retention").metrics.at("slice_offset");
   EXPECT_GT(clean.check("memory.retention").metrics.at("held_seconds"), 1.2);
@@ -132,7 +132,7 @@ TEST(Detection, TheRetentionSliceIsPatternTestedAndThenHeldWhileOthersRun) {
                             "bridge:offset={0}"}) {
     const Outcome outcome = run_checks(arguments, fmt::format(fmt::runtime(fault), slice + 64, slice + 128));
     EXPECT_EQ(outcome.check("memory.retention").status, Status::fail) << fault;
-    EXPECT_EQ(outcome.check("memory.fade").status, Status::pass) << fault;
+    EXPECT_EQ(outcome.check("memory.stress").status, Status::pass) << fault;
   }
 }
 
