@@ -13,10 +13,10 @@ using testing::HasSubstr;
 
 TEST(BurnCommand, RunsTheNamedLoadForItsTimeAndJudgesAFloor) {
   const Outcome outcome =
-      run_gpuvet("burn 200ms --load fp32 --device cpu --memory 8M --format json --min-flops 0.001M");
+      run_gpuvet("burn 1.5 --load fp32 --device cpu --memory 8M --format json --min-flops 0.001M");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out;
   EXPECT_EQ(outcome.device().checks.size(), 1U);
-  EXPECT_EQ(outcome.check("burn.power").parameters.at("time"), Value(Seconds(0.2)));
+  EXPECT_EQ(outcome.check("burn.power").parameters.at("time"), Value(Seconds(1.5)));
   EXPECT_EQ(outcome.check("burn.power").parameters.at("load"), Value("fp32"));
 }
 
