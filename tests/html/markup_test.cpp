@@ -1,0 +1,64 @@
+#include "output/markup.hpp"
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+namespace gpuvet::test {
+namespace {
+
+using output::escape_markup;
+
+TEST(Markup, NothingCanEndAnElementOrAnAttribute) {
+  EXPECT_EQ(escape_markup("<a b=\"c\" d='e'>&amp;"), "&#60;a b=&#34;c&#34; d=&#39;e&#39;&#62;&#38;amp;");
+}
+
+TEST(Markup, KeepsEveryScriptAndLayout) {
+  const std::string text = "a\tb\n\u00a0\u00e9\u0800\u663e\ud7ff\ue000\ufffd\U00010000\U0010fffd";
+  EXPECT_EQ(escape_markup(text), text);
+}
+
+TEST(Markup, ControlsBecomeSpaces) {
+  EXPECT_EQ(escape_markup(std::string("a\0\x1b\r\x7f\xc2\x80\xc2\x9fz", 10)), "a      z");
+}
+
+TEST(Markup, WhatIsNoCharacterIsReplacedAndSwallowsNothing) {
+  const std::vector<std::pair<std::string, int>> samples{{"\x80", 1},
+                                                         {"\xff", 1},
+                                                         {"\xc3", 1},
+                                                         {"\xe2\x82", 2},
+                                                         {"\xc0\xbc", 2},
+                                                         {"\xe0\x9f\xbf", 3},
+                                                         {"\xf0\x8f\xbf\xbf", 4},
+                                                         {"\xf4\x90\x80\x80", 4},
+                                                         {"\xed\xa0\x80", 3},
+                                                         {"\xed\xbf\xbf", 3},
+                                                         {"\xef\xbf\xbe", 1},
+                                                         {"\xef\xbf\xbf", 1},
+                                                         {"\xef\xb7\x90", 1},
+                                                         {"\xf8\x88\x80\x80\x80", 5}};
+  for (const auto& [bytes, count] : samples) {
+    std::string replaced;
+    for (int index = 0; index < count; ++index) replaced += "\ufffd";
+    EXPECT_EQ(escape_markup(bytes), replaced);
+    EXPECT_EQ(escape_markup(bytes + "<"), replaced + "&#60;");
+  }
+}
+
+// The JSON library refuses to write invalid UTF-8, which makes it an independent judge.
+TEST(Markup, EveryPairOfBytesGivesValidUtf8) {
+  std::string text;
+  for (int pair = 0; pair < 0x10000; ++pair) {
+    text += {static_cast<char>(pair >> 8), static_cast<char>(pair), '\x80', '\xbf'};
+  }
+  EXPECT_NO_THROW(static_cast<void>(nlohmann::json(escape_markup(text)).dump()));
+}
+
+TEST(Markup, APageEscapesItsTitleAndKeepsItsBody) {
+  const std::string page = output::html_page("</title>", "<p>{}</p>");
+  EXPECT_THAT(page, testing::HasSubstr("<title>&#60;/title&#62;</title>"));
+  EXPECT_THAT(page, testing::HasSubstr("<p>{}</p>"));
+}
+
+}  // namespace
+}  // namespace gpuvet::test
