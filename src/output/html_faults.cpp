@@ -86,8 +86,8 @@ Html bit_chart(const Faulty& checks, std::string_view subject) {
   return fill(
       "<figure><figcaption><b>By bit, {0}.</b> Every wrong word counts, listed or not; the longest bar is "
       "{1}.<br>"
-      "<i class=\"key\"></i>Above, 0 read as 1: {2}. &ensp;<i class=\"key second\"></i>Below, 1 read as 0: "
-      "{3}.</figcaption>\n"
+      "<i class=\"key\"></i>Above, 0 read as 1 ({2}). &ensp;<i class=\"key second\"></i>Below, 1 read as 0 "
+      "({3}).</figcaption>\n"
       "<svg height=\"{4}\" role=\"img\" aria-label=\"Wrong bits by position\"><rect class=\"ground\" "
       "width=\"100%\" height=\"{5}\"/>"
       "<rect class=\"ground\" y=\"{6}\" width=\"100%\" height=\"{5}\"/>{7}</svg></figure>\n",
