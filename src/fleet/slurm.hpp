@@ -1,0 +1,33 @@
+// What Slurm knows of its nodes, and draining one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/report.hpp"
+
+namespace gpuvet::fleet {
+
+struct SlurmNode {
+  std::string name;
+  std::string partitions;  // to submit to, with commas
+  std::string state;
+  std::uint64_t gpus = 0;
+  std::optional<std::string> obstacle;  // why no job can start there
+};
+
+// The nodes of a host list, of a partition, or those of the list in the partition; either may be empty.
+// Throws a UsageError where that is none, and std::runtime_error where Slurm does not answer.
+std::vector<SlurmNode> find_nodes(const std::string& host_list, const std::string& partition);
+
+// From lines of NAME|PARTITION|STATE|GRES|REASON, of which a node has one for each of its partitions.
+std::vector<SlurmNode> parse_nodes(std::string_view listing);
+
+// Nothing unless the verdict is a failure.
+std::optional<std::string> drain_reason(const Report& report);
+
+// Throws std::runtime_error.
+void drain_node(const std::string& name, const std::string& reason);
+
+}  // namespace gpuvet::fleet
