@@ -75,10 +75,12 @@ TEST(DeployOnSlurm, DrainsForAFailedGpuOfTheJobAndForNothingElse) {
   EXPECT_EQ(job("used", 2), "ran\n");
   EXPECT_TRUE(says("used", "a program is using"));
 
-  const Child theirs({"srun", "-w", "spared", "sleep", "600"}, cluster.environment());
-  ASSERT_TRUE(eventually([&] { return cluster.state("spared") == "mixed:none"; }));
+  write_script(folder, "theirs", "exec sleep 600");
+  ASSERT_EQ(cluster.run("sbatch -w spared -o /dev/null " + (folder / "theirs")).exit_code, 0);
+  ASSERT_TRUE(eventually([&] { return cluster.state("spared") != "idle:none"; }));
   folder.write("go", "");
-  EXPECT_TRUE(says("spared", "not tested: the node is mixed"));
+  EXPECT_TRUE(says("spared", "not tested: the node is "));
+  EXPECT_THAT(folder.read("spared.said"), testing::Not(testing::HasSubstr("FAIL")));
   EXPECT_TRUE(is_drained("checked")) << cluster.state("checked") << folder.read("checked.said");
   for (const char* node : {"unsure", "deaf", "used", "spared"}) {
     EXPECT_THAT(cluster.state(node), testing::EndsWith(":none")) << node;

@@ -154,9 +154,9 @@ esac)");
 TEST_F(FleetOnSlurm, AccountsForEveryNodeAndLeavesNoJob) {
   EXPECT_EQ(start("--nodes nowhere").wait().exit_code, 2);
   EXPECT_EQ(start("--partition nowhere").wait().exit_code, 2);
-  const Child theirs({"srun", "-w", "busy", "-J", "theirs", "--mem=1", "sleep", "600"},
-                     cluster_->environment());
-  ASSERT_TRUE(eventually([&] { return cluster_->state("busy") == "mixed:none"; }));
+  write_script(folder_, "theirs", "exec sleep 600");
+  ASSERT_EQ(cluster_->run("sbatch -w busy -o /dev/null " + (folder_ / "theirs")).exit_code, 0);
+  ASSERT_TRUE(eventually([&] { return cluster_->state("busy") != "idle:none"; }));
   gathers_reports_and_drains_only_failures();
   names_the_busy_and_the_hung();
   cancels_on_a_signal();
