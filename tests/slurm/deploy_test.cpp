@@ -1,4 +1,4 @@
-// deploy/slurm/, as Slurm itself runs it.
+// The scripts in deploy/; those for Slurm as Slurm itself runs them.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -25,6 +25,21 @@ export node folder SLURM_CONF=$folder/slurm.conf
 PATH=$folder/bin:$PATH program=$folder/bin/driver lock=$folder/$node.lock deadline_seconds=100
 options=(--only memory.march --memory 4M --hang-timeout 100)
 )";
+
+TEST(Deploy, TheDetectorsPluginLeavesBusyGpusAlone) {
+  const Scratch folder;
+  write_script(folder, "gpuvet", R"(echo "$*"; exit 1)");
+  const auto plugin = [&](const std::string& programs) {
+    write_script(folder, "nvidia-smi", "echo " + programs);
+    return Child({GPUVET_SOURCE_DIR "/deploy/kubernetes/npd-plugin", "--deadline", "9"},
+                 {{"PATH", folder.path().string() + ":/usr/bin:/bin"}})
+        .wait();
+  };
+  EXPECT_EQ(plugin("4242").exit_code, 2);
+  const Outcome idle = plugin("");
+  EXPECT_EQ(idle.exit_code, 1);
+  EXPECT_EQ(idle.out, "--exit-style npd --quiet --deadline 9\n");
+}
 
 TEST(DeployOnSlurm, DrainsForAFailedGpuOfTheJobAndForNothingElse) {
   if (const std::optional<std::string> reason = isolate_for_cluster()) GTEST_SKIP() << *reason;

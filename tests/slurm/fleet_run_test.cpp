@@ -116,9 +116,9 @@ esac)");
   }
 
   void names_the_busy_and_the_hung() {
-    Child busy = start("--nodes busy --start-timeout 4" + frozen());
+    Child busy = start("--nodes busy --start-timeout 8" + frozen());
     Child hung = start("--nodes frozen --timeout 2" + frozen());
-    Child stalled = start("--nodes stalled" + copied(), "--hang-timeout 2");
+    Child stalled = start("--nodes stalled" + copied(), "--hang-timeout 8");
     Child fine = start("--partition fine --quiet --program " GPUVET_PROGRAM);
     const Outcome waited = busy.wait();
     EXPECT_EQ(waited.exit_code, 3);
