@@ -1,11 +1,24 @@
 #include "cli/commands.hpp"
 
 #include "cli/console.hpp"
+#include "cli/signals.hpp"
 #include "model/verdict.hpp"
 #include "supervisor/process.hpp"
 #include "supervisor/worker.hpp"
 
 namespace gpuvet::cli {
+namespace {
+
+int refuse(const char* cause, int status, std::optional<output::ExitStyle> style) {
+  // In full on standard error too, since the status line may be cut short.
+  print_error(cause);
+  if (!style) return status;
+  hold_signals();
+  print(output::unknown_line(*style, cause));
+  return output::unknown_exit_code(*style);
+}
+
+}  // namespace
 
 bool wants_json(const Options& options) {
   const std::string format = options.format.value_or("text");
@@ -16,19 +29,21 @@ bool wants_json(const Options& options) {
 int main(const std::vector<std::string>& command_line) {
   static const std::map<std::string, int (*)(const Options&)> commands{
       {"run", run_command},         {"burn", run_command},      {"bench", run_command},
-      {"devices", devices_command}, {"checks", checks_command}, {"doctor", doctor_command}};
+      {"devices", devices_command}, {"checks", checks_command}, {"doctor", doctor_command},
+      {"report", report_command}};
   prepare_process();
+  std::optional<output::ExitStyle> style;
   try {
     if (command_line.size() == 2 && command_line[1] == worker_argument) run_worker();
+    style = find_exit_style(command_line);
+    if (style) answer_signals_as(*style);
     const Options options = parse_options(command_line);
     if (options.reply) return print(*options.reply) ? 0 : exit_inconclusive;
     return commands.at(options.command)(options);
   } catch (const UsageError& error) {
-    print_error(error.what());
-    return exit_usage;
+    return refuse(error.what(), exit_usage, style);
   } catch (const std::exception& error) {
-    print_error(error.what());
-    return exit_inconclusive;
+    return refuse(error.what(), exit_inconclusive, style);
   }
 }
 

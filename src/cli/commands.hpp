@@ -7,6 +7,7 @@
 namespace gpuvet::cli {
 
 int run_command(const Options& options);
+int report_command(const Options& options);
 int devices_command(const Options& options);
 int checks_command(const Options& options);
 int doctor_command(const Options& options);

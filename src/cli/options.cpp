@@ -50,9 +50,21 @@ void add_selection_options(CLI::App& app, Options& options) {
            "Fail a card whose memory is slower: 2500 (GB/s), 2.5TB/s");
 }
 
-void add_shared_options(CLI::App& app, Options& options) {
+void add_output_options(CLI::App& app, Options& options) {
   std::vector<std::string> formats;
   for (const output::Format& format : output::all_formats()) formats.emplace_back(format.name);
+  add_text(app, "--format", "NAME", options.format, "What goes to standard output: " + join(formats, ", "));
+  add_list(app, "--report", "FILE", options.reports,
+           "Also write this file, in the format that its extension names", false);
+  app.add_flag("-v,--verbose", options.verbose, "Give every check a row of its own");
+  // find_exit_style reads its value.
+  app.add_option("--exit-style")
+      ->description("One status line, and the exit codes of nagios or npd")
+      ->type_name("STYLE")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+}
+
+void add_shared_options(CLI::App& app, Options& options) {
   add_text(app, "--min-flops", "RATE", options.min_flops,
            "Fail a card whose best arithmetic is slower: 600T, 900GFLOP/s");
   add_list(app, "--device", "SEL", options.devices,
@@ -70,10 +82,9 @@ void add_shared_options(CLI::App& app, Options& options) {
   add_text(app, "--seed", "N", options.seed, "Replay the run that had this seed");
   app.add_flag("--stop-on-error", options.stop_on_error, "Stop all devices at the first fault");
   add_text(app, "--expect-devices", "N", options.expect_devices, "Fail if fewer devices are found");
-  add_text(app, "--format", "NAME", options.format, "What goes to standard output: " + join(formats, ", "));
-  add_list(app, "--report", "FILE", options.reports,
-           "Also write this file, in the format that its extension names", false);
-  app.add_flag("-v,--verbose", options.verbose, "Give every check a row of its own");
+  add_output_options(app, options);
+  add_text(app, "--log", "FILE", options.log,
+           "Append each event to this file, so that a freeze leaves a record");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress");
 }
 
@@ -102,6 +113,12 @@ void define_commands(CLI::App& app, Options& options) {
   add_text(bench, "--require-image-speedup", "RATIO", options.image_speedup,
            "Fail a routine that is not this many times as fast on images as on buffers");
 
+  CLI::App& report = *app.add_subcommand("report", "Give a saved JSON report, or a log, in another format");
+  add_text(report, "FILE", "", options.saved, "What --report FILE.json or --log wrote");
+  report.get_option("FILE")->required();
+  add_text(report, "--run", "N", options.run, "Which run of a log, from 1 (the last)");
+  add_output_options(report, options);
+
   CLI::App& devices = *app.add_subcommand("devices", "List the OpenCL devices here");
   add_text(devices, "--format", "NAME", options.format, "text or json");
   add_hang_timeout(devices, options);
@@ -116,6 +133,16 @@ void define_commands(CLI::App& app, Options& options) {
 }
 
 }  // namespace
+
+std::optional<output::ExitStyle> find_exit_style(const std::vector<std::string>& command_line) {
+  const std::string option = "--exit-style";
+  Text text;
+  for (std::size_t at = 1; at < command_line.size() && command_line[at] != "--"; ++at) {
+    if (command_line[at] == option && at + 1 < command_line.size()) text = command_line[at + 1];
+    if (command_line[at].starts_with(option + "=")) text = command_line[at].substr(option.size() + 1);
+  }
+  return text ? std::optional(parse_option(option, *text, output::parse_exit_style)) : std::nullopt;
+}
 
 Options parse_options(const std::vector<std::string>& command_line) {
   Options options{.command_line = command_line, .began = monotonic_now()};
@@ -132,6 +159,13 @@ Options parse_options(const std::vector<std::string>& command_line) {
   }
   for (const CLI::App* command : app.get_subcommands()) options.command = command->get_name();
   options.choices.benchmarks = options.command == "bench";
+  options.exit_style = find_exit_style(command_line);
+  if (options.exit_style && !options.reply) {
+    if (!any_glob_matches({"run", "burn", "bench", "report"}, options.command)) {
+      throw UsageError("--exit-style is for run, burn, bench and report");
+    }
+    if (options.format) throw UsageError("--exit-style prints one line; use --report, not --format");
+  }
   return options;
 }
 

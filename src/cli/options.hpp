@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/planner.hpp"
+#include "output/status_line.hpp"
 
 namespace gpuvet::cli {
 
@@ -18,6 +19,8 @@ struct Options {
 
   Text level, memory, duration, passes, deadline, hang_timeout, seed, expect_devices, format, image_speedup;
   Text max_temp, min_bandwidth, min_flops, inject, burn_time, load;
+  Text log, saved, run;
+  std::optional<output::ExitStyle> exit_style;
   std::vector<std::string> devices;
   std::vector<std::string> reports;
   Choices choices;
@@ -31,6 +34,9 @@ struct Options {
 
 // Throws a UsageError.
 Options parse_options(const std::vector<std::string>& command_line);
+
+// Looks for --exit-style alone, since it also says how to refuse a command line that cannot be parsed.
+std::optional<output::ExitStyle> find_exit_style(const std::vector<std::string>& command_line);
 
 // Runs `parse`, and puts the option and its value before the cause of any UsageError.
 template <class Parse>

@@ -24,6 +24,10 @@ std::span<const Format> all_formats() {
   static constexpr std::array formats{
       Format{"text", ".txt", render_text},
       Format{"json", ".json", [](const Report& report, const Style&) { return to_json(report); }},
+      Format{"ocp", ".jsonl", render_ocp},
+      Format{"junit", ".xml", render_junit},
+      Format{"piglit", ".piglit", render_piglit},
+      Format{"prometheus", ".prom", render_prometheus},
   };
   return formats;
 }

@@ -25,5 +25,9 @@ const Format& format_named(std::string_view name);
 const Format& format_for_file(const std::string& path);
 
 std::string render_text(const Report& report, const Style& style);
+std::string render_ocp(const Report& report, const Style& style);
+std::string render_junit(const Report& report, const Style& style);
+std::string render_piglit(const Report& report, const Style& style);
+std::string render_prometheus(const Report& report, const Style& style);
 
 }  // namespace gpuvet::output

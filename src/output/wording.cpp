@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/names.hpp"
 #include "model/text.hpp"
 #include "model/verdict.hpp"
 
@@ -62,6 +63,16 @@ std::string describe_verdict(const Report& report) {
                     [&](const DeviceReport& device) { return device.verdict == report.verdict; });
   return fmt::format("{}device {} ({}){}: {}", mark, decisive.device->info.index, decisive.device->info.name,
                      alike > 1 ? fmt::format(" and {} more", alike - 1) : "", decisive.finding->message);
+}
+
+std::string describe_finding(const Finding& finding) {
+  return fmt::format("[{}] {} {}{}", finding.code, finding.message, finding.next_step,
+                     finding.command ? " Reproduce: " + *finding.command : "");
+}
+
+std::string describe_rehearsal(Injection injection) {
+  return fmt::format("This run is a rehearsal, with --inject {}. It does not judge the hardware.",
+                     name_of(injection));
 }
 
 std::string family_of(const std::string& check) { return check.substr(0, check.find('.')); }

@@ -17,6 +17,12 @@ std::string describe_health(const Health& health);
 // The verdict in a sentence, without the verdict's word.
 std::string describe_verdict(const Report& report);
 
+// "[hang] What happened. What to do. Reproduce: gpuvet ..."
+std::string describe_finding(const Finding& finding);
+
+// What a run with --inject says of itself.
+std::string describe_rehearsal(Injection injection);
+
 // "memory" for "memory.march".
 std::string family_of(const std::string& check);
 

@@ -1,0 +1,66 @@
+// The lines that piglit's runner reads. It takes a test's result from its worst subtest, so the verdicts
+// are subtests too.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "model/text.hpp"
+#include "output/formats.hpp"
+#include "output/plain.hpp"
+#include "output/wording.hpp"
+
+namespace gpuvet::output {
+namespace {
+
+const char* piglit_word(Status status) {
+  if (status >= Status::fail) return "fail";
+  return status == Status::error ? "warn" : status == Status::pass ? "pass" : "skip";
+}
+
+const char* piglit_word(Verdict verdict) {
+  return verdict == Verdict::fail ? "fail" : verdict == Verdict::pass ? "pass" : "warn";
+}
+
+std::string piglit_remark(std::string_view text) { return fmt::format("# {}\n", plain_line(text)); }
+
+std::string piglit_subtest(const std::string& name, const char* result,
+                           const std::optional<std::string>& reason = {}) {
+  std::string key = plain_line(name);
+  std::replace(key.begin(), key.end(), '@', '_');  // piglit's separator of groups
+  return fmt::format("{}PIGLIT: {{\"subtest\": {{{}: \"{}\"}}}}\n",
+                     reason ? piglit_remark(name + ": " + *reason) : "", nlohmann::json(key).dump(), result);
+}
+
+std::string piglit_device(const DeviceReport& device) {
+  const std::string prefix = fmt::format("device{}/", device.info.index);
+  std::string text = piglit_remark(
+      fmt::format("device {}: {}, driver {}", device.info.index, device.info.name, device.info.driver));
+  for (const CheckResult& check : device.checks) {
+    for (const CaseResult& one : check.cases) {
+      text += piglit_subtest(prefix + check.name + "/" + one.name, piglit_word(one.status), one.reason);
+    }
+    if (check.log) {
+      for (const std::string& line : split(*check.log, '\n')) text += piglit_remark("| " + line);
+    }
+    text += piglit_subtest(prefix + check.name, piglit_word(check.status), check.reason);
+  }
+  for (const Finding& finding : device.findings) text += piglit_remark(describe_finding(finding));
+  return text + piglit_subtest(prefix + "verdict", piglit_word(device.verdict));
+}
+
+}  // namespace
+
+std::string render_piglit(const Report& report, const Style& /*style*/) {
+  std::string text = piglit_remark(
+      fmt::format("gpuvet {} on {}, seed {}", report.version, report.host.name, report.plan.seed));
+  if (report.plan.injection)
+    text += piglit_subtest("rehearsal", "warn", describe_rehearsal(*report.plan.injection));
+  for (const std::string& note : report.notes) text += piglit_remark(note);
+  for (const DeviceReport& device : report.devices) text += piglit_device(device);
+  for (const Finding& finding : report.findings) text += piglit_remark(describe_finding(finding));
+  text += piglit_subtest("verdict", piglit_word(report.verdict), describe_verdict(report));
+  return text + fmt::format("PIGLIT: {{\"result\": \"{}\"}}\n", piglit_word(report.verdict));
+}
+
+}  // namespace gpuvet::output

@@ -1,0 +1,81 @@
+#include "output/status_line.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "model/verdict.hpp"
+#include "output/plain.hpp"
+
+namespace gpuvet::output {
+namespace {
+
+// The finding that decided the verdict, or the first warning of a pass.
+Decisive leading_finding(const Report& report) {
+  if (report.verdict != Verdict::pass) return decisive_finding(report);
+  if (!report.findings.empty()) return {.finding = &report.findings.front()};
+  for (const DeviceReport& device : report.devices) {
+    if (!device.findings.empty()) return {&device.findings.front(), &device};
+  }
+  return {};
+}
+
+// What matters most comes first, since the end may be cut off.
+std::string summarise(const Report& report) {
+  const std::string mark = report.plan.injection ? "(rehearsal) " : "";
+  const Decisive lead = leading_finding(report);
+  const std::string passed =
+      report.verdict == Verdict::pass ? format_count(report.devices.size(), "device") + " passed" : "";
+  if (lead.finding == nullptr) return mark + (passed.empty() ? "the report gives no cause" : passed);
+  return fmt::format("{}{}{}{}: {}", mark, passed.empty() ? "" : passed + "; ", lead.finding->code,
+                     lead.device != nullptr ? fmt::format(" on device {}", lead.device->info.index) : "",
+                     lead.finding->message);
+}
+
+std::string fit_line(ExitStyle style, std::string_view state, std::string_view text) {
+  // node-problem-detector keeps 80 bytes, and NRPE 2 a kilobyte, of which the figures need some.
+  const std::size_t limit_bytes = style == ExitStyle::npd ? 79 : 900;
+  std::string line =
+      fmt::format("{}{}: {}", style == ExitStyle::nagios ? "GPUVET " : "", state, plain_line(text));
+  std::replace(line.begin(), line.end(), '|', '/');  // it would start Nagios's performance data
+  if (line.size() <= limit_bytes) return line;
+  std::size_t end = limit_bytes - 3;
+  while ((line[end] & 0xc0) == 0x80) --end;
+  return line.substr(0, end) + "...";
+}
+
+}  // namespace
+
+ExitStyle parse_exit_style(const std::string& text) {
+  if (to_lower(text) == "nagios") return ExitStyle::nagios;
+  if (to_lower(text) == "npd") return ExitStyle::npd;
+  throw UsageError("unknown style; use nagios or npd");
+}
+
+int styled_exit_code(ExitStyle style, const Report& report) {
+  const bool nagios = style == ExitStyle::nagios;
+  if (report.verdict == Verdict::fail) return nagios ? 2 : 1;
+  if (report.verdict != Verdict::pass) return unknown_exit_code(style);
+  return nagios && leading_finding(report).finding != nullptr ? 1 : 0;
+}
+
+std::string status_line(ExitStyle style, const Report& report) {
+  constexpr std::array nagios_states{"OK", "WARNING", "CRITICAL", "UNKNOWN"};
+  constexpr std::array npd_states{"OK", "FAIL", "UNKNOWN"};
+  const int code = styled_exit_code(style, report);
+  if (style == ExitStyle::npd) return fit_line(style, npd_states.at(code), summarise(report)) + "\n";
+  std::uint64_t wrong_words = 0;
+  for (const DeviceReport& device : report.devices) {
+    for (const CheckResult& check : device.checks) wrong_words += check.tally.words;
+  }
+  return fmt::format("{} | devices={} wrong_words={} time={:.3f}s\n",
+                     fit_line(style, nagios_states.at(code), summarise(report)), report.devices.size(),
+                     wrong_words, report.seconds.count());
+}
+
+std::string unknown_line(ExitStyle style, std::string_view cause) {
+  return fit_line(style, "UNKNOWN", cause) + "\n";
+}
+
+}  // namespace gpuvet::output
