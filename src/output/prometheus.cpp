@@ -120,7 +120,7 @@ std::string render_prometheus(const Report& report, const Style& /*style*/) {
               {"host", report.host.name},
               {"level", std::string(name_of(report.plan.level))}},
              1);
-  gauges.set("run_injected", "1 if a fault was made on purpose, and 0 otherwise.", {},
+  gauges.set("run_injected", "Whether a fault was made on purpose, as 1 or 0.", {},
              report.plan.injection.has_value());
   gauges.set("run_start_time_seconds", "When the run began, since 1970.", {}, start_time(report).count());
   gauges.set("run_duration_seconds", "How long the run took.", {}, report.seconds.count());
