@@ -108,7 +108,7 @@ void LogReader::read_line(std::string_view line) {
   } catch (const FormatError& error) {
     // After an end, this is what is left of another run, which must not be taken for the one before it.
     if (run_ && run_->ended) close_run();
-    if (!run_) run_.emplace();
+    if (!run_) run_ = Run{};
     if (!run_->damage)
       run_->damage = fmt::format("Line {} of the log is damaged: {:.200}", lines_, error.what());
   }
@@ -116,7 +116,7 @@ void LogReader::read_line(std::string_view line) {
 
 void LogReader::read_event(const Event& event) {
   if (run_ && (run_->ended || std::holds_alternative<event::RunStarted>(event.body))) close_run();
-  if (!run_) run_.emplace();
+  if (!run_) run_ = Run{};
   // The events are thinned, so only the closing report can give a pass.
   if (std::holds_alternative<event::RunFinished>(event.body)) return;
   fold(run_->report, event);
