@@ -22,6 +22,16 @@ test_packages=(
   python3-jsonschema
 )
 
+# Large, or with services that Debian starts when it installs them. Their tests skip where they are absent.
+integration_packages=(
+  chromium
+  prometheus
+  prometheus-node-exporter
+  slurm-client
+  slurmctld
+  slurmd
+)
+
 lint_packages=(
   clang-format
   clang-tidy

@@ -130,6 +130,9 @@ void define_commands(CLI::App& app, Options& options) {
 
   add_hang_timeout(*app.add_subcommand("doctor", "Say why a GPU is missing or unusable, and the fix"),
                    options);
+
+  CLI::App& fleet = *app.add_subcommand("fleet", "Test many nodes")->require_subcommand(1);
+  define_fleet_run(fleet, options.fleet_run);
 }
 
 }  // namespace

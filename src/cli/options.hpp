@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/fleet_run.hpp"
 #include "engine/planner.hpp"
 #include "output/status_line.hpp"
 
@@ -28,6 +29,7 @@ struct Options {
   bool strict = false;
   bool verbose = false;
   bool quiet = false;
+  FleetRunOptions fleet_run;
 
   Text reply;  // the help or the version, where that is all that was asked for
 };

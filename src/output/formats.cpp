@@ -5,6 +5,7 @@
 
 #include "model/json.hpp"
 #include "model/text.hpp"
+#include "output/html.hpp"
 
 namespace gpuvet::output {
 namespace {
@@ -28,6 +29,7 @@ std::span<const Format> all_formats() {
       Format{"junit", ".xml", render_junit},
       Format{"piglit", ".piglit", render_piglit},
       Format{"prometheus", ".prom", render_prometheus},
+      Format{"html", ".html", render_html},
   };
   return formats;
 }

@@ -34,8 +34,10 @@ std::string describe_health(const Health& health) {
     parts.push_back(fmt::format("up to {:.0f}{} W", health.watts->highest,
                                 health.limit_watts ? fmt::format(" of {:.0f}", *health.limit_watts) : ""));
   }
-  if (health.core_mhz)
-    parts.push_back(fmt::format("{:.0f} to {:.0f} MHz", health.core_mhz->lowest, health.core_mhz->highest));
+  if (const std::optional<Range>& clock = health.core_mhz) {
+    const std::string from = clock->lowest < clock->highest ? fmt::format("{:.0f} to ", clock->lowest) : "";
+    parts.push_back(fmt::format("{}{:.0f} MHz", from, clock->highest));
+  }
   if (health.link_width) {
     parts.push_back(fmt::format("PCIe {}x{}",
                                 health.link_generation ? fmt::format("{}.0 ", *health.link_generation) : "",

@@ -61,7 +61,9 @@ class SpoiledTransfer : public testing::TestWithParam<Direction> {
         run_checks(two_small_rounds, "corrupt:least=1M,direction=" + direction.name + "," + damage +
                                          ",offset=" + std::to_string(offset));
     EXPECT_EQ(outcome.exit_code, 1);
-    EXPECT_THAT(outcome.codes(), ElementsAre(place == "on_device" ? "wrong-data" : "host-link"));
+    EXPECT_THAT(outcome.codes(),
+                ElementsAre(direction.name == "to_device" || direction.name == "from_device" ? "host-link"
+                                                                                             : "wrong-data"));
     EXPECT_THAT(outcome.device().findings.at(0).message, HasSubstr(direction.wording));
     for (const CheckResult& check : outcome.device().checks) {
       SCOPED_TRACE(check.name);
