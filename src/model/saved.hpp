@@ -6,7 +6,9 @@
 
 namespace gpuvet {
 
-// As UTF-8 without a byte-order mark, and within the limits of size and nesting.
+inline constexpr std::uint64_t saved_size_limit = 256 * mib;
+
+// As UTF-8 without a byte-order mark, and within the limit of size. Every reader in json.hpp limits nesting.
 std::string read_saved_text(const std::string& path);
 
 // Refuses what is truncated, no report of ours, or of a newer schema.

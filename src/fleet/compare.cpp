@@ -1,0 +1,201 @@
+#include "fleet/compare.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+namespace gpuvet::fleet {
+namespace {
+
+// A figure stands out only beyond both this many spreads and a least gap. Without the gap, the tiny spread
+// of a uniform fleet would make an outlier of any card.
+constexpr double allowed_spreads = 5;
+constexpr double least_rate_gap = 0.06;
+constexpr double least_heat_gap = 15;
+// Between two runs of one card, both of which have noise.
+constexpr double own_rate_gap = 0.07;
+
+constexpr double deviations_per_mad = 1.4826;
+
+Norm norm_of(std::vector<double>& values) {
+  const double median = median_of(values);
+  for (double& value : values) value = std::abs(value - median);
+  return {values.size(), median, deviations_per_mad * median_of(values)};
+}
+
+void flag(Entry& entry, Remark remark, bool strict) {
+  // A card's own failure stays its first remark, but a mere warning gives way.
+  const bool leads = entry.state <= State::warning && remark.code.find("stray") == std::string::npos;
+  entry.remarks.insert(leads && entry.excess == 0 ? entry.remarks.begin() : entry.remarks.end(),
+                       std::move(remark));
+  if (entry.state <= State::warning) entry.state = strict ? State::fail : State::warning;
+}
+
+struct Yardstick {
+  Norm norm;
+  double rate_gap = least_rate_gap;
+  std::string_view code_suffix;
+  std::string_view whose;
+};
+
+void measure(Entry& entry, const Figure& figure, const Yardstick& yardstick, bool strict) {
+  const Norm& norm = yardstick.norm;
+  const bool is_heat = figure.name == heat_figure;
+  const double off = is_heat ? figure.value - norm.median : norm.median - figure.value;
+  const double spread = norm.cards >= fewest_peers ? norm.spread : 0;
+  const double allowance =
+      std::max(allowed_spreads * spread, is_heat ? least_heat_gap : yardstick.rate_gap * norm.median);
+  if (off <= allowance) return;
+  const std::string gap =
+      is_heat ? fmt::format("{:.0f} C over", off) : fmt::format("{:.1f}% under", 100 * off / norm.median);
+  flag(entry,
+       {fmt::format("{}{}", is_heat ? "hot" : "slow", yardstick.code_suffix),
+        fmt::format("{} {} is {} {} {}.", figure_label(figure.name), figure_text(figure.name, figure.value),
+                    gap, yardstick.whose, figure_text(figure.name, norm.median))},
+       strict);
+  entry.excess = std::max(entry.excess, off / allowance);
+}
+
+const Norm* find_norm(const Groups& groups, const Card& card, const Figure& figure) {
+  const auto group = groups.find({card.model, card.settings});
+  if (group == groups.end()) return nullptr;
+  const auto norm = group->second.norms.find(figure.name);
+  return norm == group->second.norms.end() ? nullptr : &norm->second;
+}
+
+void find_strays_of(std::vector<Entry>& entries, std::string Card::*version, const char* code,
+                    const char* label, bool strict) {
+  const auto known = [&](const Entry& entry) { return entry.card && !((*entry.card).*version).empty(); };
+  std::map<std::string, std::map<std::string, std::size_t>> counts;
+  std::map<std::string, std::size_t> totals;
+  for (const Entry& entry : entries) {
+    if (!known(entry)) continue;
+    ++counts[entry.card->model][(*entry.card).*version];
+    ++totals[entry.card->model];
+  }
+  std::map<std::string, std::string> usual;
+  for (const auto& [model, versions] : counts) {
+    for (const auto& [name, count] : versions) {
+      if (2 * count > totals[model]) usual[model] = name;
+    }
+  }
+  for (Entry& entry : entries) {
+    const auto most = known(entry) ? usual.find(entry.card->model) : usual.end();
+    if (most == usual.end() || most->second == (*entry.card).*version) continue;
+    flag(
+        entry,
+        {code, fmt::format("{} {}, where {} of this model's {} cards have {}.", label, (*entry.card).*version,
+                           counts[most->first][most->second], totals[most->first], most->second)},
+        strict);
+  }
+}
+
+// Some drivers make a UUID of the PCI address, so one that several hosts share counts only on its own host.
+class EarlierCards {
+ public:
+  explicit EarlierCards(const std::vector<Entry>& baseline) {
+    for (const Entry& entry : baseline) {
+      if (!entry.card || entry.card->uuid.empty()) continue;
+      cards_[entry.card->uuid + " " + entry.host] = &*entry.card;
+      if (!cards_.emplace(entry.card->uuid, &*entry.card).second) cards_[entry.card->uuid] = nullptr;
+    }
+  }
+
+  [[nodiscard]] const Figure* find(const Entry& entry, const std::string& figure) const {
+    auto found = cards_.find(entry.card->uuid + " " + entry.host);
+    if (found == cards_.end()) found = cards_.find(entry.card->uuid);
+    const Card* card = found == cards_.end() ? nullptr : found->second;
+    if (card == nullptr || card->model != entry.card->model || card->settings != entry.card->settings)
+      return nullptr;
+    const auto same = std::find_if(card->figures.begin(), card->figures.end(),
+                                   [&](const Figure& one) { return one.name == figure; });
+    return same == card->figures.end() ? nullptr : &*same;
+  }
+
+ private:
+  std::unordered_map<std::string, const Card*> cards_;
+};
+
+}  // namespace
+
+double median_of(std::vector<double>& values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+Groups group_cards(const std::vector<Entry>& entries) {
+  Groups groups;
+  std::map<Group*, std::map<std::string, std::vector<double>>> values;
+  for (const Entry& entry : entries) {
+    if (!entry.card) continue;
+    const Card& card = *entry.card;
+    Group& group = groups[{card.model, card.settings}];
+    ++group.cards;
+    if (!card.driver.empty()) ++group.drivers[card.driver];
+    if (!card.vbios.empty()) ++group.vbioses[card.vbios];
+    for (const Figure& figure : card.figures) values[&group][figure.name].push_back(figure.value);
+  }
+  for (auto& [group, figures] : values) {
+    for (auto& [name, list] : figures) group->norms[name] = norm_of(list);
+  }
+  return groups;
+}
+
+void find_strays(std::vector<Entry>& entries, bool strict) {
+  find_strays_of(entries, &Card::driver, "driver-stray", "Driver", strict);
+  find_strays_of(entries, &Card::vbios, "vbios-stray", "VBIOS", strict);
+}
+
+std::size_t find_outliers(std::vector<Entry>& entries, const Groups& groups, bool strict) {
+  std::size_t judged = 0;
+  for (Entry& entry : entries) {
+    if (!entry.card) continue;
+    bool any = false;
+    for (const Figure& figure : entry.card->figures) {
+      const Norm* norm = find_norm(groups, *entry.card, figure);
+      if (norm == nullptr || norm->cards < fewest_peers) continue;
+      measure(entry, figure, {.norm = *norm, .whose = "its peers'"}, strict);
+      any = true;
+    }
+    judged += any ? 1 : 0;
+  }
+  return judged;
+}
+
+std::size_t hold_against(const std::vector<Entry>& baseline, std::vector<Entry>& entries, bool strict) {
+  const Groups groups = group_cards(baseline);
+  const EarlierCards earlier(baseline);
+  constexpr std::string_view suffix = "-against-baseline";
+  std::size_t judged = 0;
+  for (Entry& entry : entries) {
+    if (!entry.card) continue;
+    bool any = false;
+    for (const Figure& figure : entry.card->figures) {
+      const Norm* norm = find_norm(groups, *entry.card, figure);
+      if (norm == nullptr) continue;
+      const Figure* own = earlier.find(entry, figure.name);
+      measure(entry, figure,
+              own != nullptr ? Yardstick{{1, own->value}, own_rate_gap, suffix, "its own baseline of"}
+                             : Yardstick{*norm, least_rate_gap, suffix, "its model's baseline of"},
+              strict);
+      any = true;
+    }
+    judged += any ? 1 : 0;
+  }
+  return judged;
+}
+
+std::string figure_label(std::string_view name) {
+  if (name == memory_figure) return "Memory";
+  return name == heat_figure ? "Peak" : std::string(name.substr(0, name.rfind("_flops_per_second")));
+}
+
+std::string figure_text(std::string_view name, double value) {
+  if (name == heat_figure) return fmt::format("{:.0f} C", value);
+  return format_rate(value, name == memory_figure ? "B" : "FLOP");
+}
+
+}  // namespace gpuvet::fleet

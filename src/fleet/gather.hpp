@@ -1,0 +1,19 @@
+// Reads many reports at once.
+#pragma once
+
+#include "fleet/overview.hpp"
+
+namespace gpuvet::fleet {
+
+// The files, and the *.json files in and under the folders, each once. A folder with none is kept as it is,
+// so that reading it says so.
+std::vector<std::string> find_reports(const std::vector<std::string>& paths);
+
+// In the order of `files`. One that cannot be read gives an entry that says why.
+std::vector<Entry> read_reports(const std::vector<std::string>& files);
+
+// From an overview in JSON, a report or a folder of reports. Throws a UsageError unless all of it can be
+// read.
+std::vector<Entry> read_baseline(const std::string& path);
+
+}  // namespace gpuvet::fleet

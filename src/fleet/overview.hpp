@@ -1,0 +1,78 @@
+// Many reports as one: a small summary of each card, and of whatever else needs a look.
+#pragma once
+
+#include "model/names.hpp"
+#include "model/report.hpp"
+
+namespace gpuvet::fleet {
+
+inline constexpr std::uint32_t overview_schema = 1;
+
+// In rising order of weight.
+enum class State { pass, warning, rehearsal, inconclusive, unreadable, missing, fail };
+
+constexpr auto names_of(State /*tag*/) {
+  return word_list("pass", "warning", "rehearsal", "inconclusive", "unreadable", "missing", "fail");
+}
+
+struct Remark {
+  std::string code;
+  std::string message;
+};
+
+// The names of figures. Any other is a check's, and counts operations a second.
+inline constexpr std::string_view memory_figure = "memory_bytes_per_second";
+inline constexpr std::string_view heat_figure = "peak_celsius";
+
+struct Figure {
+  std::string name;
+  double value = 0;
+};
+
+struct Card {
+  std::uint32_t index = 0;
+  std::string model;
+  std::string settings;  // equal where two runs' figures can be compared
+  std::string uuid;      // empty where unknown, as are the next three
+  std::string pci;
+  std::string driver;
+  std::string vbios;
+  std::vector<Figure> figures;  // only those steady enough to judge, and only of a card that passed
+};
+
+// A card, or without one a whole run, a host or a file.
+struct Entry {
+  State state = State::pass;
+  std::string host;
+  std::string file;
+  std::string started;
+  std::optional<Card> card;
+  std::vector<Remark> remarks;  // the weightiest first
+  double excess = 0;            // how many times its allowance the worst figure is off
+};
+
+// How one figure is spread over a group.
+struct Norm {
+  std::size_t cards = 0;
+  double median = 0;
+  double spread = 0;  // the median absolute deviation, scaled to a standard deviation
+};
+
+// The cards of one model that ran under the same settings.
+struct Group {
+  std::size_t cards = 0;
+  std::map<std::string, std::size_t> drivers;
+  std::map<std::string, std::size_t> vbioses;
+  std::map<std::string, Norm> norms;
+};
+
+using Groups = std::map<std::pair<std::string, std::string>, Group>;  // by model and settings
+
+struct Overview {
+  Verdict verdict = Verdict::inconclusive;
+  std::vector<Entry> entries;  // the worst first
+  Groups groups;
+  std::vector<std::string> notes;  // what was compared, and what could not be
+};
+
+}  // namespace gpuvet::fleet

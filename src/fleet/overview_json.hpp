@@ -1,0 +1,13 @@
+// The JSON form of an overview. docs/fleet.md describes it.
+#pragma once
+
+#include "fleet/overview.hpp"
+
+namespace gpuvet::fleet {
+
+std::string overview_json(const Overview& overview);
+
+// As much of each card as a baseline needs. Throws a FormatError.
+std::vector<Entry> cards_from_json(std::string_view text);
+
+}  // namespace gpuvet::fleet
