@@ -39,7 +39,10 @@ int main(const std::vector<std::string>& command_line) {
     if (style) answer_signals_as(*style);
     const Options options = parse_options(command_line);
     if (options.reply) return print(*options.reply) ? 0 : exit_inconclusive;
-    if (options.command == "fleet") return fleet_run_command(options.fleet_run);
+    if (options.command == "fleet") {
+      const bool merges = !options.fleet_merge.paths.empty();
+      return merges ? fleet_merge_command(options.fleet_merge) : fleet_run_command(options.fleet_run);
+    }
     return commands.at(options.command)(options);
   } catch (const UsageError& error) {
     return refuse(error.what(), exit_usage, style);

@@ -133,6 +133,7 @@ void define_commands(CLI::App& app, Options& options) {
 
   CLI::App& fleet = *app.add_subcommand("fleet", "Test many nodes")->require_subcommand(1);
   define_fleet_run(fleet, options.fleet_run);
+  define_fleet_merge(fleet, options.fleet_merge);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/fleet_merge.hpp"
 #include "cli/fleet_run.hpp"
 #include "engine/planner.hpp"
 #include "output/status_line.hpp"
@@ -30,6 +31,7 @@ struct Options {
   bool verbose = false;
   bool quiet = false;
   FleetRunOptions fleet_run;
+  FleetMergeOptions fleet_merge;
 
   Text reply;  // the help or the version, where that is all that was asked for
 };
