@@ -132,11 +132,4 @@ int fleet_merge_command(const FleetMergeOptions& options) {
   return overview_status(overview, delivered && printed);
 }
 
-int show_fleet(const std::string& folder, const std::vector<fleet::MissingHost>& missing) {
-  std::vector<std::string> files = fleet::find_reports({folder});
-  if (!missing.empty()) std::erase(files, folder);  // those say why it is empty
-  const fleet::Overview overview = fleet::merge(fleet::read_reports(files), {.missing = missing});
-  return overview_status(overview, print(fleet::overview_text(overview, false)));
-}
-
 }  // namespace gpuvet::cli

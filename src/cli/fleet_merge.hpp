@@ -22,8 +22,4 @@ struct FleetMergeOptions {
 void define_fleet_merge(CLI::App& fleet, FleetMergeOptions& options);
 int fleet_merge_command(const FleetMergeOptions& options);
 
-// Prints the table of `fleet merge` for a folder of reports and the hosts that gave none, and returns its
-// exit status.
-int show_fleet(const std::string& folder, const std::vector<fleet::MissingHost>& missing);
-
 }  // namespace gpuvet::cli

@@ -75,10 +75,6 @@ void note_shared_uuids(Overview& overview) {
 }
 
 void add_missing_hosts(std::vector<Entry>& entries, const Expectations& expected) {
-  for (const MissingHost& host : expected.missing) {
-    entries.push_back(
-        {.state = State::missing, .host = host.name, .remarks = {{"missing-host", host.reason}}});
-  }
   std::vector<std::string> named;
   for (const Entry& entry : entries) {
     if (named.empty() || named.back() != entry.host) named.push_back(entry.host);

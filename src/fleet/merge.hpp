@@ -5,14 +5,8 @@
 
 namespace gpuvet::fleet {
 
-struct MissingHost {
-  std::string name;
-  std::string reason;
-};
-
 struct Expectations {
   std::vector<std::string> hosts;
-  std::vector<MissingHost> missing;  // known to have given no report this time
   std::optional<std::vector<Entry>> baseline;
   bool strict = false;  // outliers and strays are failures
 };

@@ -107,12 +107,5 @@ TEST_F(MergeCommand, ALargeFleetListsItsGoodCardsOnlyOnRequest) {
   EXPECT_THAT(merge("--format json").out, HasSubstr("n1-39"));
 }
 
-TEST_F(MergeCommand, FleetRunCanSayWhyANodeIsMissing) {
-  save(sample_node("n1"));
-  testing::internal::CaptureStdout();
-  EXPECT_EQ(cli::show_fleet(folder.path().string(), {{"n2", "drained by ops"}}), 3);
-  EXPECT_THAT(testing::internal::GetCapturedStdout(), testing::ContainsRegex("missing +n2 .*drained by ops"));
-}
-
 }  // namespace
 }  // namespace gpuvet::test

@@ -25,6 +25,19 @@ std::uint64_t workspace_bytes(const Load& load, const Shape& shape) {
   return 2 * Product::bytes_for(load.format, shape) + load.scratch_bytes(shape);
 }
 
+Fit climb_shapes(const std::vector<Shape>& shapes, Seconds aim,
+                 const std::function<Seconds(const Shape&)>& time_of) {
+  for (std::size_t index = 0;;) {
+    const Fit fit{shapes[index], time_of(shapes[index])};
+    const double operations = fit.shape.operations() * std::min(256.0, aim / fit.product_time);
+    const std::size_t timed = index;
+    // A small product's time is mostly the launch's, which says nothing of the next, so that is tried anyway.
+    if (index + 1 < shapes.size() && fit.product_time < aim / 4) ++index;
+    while (index + 1 < shapes.size() && shapes[index + 1].operations() <= operations) ++index;
+    if (index == timed) return fit;
+  }
+}
+
 Fit fit_shape(Rig& rig, Load& load, const Recipe& recipe, std::uint64_t budget_bytes) {
   std::vector<Shape> shapes = load.shapes();
   if (recipe.shallow) {
@@ -44,17 +57,11 @@ Fit fit_shape(Rig& rig, Load& load, const Recipe& recipe, std::uint64_t budget_b
            Product::bytes_for(load.format, shape) <= buffer_limit &&
            static_cast<double>(shape.rows + shape.columns) * shape.depth <= most_elements;
   };
-  for (std::size_t index = 0;;) {
-    const Fit fit{shapes[index], time_product(rig, load, shapes[index])};
-    const double operations =
-        fit.shape.operations() * std::min(256.0, recipe.product_time / fit.product_time);
-    const std::size_t timed = index;
-    while (index + 1 < shapes.size() && fits(shapes[index + 1]) &&
-           shapes[index + 1].operations() <= operations)
-      ++index;
-    if (index == timed) return fit;
+  shapes.erase(std::find_if_not(shapes.begin() + 1, shapes.end(), fits), shapes.end());
+  return climb_shapes(shapes, recipe.product_time, [&](const Shape& shape) {
     rig.station().routines().release_scratch();
-  }
+    return time_product(rig, load, shape);
+  });
 }
 
 }  // namespace gpuvet::burn

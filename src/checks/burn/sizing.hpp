@@ -10,6 +10,10 @@ struct Fit {
   Seconds product_time{0};
 };
 
+// Times some of `shapes`, from the smallest up, and returns the largest that takes no more than about `aim`.
+Fit climb_shapes(const std::vector<Shape>& shapes, Seconds aim,
+                 const std::function<Seconds(const Shape&)>& time_of);
+
 // Two products and the load's scratch memory.
 std::uint64_t workspace_bytes(const Load& load, const Shape& shape);
 

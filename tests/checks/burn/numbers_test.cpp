@@ -9,6 +9,7 @@
 
 #include "checks/burn/product.hpp"
 #include "checks/burn/pulse.hpp"
+#include "checks/burn/sizing.hpp"
 #include "support/device.hpp"
 
 namespace gpuvet::burn {
@@ -103,6 +104,18 @@ TEST(BurnProduct, MatrixFormatsAreProvedAndOneWrongBitIsLocated) {
       ASSERT_EQ(found.faults.size(), 1) << name_of(format) << exact;
       EXPECT_EQ(found.faults[0].detail, std::string(name_of(format)) + " element (9, 98)");
     }
+  }
+}
+
+TEST(BurnSizing, ALaunchsOverheadDoesNotHoldAFastCardToTinyProducts) {
+  std::vector<Shape> shapes{{256, 256, 512}, {1024, 1024, 512}, {2048, 2048, 512}};
+  for (std::uint32_t depth = 512; depth <= 32768; depth *= 2) shapes.push_back({4224, 4096, depth});
+  for (const double overhead : {20e-6, 70e-6, 200e-6}) {
+    const Fit fit = climb_shapes(shapes, Seconds(1e-3), [&](const Shape& shape) {
+      return Seconds(overhead + shape.operations() / 700e12);
+    });
+    EXPECT_GE(fit.shape.depth, 8192) << overhead;
+    EXPECT_LE(fit.product_time, Seconds(1.1e-3));
   }
 }
 
