@@ -92,7 +92,7 @@ TEST(SavedFile, ARefusalGivesItsCause) {
            {R"({"devices": "changed", "schema": 2})", "schema 2"},
            {R"({"fleet_schema": 1})", "overview"},
            {to_json(Event{.body = event::Note{}}) + "{", "event log"},
-           {start + "[]}\n" + start + "[]}", "more follows"},
+           {std::string(start).append("[]}\n").append(start).append("[]}"), "more follows"},
            {start + R"([{"checks": [{"status": "good"}]}]})", "devices: checks: status: unknown value"},
            {start + R"([{"checks": [{"totals": {"read_as_one": [1]}}]}]})", "a list of 32"},
            {start + R"([], "later": )" + std::string(1'000'000, '['), "limit of 32 levels"},

@@ -167,7 +167,7 @@ TEST(StatusLines, GiveEachSystemItsOwnCodes) {
 
 TEST(StatusLines, StayOneLineAndForNpdWithinEightyBytesOfWholeCharacters) {
   for (std::string message; message.size() < 70; message += "x") {
-    const Report report = report_with(cause::missing_device, message + "€€€" + awkward_text);
+    const Report report = report_with(cause::missing_device, (message + "€€€").append(awkward_text));
     const std::string npd = output::status_line(ExitStyle::npd, report);
     EXPECT_LE(npd.size(), 80U);
     EXPECT_EQ(output::plain_line(npd.substr(0, npd.size() - 1)) + "\n", npd);
