@@ -52,6 +52,7 @@ struct Parameter {
 struct Needs {
   bool region = false;        // the device's memory, as Rig::memory(); for other checks it is given back
   bool whole_region = false;  // runs before memory.retention sets its slice aside
+  bool little = false;        // so little memory that it can run while the region is held
   bool fp64 = false;
   bool images = false;
 };

@@ -17,12 +17,22 @@ Status status_for(const Cause& why) {
   return why.severity == Severity::fail ? Status::fail : Status::error;
 }
 
+// A check that a plan lists twice has other data the second time.
+std::uint64_t seed_for(const Rig::Assignment& assignment) {
+  std::uint64_t seed = derive_seed(derive_seed(assignment.plan.seed, assignment.check.name), assignment.pass);
+  for (const Step& earlier : assignment.plan.steps) {
+    if (&earlier == &assignment.step) break;
+    if (earlier.check == assignment.check.name) seed = derive_seed(seed, "again");
+  }
+  return seed;
+}
+
 }  // namespace
 
 Rig::Rig(Station& station, Assignment assignment)
     : station_(station),
       assignment_(std::move(assignment)),
-      seed_(derive_seed(derive_seed(assignment_.plan.seed, assignment_.check.name), assignment_.pass)),
+      seed_(seed_for(assignment_)),
       parameters_(assignment_.check.resolve(assignment_.step.settings, level())),
       end_{.check = assignment_.check.name} {}
 
@@ -195,8 +205,9 @@ Metrics Rig::rates() const {
   if (moved_bytes_ > 0) {
     rates["bytes_per_second"] = static_cast<double>(moved_bytes_) / moving_time_.count();
   }
-  if (const auto flops = end_.metrics.find("flops_per_second"); flops != end_.metrics.end())
-    rates.insert(*flops);
+  for (const char* name : {"flops_per_second", "operations", "products"}) {
+    if (const auto found = end_.metrics.find(name); found != end_.metrics.end()) rates.insert(*found);
+  }
   return rates;
 }
 

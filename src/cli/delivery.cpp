@@ -21,12 +21,6 @@ bool is_same_place(const std::string& one, const Text& other) {
   return other && resolve(one) == resolve(*other) && !error;
 }
 
-void note_unwritten(Report& report, const std::string& place, const std::string& cause) {
-  const std::string message = fmt::format("{} could not be written: {}.", place, cause);
-  print_error(message);
-  amend(report, make_finding(cause::report_not_written, message));
-}
-
 }  // namespace
 
 Delivery::Delivery(const Options& options, std::optional<Seconds> deadline)
@@ -51,28 +45,14 @@ void Delivery::follow(const Event& event, const Report& so_far) {
   if (stream_) stream_->send(ocp_.follow(event, so_far));
 }
 
-// A file that cannot be written changes the verdict, so those written before it are written again.
-void Delivery::write_files(Report& report) {
-  for (auto file = files_.begin(); file != files_.end();) {
-    try {
-      file->write(report);
-      ++file;
-    } catch (const std::system_error& error) {
-      note_unwritten(report, file->path(), error.what());
-      files_.erase(file);
-      file = files_.begin();
-    }
-  }
-}
-
 void Delivery::record(Report& report) {
-  write_files(report);
+  write_report_files(files_, report);
   if (!log_) return;
   const Seconds until = std::min(monotonic_now() + log_patience, deadline_.value_or(Seconds::max()));
   if (const std::optional<std::string> failure = log_->end(report, until)) {
     log_.reset();
     note_unwritten(report, *options_.log, *failure);
-    write_files(report);
+    write_report_files(files_, report);
   }
 }
 

@@ -20,7 +20,6 @@ class Delivery {
   int deliver(Report report);
 
  private:
-  void write_files(Report& report);
   void record(Report& report);
   bool show(const Report& report);
 

@@ -7,6 +7,9 @@
 
 #include <cstring>
 
+#include "cli/console.hpp"
+#include "model/verdict.hpp"
+
 namespace gpuvet::cli {
 
 ReportFile::ReportFile(const std::string& path)
@@ -35,6 +38,25 @@ ReportFile::ReportFile(const std::string& path)
 
 void ReportFile::write(const Report& report) const {
   replace_file(folder_, name_, format_->render(report, {.verbose = true}), 0666, true);
+}
+
+void note_unwritten(Report& report, const std::string& place, const std::string& cause) {
+  const std::string message = fmt::format("{} could not be written: {}.", place, cause);
+  print_error(message);
+  amend(report, make_finding(cause::report_not_written, message));
+}
+
+void write_report_files(std::vector<ReportFile>& files, Report& report) {
+  for (auto file = files.begin(); file != files.end();) {
+    try {
+      file->write(report);
+      ++file;
+    } catch (const std::system_error& error) {
+      note_unwritten(report, file->path(), error.what());
+      files.erase(file);
+      file = files.begin();
+    }
+  }
 }
 
 }  // namespace gpuvet::cli

@@ -24,4 +24,11 @@ class ReportFile {
   std::string name_;
 };
 
+// Says on standard error, and in the report, that `place` could not be written.
+void note_unwritten(Report& report, const std::string& place, const std::string& cause);
+
+// A file that cannot be written is dropped from the list. That changes the verdict, so those written before
+// it are written again.
+void write_report_files(std::vector<ReportFile>& files, Report& report);
+
 }  // namespace gpuvet::cli

@@ -8,6 +8,12 @@ void require_support(const Needs& needs, const DeviceInfo& device) {
   if (needs.images && !device.images) throw Unsupported("the device has no images");
 }
 
+// A check that needs little does not make the next one take the region again.
+bool keeps_region(const std::vector<Step>& steps, std::size_t step) {
+  const Needs& needs = check_named(steps[step].check).needs;
+  return needs.region || (needs.little && step + 1 < steps.size() && keeps_region(steps, step + 1));
+}
+
 // Turns the exception in flight into the check's end. Returns the run's ending, if it cannot go on.
 std::optional<Engine::Ending> explain_exception(Rig& rig) {
   try {
@@ -49,7 +55,8 @@ Engine::Ending Engine::run(const Position& start, Seconds began) {
   // Not after a restart: a compiler that crashes would then cost every check, and not only its own.
   if (!prebuilder_ && start.pass == 0 && start.step == 0 && !start.after_case)
     prebuilder_.emplace(station_.device(), plan_);
-  for (Position at = start; plan_.wants_pass(at.pass, monotonic_now() - began); at = {.pass = at.pass + 1}) {
+  for (Position at = start; plan_.wants_pass(at.pass, monotonic_now() - began);
+       at = {.pass = at.pass + 1, .step = plan_.opening_steps}) {
     if (const std::optional<Ending> ending = run_pass(at, began)) return *ending;
   }
   return Ending::finished;
@@ -85,7 +92,7 @@ std::optional<Engine::Ending> Engine::run_step(Rigs& rigs, std::size_t step) {
   std::optional<Ending> ending;
   try {
     require_support(check.needs, station_.device().info());
-    if (!check.needs.region) station_.make_room();
+    if (!keeps_region(plan_.steps, step)) station_.make_room();
     if (check.needs.region) station_.region();
     if (check.needs.region && !check.needs.whole_region) call_watchers(rigs, step);
     start = monotonic_now();

@@ -37,6 +37,8 @@ void fields(auto& visit, DeviceInfo& info) {
 void fields(auto& visit, MemoryRequest& request) {
   visit("bytes", request.bytes);
   visit("percent_of_free", request.percent_of_free);
+  visit("is_cap", request.is_cap);
+  visit("in_host", request.in_host);
 }
 
 void fields(auto& visit, Step& step) {
@@ -60,6 +62,7 @@ void fields(auto& visit, Plan& plan) {
   visit("min_flops_per_second", plan.min_flops_per_second);
   visit("injection", plan.injection);
   visit("steps", plan.steps);
+  visit("opening_steps", plan.opening_steps);
 }
 
 void fields(auto& visit, Position& position) {

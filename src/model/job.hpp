@@ -7,7 +7,7 @@
 namespace gpuvet {
 
 struct Job {
-  std::string library;               // the only driver that the worker loads
+  std::string library;  // the only driver that the worker loads; empty: name all platforms and exit
   std::optional<DeviceInfo> device;  // nothing: list the driver's devices and exit
   Plan plan;
   Position start;

@@ -34,6 +34,7 @@ struct Step {
 struct Plan {
   Level level = Level::quick;
   std::vector<Step> steps;
+  std::uint64_t opening_steps = 0;  // this many of the first steps run in the first pass only
   std::uint64_t seed = 0;
   MemoryRequest memory;
   std::optional<std::uint64_t> passes;

@@ -25,6 +25,8 @@ struct UsageError : std::runtime_error {
 struct MemoryRequest {
   std::optional<std::uint64_t> bytes;
   std::optional<double> percent_of_free;
+  bool is_cap = false;   // `bytes` is the most to take, and less is no shortfall
+  bool in_host = false;  // the region is host memory mapped to the device, and not the device's own
 
   [[nodiscard]] bool is_default() const { return !bytes && !percent_of_free; }
 };

@@ -39,7 +39,8 @@ void Attendant::hear(EventBody body) {
                  },
                  [&](const event::CheckStarted& start) {
                    running_ = {start.check, monotonic_now()};
-                   if (start.pass != job_.start.pass) job_.start = {.pass = start.pass};
+                   if (start.pass != job_.start.pass)
+                     job_.start = {.pass = start.pass, .step = job_.plan.opening_steps};
                  },
                  [&](const event::CaseStarted& start) {
                    if (running_) running_->current_case = start;

@@ -61,6 +61,19 @@ std::vector<DeviceInfo> Census::devices() const {
   return all;
 }
 
+std::vector<std::string> ask_platform_order(Curfew& curfew, Seconds hang_timeout) {
+  std::vector<std::string> names;
+  Shift shift(Job{.plan = {.hang_timeout = hang_timeout}});
+  while (!shift.is_over()) {
+    curfew.wait({shift.process()});
+    if (curfew.order()) shift.stop(monotonic_now(), curfew.order()->leave_at);
+    shift.attend([&](const EventBody& body) {
+      if (const auto* note = std::get_if<event::Note>(&body)) names.push_back(note->text);
+    });
+  }
+  return shift.end() == Shift::End::finished ? names : std::vector<std::string>{};
+}
+
 Census take_census(Curfew& curfew, Seconds hang_timeout) {
   Census census;
   std::list<Shift> shifts;

@@ -23,6 +23,9 @@ struct Census {
 
 Census take_census(Curfew& curfew, Seconds hang_timeout);
 
+// The platforms' names, in the order in which the loader gives them to other programs. Empty if it fails.
+std::vector<std::string> ask_platform_order(Curfew& curfew, Seconds hang_timeout);
+
 // In sentences: why OpenCL shows no GPU, or not all of them, and the fix. Empty where nothing is amiss.
 std::vector<std::string> explain_missing_gpus(const Census& census, const std::filesystem::path& root = "/");
 

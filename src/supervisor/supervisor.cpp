@@ -9,7 +9,6 @@
 #include "model/text.hpp"
 #include "sensors/host.hpp"
 #include "supervisor/attendant.hpp"
-#include "supervisor/census.hpp"
 
 namespace gpuvet {
 namespace {
@@ -101,6 +100,7 @@ Report supervise(const RunRequest& request,
       fold(report, event);
       observer(event, report);
       if (request.plan.stop_on_error && shows_fault(event.body)) curfew.call();
+      if (request.should_stop && request.should_stop()) curfew.call();
     };
   };
   const Emit emit = emitter(std::nullopt);
@@ -108,7 +108,7 @@ Report supervise(const RunRequest& request,
                          fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
                          request.command, sensors::describe_host(), request.plan});
 
-  const Census census = take_census(curfew, request.plan.hang_timeout);
+  const Census census = request.census ? *request.census : take_census(curfew, request.plan.hang_timeout);
   if (curfew.order()) {
     // The list may be unfinished, so no card can be called missing.
     emit(event::Found{*curfew.order()->why});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/report.hpp"
+#include "supervisor/census.hpp"
 
 namespace gpuvet {
 
@@ -12,7 +13,9 @@ struct RunRequest {
   std::optional<std::uint64_t> expected_devices;
   std::optional<Seconds> deadline;
   std::vector<std::string> command;
-  Seconds began{0};  // by monotonic_now(); the deadline and the duration count from here
+  Seconds began{0};                   // by monotonic_now(); the deadline and the duration count from here
+  std::optional<Census> census;       // where the caller has taken it already
+  std::function<bool()> should_stop;  // optional; asked after each event
 };
 
 // `observer` gets each event with the report so far, and a run-wide Working event several times a second.

@@ -8,6 +8,7 @@
 
 #include "engine/engine.hpp"
 #include "model/json.hpp"
+#include "model/text.hpp"
 #include "opencl/discovery.hpp"
 #include "opencl/drivers.hpp"
 #include "supervisor/process.hpp"
@@ -49,6 +50,13 @@ void list_driver(const Job& job, const Emit& emit) {
     const bool loads = !platforms.empty() || ::dlopen(job.library.c_str(), RTLD_LAZY) != nullptr;
     emit(event::Note{loads ? "it loads, but offers no device"
                            : fmt::format("it does not load: {}", ::dlerror())});
+  }
+  emit(event::DeviceFinished{});
+}
+
+void name_platforms(const Emit& emit) {
+  for (const cl::Platform& platform : opencl::list_platforms()) {
+    emit(event::Note{std::string(trim(platform.getInfo<CL_PLATFORM_NAME>()))});
   }
   emit(event::DeviceFinished{});
 }
@@ -122,7 +130,7 @@ void run_worker() {
   try {
     const Job job = job_from_json(link.job());
     if (job.device) test_device(job, emit);
-    list_driver(job, emit);
+    job.library.empty() ? name_platforms(emit) : list_driver(job, emit);
     SupervisorLink::exit(0);
   } catch (const cl::Error& error) {
     reason = opencl::describe(error);

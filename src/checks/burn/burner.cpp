@@ -11,6 +11,7 @@ namespace gpuvet::burn {
 void Totals::publish(Rig& rig) const {
   rig.metric("products", static_cast<double>(products));
   if (products == 0) return;
+  rig.metric("operations", operations);
   if (has_rate()) {
     rig.metric("flops_per_second", operations / time.count());
     rig.metric("verifying_share", verifying_time / time);

@@ -42,8 +42,9 @@ class Load {
   const bool tiled;          // the operands' layout; see operands.cl
 };
 
-// fp32, fp64 or int32 on the vector units, through the BLAS. Any device has it.
-std::unique_ptr<Load> vector_load(Station& station, Format format);
+// fp32, fp64 or int32 on the vector units, through the BLAS. Any device has it. With `matrix_units`, fp64
+// takes the BLAS's matrix instructions where there are any.
+std::unique_ptr<Load> vector_load(Station& station, Format format, bool matrix_units = false);
 
 // One vendor's instruction for its matrix units.
 struct MatrixPath {

@@ -10,17 +10,22 @@ namespace {
 constexpr const char* no_matrix_units =
     "matrix units were not exercised: gpuvet has no path to any on this device";
 
-}  // namespace
-
-std::unique_ptr<Load> strongest_load(Rig& rig) {
-  if (std::unique_ptr<Load> load = matrix_load(rig, Format::bf16)) return load;
+std::unique_ptr<Load> matrix_or_fp32_load(Rig& rig, Format format) {
+  if (std::unique_ptr<Load> load = matrix_load(rig, format)) return load;
   rig.note(fmt::format("The {}.", no_matrix_units));
   return vector_load(rig.station(), Format::fp32);
 }
 
+}  // namespace
+
+std::unique_ptr<Load> strongest_load(Rig& rig) { return matrix_or_fp32_load(rig, Format::bf16); }
+
 std::unique_ptr<Load> load_named(Rig& rig, const std::string& name) {
   if (name == "mixed") return strongest_load(rig);
-  if (name == "fp64" && !rig.device().info().fp64) throw Unsupported("the device has no fp64");
+  if ((name == "fp64" || name == "dgemm") && !rig.device().info().fp64)
+    throw Unsupported("the device has no fp64");
+  if (name == "dgemm") return vector_load(rig.station(), Format::fp64, true);
+  if (name == "sgemm") return matrix_or_fp32_load(rig, Format::tf32);
   for (const Format format : {Format::fp32, Format::fp64, Format::int32}) {
     if (name == name_of(format)) return vector_load(rig.station(), format);
   }

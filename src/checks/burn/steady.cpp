@@ -71,7 +71,7 @@ Check power_check() {
                               Totals totals;
                               run_load(rig, rig.choice("load"), rig.time("time"), totals);
                             });
-  std::vector<std::string> choices{"most", "matrix", "bf16", "fp16", "tf32", "int8"};
+  std::vector<std::string> choices{"most", "matrix", "bf16", "fp16", "tf32", "int8", "sgemm", "dgemm"};
   choices.insert(choices.end(), load_names().begin(), load_names().end());
   check.parameters.push_back(Parameter::choice("load", "most: the one that draws the most power", choices));
   return check;

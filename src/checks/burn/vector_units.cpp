@@ -6,7 +6,10 @@ namespace {
 
 class VectorLoad : public Load {
  public:
-  VectorLoad(Station& station, Format numbers) : Load(numbers, "portable", false), station_(station) {}
+  VectorLoad(Station& station, Format numbers, bool matrix_units)
+      : Load(numbers, matrix_units ? "fastest BLAS" : "portable", false),
+        station_(station),
+        matrix_units_(matrix_units) {}
 
   [[nodiscard]] std::vector<Shape> shapes() const override {
     std::vector<Shape> all;
@@ -42,16 +45,17 @@ class VectorLoad : public Load {
             .a = {operands.left(), 0, shape.depth},
             .b = {operands.right(), 0, shape.depth},
             .c = {result.buffer(), result.offset / result_bytes(format), shape.columns},
-            .matrix_units = false};
+            .matrix_units = matrix_units_};
   }
 
   Station& station_;
+  bool matrix_units_;
 };
 
 }  // namespace
 
-std::unique_ptr<Load> vector_load(Station& station, Format format) {
-  return std::make_unique<VectorLoad>(station, format);
+std::unique_ptr<Load> vector_load(Station& station, Format format, bool matrix_units) {
+  return std::make_unique<VectorLoad>(station, format, matrix_units);
 }
 
 }  // namespace gpuvet::burn

@@ -63,7 +63,9 @@ void Examiner::examine(const Exercise& exercise) {
   const auto fitting = [&](std::uint64_t most) {
     return low(std::clamp<std::uint64_t>(pace_.launch_work() / exercise.steps, 1, most));
   };
-  for (std::uint64_t left = rig_.count("repeats"); left > 0;) {
+  const std::uint64_t turns =
+      rig_.has("generators") ? divide_up(rig_.count("generators"), answers_.size()) : 1;
+  for (std::uint64_t left = turns * rig_.count("repeats"); left > 0;) {
     const std::uint32_t repeats = fitting(left);
     sit(exercise, repeats);
     left -= repeats;

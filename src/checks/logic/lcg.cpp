@@ -35,12 +35,17 @@ Check lcg_check(const std::string& name, const std::string& place, const char* k
                 std::uint64_t repeats) {
   std::vector<std::string> periods{"all"};
   for (const std::uint32_t period : lcg_periods) periods.push_back(std::to_string(period));
-  return {.name = name,
-          .summary = "whole periods of a short random generator, in " + place,
-          .seconds = check_seconds,
-          .parameters = {rounds_parameter(), Parameter::choice("period", "steps in a period", periods),
-                         repeats_parameter("periods in a round", repeats)},
-          .run = [kernel](Rig& rig) { run_lcg(rig, kernel); }};
+  return {
+      .name = name,
+      .summary = "whole periods of a short random generator, in " + place,
+      .needs = {.little = true},
+      .seconds = check_seconds,
+      .parameters = {rounds_parameter(), Parameter::choice("period", "steps in a period", periods),
+                     repeats_parameter("periods in a round", repeats),
+                     Parameter::count("generators",
+                                      "a device with fewer work-items repeats until it has done their work",
+                                      {1, 1, 1})},
+      .run = [kernel](Rig& rig) { run_lcg(rig, kernel); }};
 }
 
 }  // namespace

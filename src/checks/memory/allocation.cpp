@@ -37,6 +37,22 @@ class SpillGauge {
   double best_rate_ = 0;
 };
 
+// NVIDIA's driver moves a CL_MEM_ALLOC_HOST_PTR buffer to the card for a launch, unless its own call made it.
+cl::Buffer allocate_in_host(const opencl::Device& device, std::uint64_t size_bytes) {
+  using CreateBuffer = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+  constexpr cl_bitfield nv_location_host = 1;
+  void* const own_call = opencl::has_extension(device.handle(), "cl_nv_create_buffer")
+                             ? clGetExtensionFunctionAddressForPlatform(
+                                   device.handle().getInfo<CL_DEVICE_PLATFORM>(), "clCreateBufferNV")
+                             : nullptr;
+  if (own_call == nullptr) return {device.context(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size_bytes};
+  cl_int code = CL_SUCCESS;
+  cl::Buffer buffer(reinterpret_cast<CreateBuffer>(own_call)(device.context()(), CL_MEM_READ_WRITE,
+                                                             nv_location_host, size_bytes, nullptr, &code));
+  opencl::require_success(code, "clCreateBufferNV");
+  return buffer;
+}
+
 }  // namespace
 
 Room survey(const opencl::Device& device, const sensors::Source* sensors) {
@@ -70,10 +86,14 @@ Allocation allocate(opencl::Device& device, opencl::Ledger& ledger, Sweeper& swe
   for (std::uint64_t taken = 0; taken < sizing.target_bytes;) {
     const std::uint64_t size = std::min(step, sizing.target_bytes - taken);
     try {
-      const Span span{
-          device.allocate(size), static_cast<std::uint32_t>(allocation.spans.size()), 0, size, taken, taken};
+      const Span span{sizing.in_host ? allocate_in_host(device, size) : device.allocate(size),
+                      static_cast<std::uint32_t>(allocation.spans.size()),
+                      0,
+                      size,
+                      taken,
+                      taken};
       time_to_write(sweeper, span);
-      if (!device.info().shares_host_memory && gauge.is_spilled(span)) {
+      if (!device.info().shares_host_memory && !sizing.in_host && gauge.is_spilled(span)) {
         allocation.spilled_bytes = size;
         break;
       }

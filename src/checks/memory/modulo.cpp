@@ -11,7 +11,7 @@ void modulo_round(Rig& rig, std::uint64_t round) {
   const std::uint64_t modulus = rig.count("modulus");
   const std::string& unit = rig.choice("unit");
   const Pattern pattern =
-      Pattern::modulo(static_cast<std::uint32_t>(rig.has("pattern") ? rig.count("pattern") : rig.seed(0)),
+      Pattern::modulo(static_cast<std::uint32_t>(rig.has("pattern") ? rig.count("pattern") : rig.seed(round)),
                       static_cast<std::uint32_t>(modulus), static_cast<std::uint32_t>(shift % modulus),
                       unit == "line"   ? 16
                       : unit == "word" ? 1

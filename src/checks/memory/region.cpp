@@ -26,7 +26,7 @@ void report_shortfall(const Station& station, const Allocation& allocation, cons
   const bool size_is_known = !request.is_default() && !sizing.growing;
   const std::uint64_t asked =
       round_down(request.bytes.value_or(size_is_known ? sizing.target_bytes : 0), block_bytes);
-  if (taken + (aside_bytes > 0 ? asked / 100 : 0) < asked) {
+  if (!request.is_cap && taken + (aside_bytes > 0 ? asked / 100 : 0) < asked) {
     report(cause::not_allocated, fmt::format("Only {} of the {} asked for could be taken.",
                                              format_size(taken), format_size(asked)));
   } else if (is_busy(info, request, taken)) {
@@ -67,6 +67,10 @@ Region::Region(Station& station, const std::function<std::uint64_t(std::uint64_t
                     .basis = sizing.basis + (allocation.refusal ? "; the driver refused more" : ""),
                     .beyond_caches = !flush_spans_.empty()};
   for (const Span& span : spans_) coverage.buffer_bytes.push_back(span.size_bytes);
+  if (sizing.in_host) {
+    coverage.tested_bytes = 0;
+    coverage.basis = "the buffers were in host memory, mapped to the device";
+  }
   station.emit(event::MemoryTaken{coverage});
   if (flush_spans_.empty())
     station.emit(event::Note{"Some reads may have been answered by a cache, not by memory."});
@@ -83,7 +87,7 @@ void Region::find_flush_spans(Station& station) {
   if (info.kind == DeviceKind::cpu) return;
   const std::uint64_t usual = info.memory_bytes > 160 * gib ? gib : 512 * mib;
   const std::uint64_t size = round_up(std::min(usual, info.memory_bytes / 16), block_bytes);
-  if (size_bytes() >= size) {
+  if (size_bytes() >= size && !station.request().in_host) {
     flush_spans_ = clip(spans_, 0, size);
     return;
   }

@@ -69,8 +69,13 @@ Sizing dedicated_size(const DeviceInfo& device, const MemoryRequest& request, co
 }  // namespace
 
 Sizing choose_size(const DeviceInfo& device, const MemoryRequest& request, const Room& room) {
-  Sizing sizing =
-      device.shares_host_memory ? shared_size(device, request, room) : dedicated_size(device, request, room);
+  Sizing sizing = device.shares_host_memory || request.in_host ? shared_size(device, request, room)
+                                                               : dedicated_size(device, request, room);
+  if (request.is_cap) {
+    const Sizing usual = choose_size(device, {.in_host = request.in_host}, room);
+    if (usual.target_bytes < sizing.target_bytes) sizing = usual;
+  }
+  sizing.in_host = request.in_host;
   sizing.target_bytes = round_down(sizing.target_bytes, block_bytes);
   const std::uint64_t largest =
       std::min(device.buffer_limit_bytes, sizing.growing ? device.memory_bytes / 16 : UINT64_MAX);
@@ -79,7 +84,7 @@ Sizing choose_size(const DeviceInfo& device, const MemoryRequest& request, const
 }
 
 bool is_busy(const DeviceInfo& device, const MemoryRequest& request, std::uint64_t taken_bytes) {
-  return request.is_default() && !device.shares_host_memory &&
+  return request.is_default() && !device.shares_host_memory && !request.in_host &&
          taken_bytes < percent_of(device.memory_bytes, 75);
 }
 

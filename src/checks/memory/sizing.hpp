@@ -18,6 +18,7 @@ struct Sizing {
   std::uint64_t buffer_bytes = 0;  // at most
   // Nobody knows what is free, so the target is only a cap, to be approached in small steps.
   bool growing = false;
+  bool in_host = false;
   std::string basis;
 };
 

@@ -63,22 +63,40 @@ READ_SWEEP(sweep_verify, false, false)
 READ_SWEEP(sweep_invert, true, false)
 READ_SWEEP(sweep_scatter, false, true)
 
+// A write that leaves a hole in a sector waits for the memory system to fetch the rest. Loading those
+// vectors first, four at a time, takes that wait off the stores.
+INLINE uint4 load_if_holed(const __global uint4* vector, uint4 chosen) {
+  return (chosen.x | chosen.y | chosen.z | chosen.w) != (chosen.x & chosen.y & chosen.z & chosen.w) ? *vector : (uint4)(0);
+}
+
+INLINE void store_lanes(__global uint4* vector, uint4 chosen, uint word) {
+  __global uint* words = (__global uint*)vector;
+  if (chosen.x & chosen.y & chosen.z & chosen.w) {
+    *vector = (uint4)(word);
+  } else {
+    if (chosen.x) words[0] = word;
+    if (chosen.y) words[1] = word;
+    if (chosen.z) words[2] = word;
+    if (chosen.w) words[3] = word;
+  }
+}
+
 // Writes only the victims of a modulo pattern (option.x is 0), or only the rest (all ones).
 __kernel void sweep_write_some(SWEEP) {
-  for (uint step = 0; step < 4 * rounds; ++step) {
-    const uint place = places_of(step / 4, rounds, descending).x + step % 4 * (uint)get_local_size(0);
-    const uint4 chosen = victim_lanes(pattern, place) ^ option.x;
-    const uint word = pattern.s0 ^ pattern.s5 ^ option.x;
-    __global uint4* vector = buffer + first_vector + place;
-    __global uint* words = (__global uint*)vector;
-    if (chosen.x & chosen.y & chosen.z & chosen.w) {
-      *vector = (uint4)(word);
-    } else {
-      if (chosen.x) words[0] = word;
-      if (chosen.y) words[1] = word;
-      if (chosen.z) words[2] = word;
-      if (chosen.w) words[3] = word;
-    }
+  __global uint4* memory = buffer + first_vector;
+  const uint word = pattern.s0 ^ pattern.s5 ^ option.x;
+  for (uint round = 0; round < rounds; ++round) {
+    const uint4 places = places_of(round, rounds, descending);
+    const Quad chosen = {victim_lanes(pattern, places.x) ^ option.x, victim_lanes(pattern, places.y) ^ option.x,
+                         victim_lanes(pattern, places.z) ^ option.x, victim_lanes(pattern, places.w) ^ option.x};
+    const uint4 held = load_if_holed(memory + places.x, chosen.a) ^ load_if_holed(memory + places.y, chosen.b) ^
+                       load_if_holed(memory + places.z, chosen.c) ^ load_if_holed(memory + places.w, chosen.d);
+    // Only keeps the loads from being dropped: it takes 96 bits to match.
+    if (held.x == token && held.y == token + 1 && held.z == token + 2) atomic_inc(RECEIPT_WORDS);
+    store_lanes(memory + places.x, chosen.a, word);
+    store_lanes(memory + places.y, chosen.b, word);
+    store_lanes(memory + places.z, chosen.c, word);
+    store_lanes(memory + places.w, chosen.d, word);
   }
   SIGN_RECEIPT();
 }
