@@ -6,29 +6,11 @@ import importlib
 import os
 import re
 import statistics
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
-from harness import at_least, at_most, gpuvet, output_of
-
-Result = TypeVar("Result")
-
-
-def with_power(seconds: float, work: Callable[[], Result]) -> tuple[Result, float]:
-    """Also gives the mean watts over the load, without its first 3 s and its last second."""
-    command = ["nvidia-smi", "--id=0", "--query-gpu=power.draw", "--format=csv,noheader,nounits", "--loop-ms=250"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as meter:
-        try:
-            result = work()
-        finally:
-            meter.terminate()
-        watts = [float(line) for line in meter.communicate()[0].split()]
-    start = next(index for index, draw in enumerate(watts) if draw > max(watts) / 2)
-    return result, statistics.mean(watts[start + 12:start + int(4 * (seconds - 1))])
+from harness import at_least, at_most, gpuvet, output_of, with_power
 
 
 def cublas_bf16(seconds: float) -> float:
@@ -66,14 +48,14 @@ def main() -> None:
     options = parser.parse_args()
     quick_level()
     limit = float(output_of("nvidia-smi", "--id=0", "--query-gpu=enforced.power.limit", "--format=csv,noheader,nounits"))
-    run, watts = with_power(options.seconds, lambda: gpuvet("burn", options.seconds))
+    run, watts = with_power(lambda: gpuvet("burn", options.seconds))
     metrics = run.check("burn.power")["metrics"]
     ours = metrics["flops_per_second"] / 1e12
     at_least(f"power ({watts:.1f} W), % of the limit", 100 * watts / limit, 97)
     at_most("share of the burn spent verifying, %", 100 * metrics["verifying_share"], 5)
     if options.gpu_burn:
-        _, plain_watts = with_power(options.peer_seconds, lambda: gpu_burn(options.gpu_burn, options.peer_seconds))
-        theirs, tensor_watts = with_power(options.peer_seconds, lambda: gpu_burn(options.gpu_burn, options.peer_seconds, "-tc"))
+        _, plain_watts = with_power(lambda: gpu_burn(options.gpu_burn, options.peer_seconds))
+        theirs, tensor_watts = with_power(lambda: gpu_burn(options.gpu_burn, options.peer_seconds, "-tc"))
         at_least(f"power / gpu_burn's ({plain_watts:.1f} W)", watts / plain_watts, 1)
         at_least(f"power / gpu_burn -tc's ({tensor_watts:.1f} W)", watts / tensor_watts, 1)
         at_least(f"verified rate ({ours:.0f} TFLOP/s) / gpu_burn -tc ({theirs:.0f})", ours / theirs, 1.5)

@@ -3,16 +3,18 @@
 import contextlib
 import json
 import os
+import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 BIN = Path(os.environ.get("GPUVET_BIN", Path(__file__).resolve().parent.parent / "build" / "bin"))
 MIB = 1 << 20
+Result = TypeVar("Result")
 
 
 def output_of(*command: object, env: dict[str, str] | None = None, cwd: Path | None = None) -> str:
@@ -70,6 +72,20 @@ def peer_environment() -> Iterator[dict[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "driver.icd").write_text(library + "\n")
         yield {**os.environ, "OCL_ICD_VENDORS": folder + "/", "OCL_ICD_FILENAMES": ""}
+
+
+def with_power(work: Callable[[], Result]) -> tuple[Result, float]:
+    """Also gives the first NVIDIA card's mean watts under the load, without its first 3 s and its last second."""
+    command = ["nvidia-smi", "--id=0", "--query-gpu=power.draw", "--format=csv,noheader,nounits", "--loop-ms=250"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as meter:
+        try:
+            time.sleep(1.5)  # the sensor still shows the load before
+            result = work()
+        finally:
+            meter.terminate()
+        watts = [float(line) for line in meter.communicate()[0].split()][6:]
+    loaded = [index for index, draw in enumerate(watts) if draw > max(watts) / 2]
+    return result, statistics.mean(watts[loaded[0] + 12:loaded[-1] - 4])
 
 
 def at_least(figure: str, value: float, target: float) -> None:

@@ -19,6 +19,7 @@ gpuvet_folder(supervisor gpuvet_engine)
 gpuvet_folder(output gpuvet_model)
 gpuvet_folder(fleet gpuvet_output)
 gpuvet_folder(cli gpuvet_supervisor gpuvet_fleet CLI11::CLI11)
+gpuvet_folder(compat gpuvet_cli)
 
 gpuvet_program(gpuvet main.cpp)
-target_link_libraries(gpuvet PRIVATE gpuvet_cli)
+target_link_libraries(gpuvet PRIVATE gpuvet_compat)

@@ -16,7 +16,7 @@ target_compile_options(test_support PUBLIC -O0)
 target_compile_definitions(test_support PUBLIC
   GPUVET_PROGRAM="$<TARGET_FILE:gpuvet>" GPUVET_FAULT_LAYER="$<TARGET_FILE:fault_layer>"
   GPUVET_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUVET_BINARY_DIR="${PROJECT_BINARY_DIR}")
-target_link_libraries(test_support PUBLIC gpuvet_cli GTest::gmock GTest::gtest ${RAPIDCHECK})
+target_link_libraries(test_support PUBLIC gpuvet_compat GTest::gmock GTest::gtest ${RAPIDCHECK})
 add_dependencies(test_support gpuvet fault_layer)
 
 # A stand-in for NVIDIA's management library, found through LD_LIBRARY_PATH.

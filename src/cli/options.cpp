@@ -134,6 +134,11 @@ void define_commands(CLI::App& app, Options& options) {
   CLI::App& fleet = *app.add_subcommand("fleet", "Test many nodes")->require_subcommand(1);
   define_fleet_run(fleet, options.fleet_run);
   define_fleet_merge(fleet, options.fleet_merge);
+
+  // Here for the help. compat::main takes such a command line first, since its flags are not ours.
+  app.add_subcommand("compat", "Take the command line of memtestCL, ocl_memtest, cuda_memtest or gpu_burn")
+      ->prefix_command()
+      ->callback([] { throw UsageError("compat must come before any option"); });
 }
 
 }  // namespace

@@ -60,9 +60,9 @@ Child::~Child() {
   ::waitpid(id_, nullptr, 0);
 }
 
-bool Child::await_error_text(const std::string& text) const {
+bool Child::await_text(const char* stream, const std::string& text) const {
   for (int look = 0; look < 6000; ++look) {
-    if (folder_.read("err").find(text) != std::string::npos) return true;
+    if (folder_.read(stream).find(text) != std::string::npos) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return false;

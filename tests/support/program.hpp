@@ -37,12 +37,15 @@ class Child {
   ~Child();
 
   [[nodiscard]] int id() const { return id_; }
-  // Returns false if a minute passes first.
-  [[nodiscard]] bool await_error_text(const std::string& text) const;
+  // These return false if a minute passes first.
+  [[nodiscard]] bool await_output_text(const std::string& text) const { return await_text("out", text); }
+  [[nodiscard]] bool await_error_text(const std::string& text) const { return await_text("err", text); }
   [[nodiscard]] std::vector<int> children() const;
   Outcome wait();
 
  private:
+  [[nodiscard]] bool await_text(const char* stream, const std::string& text) const;
+
   Scratch folder_;
   Seconds began_;
   int id_ = -1;

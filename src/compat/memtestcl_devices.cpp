@@ -1,0 +1,83 @@
+#include "compat/memtestcl_devices.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace gpuvet::compat {
+namespace {
+
+struct Platform {
+  std::string name;
+  std::vector<DeviceInfo> devices;  // GPUs, then accelerators, then CPUs
+};
+
+// In the loader's order, which -p has always counted in; drivers that it does not know come last.
+std::vector<Platform> list_platforms(Session& session) {
+  const std::vector<DriverCensus>& drivers = session.census().drivers;
+  const bool sound =
+      std::none_of(drivers.begin(), drivers.end(), [](const DriverCensus& one) { return one.broken; });
+  std::vector<Platform> platforms;
+  if (sound && drivers.size() > 1) {
+    for (const std::string& name : session.platform_order()) platforms.push_back({name});
+  }
+  for (const DeviceInfo& device : session.census().devices()) {
+    const auto home = std::find_if(platforms.begin(), platforms.end(), [&](const Platform& one) {
+      return one.name == device.platform && (one.devices.empty() || one.devices[0].library == device.library);
+    });
+    (home != platforms.end() ? *home : platforms.emplace_back(Platform{device.platform}))
+        .devices.push_back(device);
+  }
+  for (Platform& platform : platforms) {
+    std::stable_sort(platform.devices.begin(), platform.devices.end(),
+                     [](const DeviceInfo& one, const DeviceInfo& other) { return one.kind < other.kind; });
+  }
+  return platforms;
+}
+
+std::size_t usual_platform(const std::vector<Platform>& platforms) {
+  for (const bool wants_gpu : {true, false}) {
+    for (std::size_t index = 0; index < platforms.size(); ++index) {
+      const std::vector<DeviceInfo>& devices = platforms[index].devices;
+      if (!devices.empty() && (!wants_gpu || devices[0].kind == DeviceKind::gpu)) return index;
+    }
+  }
+  return 0;
+}
+
+template <class Named>
+void list_choices(Session& session, const char* heading, const std::vector<Named>& choices,
+                  std::size_t chosen) {
+  session.say(heading);
+  for (std::size_t index = 0; index < choices.size(); ++index) {
+    session.say(fmt::format("\t {}: {}{}\n", index, printable(choices[index].name),
+                            index == chosen ? " (SELECTED)" : ""));
+  }
+}
+
+}  // namespace
+
+Numbered choose_memtestcl_device(Session& session, std::optional<std::uint64_t> platform,
+                                 std::optional<std::uint64_t> device) {
+  const std::vector<Platform> platforms = list_platforms(session);
+  if (platforms.empty()) throw UsageError("no OpenCL platform has a device. " + session.explain_absence());
+  const std::size_t chosen = platform.value_or(usual_platform(platforms));
+  list_choices(session, "Available OpenCL platforms:\n", platforms, chosen);
+  if (chosen >= platforms.size()) {
+    throw UsageError(
+        fmt::format("there is no platform {}: {} found, numbered from 0", chosen, platforms.size()));
+  }
+  const std::vector<DeviceInfo>& devices = platforms[chosen].devices;
+  const std::size_t number = device.value_or(0);
+  list_choices(session, "Available OpenCL devices on selected platform:\n", devices, number);
+  session.say("\n");
+  if (number >= devices.size()) {
+    throw UsageError(fmt::format("platform {} has no device {}: {} found, numbered from 0", chosen, number,
+                                 devices.size()));
+  }
+  return {number, devices[number]};
+}
+
+}  // namespace gpuvet::compat

@@ -1,0 +1,131 @@
+#include "compat/session.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <random>
+
+#include "model/text.hpp"
+#include "model/verdict.hpp"
+
+namespace gpuvet::compat {
+namespace {
+
+cli::Outlet::Write writer_to(int descriptor) {
+  return [descriptor](const std::string& text) { return write_all(descriptor, text); };
+}
+
+template <class Question>
+auto ask_workers(const RunRequest& request, Question question) {
+  Curfew curfew(request.began, std::nullopt);
+  auto answer = question(curfew, request.plan.hang_timeout);
+  if (curfew.signal()) throw Interrupted{*curfew.signal()};
+  return answer;
+}
+
+}  // namespace
+
+Session::Session(std::vector<std::string> command_line)
+    : request_{.plan = {.seed = std::random_device{}()},
+               .command = std::move(command_line),
+               .began = monotonic_now()},
+      out_(writer_to(STDOUT_FILENO)),
+      errors_(writer_to(STDERR_FILENO)) {}
+
+void Session::complain(std::string_view text) {
+  // Where both streams go to one place, and its reader keeps up, this holds their lines in order.
+  constexpr Seconds patience{0.02};
+  out_.flush(monotonic_now() + patience);
+  errors_.send(text);
+  errors_.flush(monotonic_now() + patience);
+}
+
+bool Session::flush() {
+  const std::optional<std::string> failure = out_.flush(std::nullopt);
+  if (failure) errors_.send(fmt::format("ERROR: standard output: {}\n", *failure));
+  errors_.flush(std::nullopt);
+  return !failure;
+}
+
+bool Session::take_own_option(Arguments& arguments) {
+  const bool is_report = arguments.take("--report");
+  if (!is_report && !arguments.take("--seed")) return false;
+  const std::string value = arguments.text();
+  try {
+    if (is_report) files_.emplace_back(value);
+    if (!is_report) request_.plan.seed = parse_count(value);
+  } catch (const UsageError& error) {
+    arguments.refuse_value(error.what());
+  }
+  return true;
+}
+
+const Census& Session::census() {
+  if (!request_.census) request_.census = ask_workers(request_, take_census);
+  return *request_.census;
+}
+
+std::vector<std::string> Session::platform_order() { return ask_workers(request_, ask_platform_order); }
+
+std::vector<Numbered> Session::gpus(std::optional<std::uint64_t> number) {
+  std::vector<Numbered> all;
+  for (const DeviceInfo& info : select_devices(census().devices(), {parse_selector("gpu")}).devices) {
+    all.push_back({all.size(), info});
+  }
+  if (!number || all.empty()) return all;
+  if (*number >= all.size()) {
+    throw UsageError(fmt::format("there is no GPU {}: {} found, numbered from 0", *number, all.size()));
+  }
+  return {all[*number]};
+}
+
+std::string Session::explain_absence() {
+  const std::vector<std::string> sentences = explain_missing_gpus(census());
+  return sentences.empty() ? "`gpuvet doctor` says why." : printable(join(sentences, " "));
+}
+
+Report Session::run(Plan plan, const std::vector<Numbered>& devices, bool every_gpu,
+                    const Observer& observer) {
+  plan.seed = request_.plan.seed;
+  request_.plan = std::move(plan);
+  // Asking for every GPU makes a broken driver, which may hide one, count against the run.
+  if (every_gpu) request_.selectors.push_back(parse_selector("gpu"));
+  for (const Numbered& device : devices) {
+    request_.selectors.push_back({Selector::Kind::index, std::to_string(device.info.index)});
+  }
+  request_.should_stop = [this] { return stopping_; };
+  Report report = supervise(request_, observer);
+  cli::write_report_files(files_, report);
+  return report;
+}
+
+std::string explain(const Report& report, const std::vector<Numbered>& devices) {
+  std::vector<std::string> lines;
+  for (const Finding& finding : report.findings) lines.push_back(finding.message);
+  for (const DeviceReport& device : report.devices) {
+    const std::size_t number = devices.at(place_of(devices, device.info.index)).number;
+    for (const Finding& finding : device.findings) {
+      lines.push_back(fmt::format("Device {} ({}): {}", number, finding.code, finding.message));
+    }
+  }
+  if (const Finding* decisive = decisive_finding(report).finding) lines.push_back(decisive->next_step);
+  for (std::string& line : lines) line = fmt::format("gpuvet: {}\n", printable(line));
+  return join(lines, "");
+}
+
+std::size_t place_of(const std::vector<Numbered>& devices, std::uint32_t index) {
+  const auto found = std::find_if(devices.begin(), devices.end(),
+                                  [&](const Numbered& device) { return device.info.index == index; });
+  return static_cast<std::size_t>(found - devices.begin());
+}
+
+std::string time_now(const char* format) {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  ::localtime_r(&now, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
+}
+
+}  // namespace gpuvet::compat

@@ -1,0 +1,25 @@
+// Runs a drop-in on mock GPUs, and reads its output as a script would.
+#pragma once
+
+#include <regex>
+
+#include "support/program.hpp"
+
+namespace gpuvet::test {
+
+inline Outcome run_tool(const std::string& arguments, const std::string& faults = "", int devices = 1) {
+  return run_gpuvet("compat " + arguments, with_faults("gpu:memory=32M,buffer=16M;" + faults, devices));
+}
+
+// The first group of each match.
+inline Words matches(const std::string& text, const std::string& pattern) {
+  const std::regex shape(pattern);
+  Words found;
+  for (auto match = std::sregex_iterator(text.begin(), text.end(), shape); match != std::sregex_iterator();
+       ++match) {
+    found.push_back((*match)[1]);
+  }
+  return found;
+}
+
+}  // namespace gpuvet::test
