@@ -13,6 +13,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "export.h"
+
 namespace gpuvet::blas {
 
 enum class Layout { column_major, row_major };
@@ -40,7 +42,7 @@ struct Options {
 };
 
 // The driver failed, or the device lacks fp64 or images (CL_INVALID_OPERATION).
-class Error : public std::runtime_error {
+class GPUVET_API Error : public std::runtime_error {
  public:
   Error(const std::string& what, cl_int code) : std::runtime_error(what), code_(code) {}
   [[nodiscard]] cl_int code() const { return code_; }
@@ -56,25 +58,26 @@ class Error : public std::runtime_error {
 // arithmetic wraps.
 class Blas {
  public:
-  explicit Blas(cl_command_queue queue);
-  Blas(Blas&& other) noexcept;
-  Blas& operator=(Blas&& other) noexcept;
-  ~Blas();
+  GPUVET_API explicit Blas(cl_command_queue queue);
+  GPUVET_API Blas(Blas&& other) noexcept;
+  GPUVET_API Blas& operator=(Blas&& other) noexcept;
+  GPUVET_API ~Blas();
 
   // C = alpha op(A) op(B) + beta C, where op(A) is m by k and op(B) is k by n.
   template <class Element>
-  void gemm(Layout layout, Transpose transpose_a, Transpose transpose_b, std::size_t m, std::size_t n,
-            std::size_t k, Element alpha, Matrix a, Matrix b, Element beta, Matrix c, Options options = {});
+  GPUVET_API void gemm(Layout layout, Transpose transpose_a, Transpose transpose_b, std::size_t m,
+                       std::size_t n, std::size_t k, Element alpha, Matrix a, Matrix b, Element beta,
+                       Matrix c, Options options = {});
 
   // B = alpha op(A) B on the left, or alpha B op(A) on the right, where B is m by n.
   template <class Element>
-  void trmm(Layout layout, Side side, Triangle triangle, Transpose transpose_a, Diagonal diagonal,
-            std::size_t m, std::size_t n, Element alpha, Matrix a, Matrix b, Options options = {});
+  GPUVET_API void trmm(Layout layout, Side side, Triangle triangle, Transpose transpose_a, Diagonal diagonal,
+                       std::size_t m, std::size_t n, Element alpha, Matrix a, Matrix b, Options options = {});
 
   // Replaces B with the X for which op(A) X = alpha B on the left, or X op(A) = alpha B on the right.
   template <class Element>
-  void trsm(Layout layout, Side side, Triangle triangle, Transpose transpose_a, Diagonal diagonal,
-            std::size_t m, std::size_t n, Element alpha, Matrix a, Matrix b, Options options = {});
+  GPUVET_API void trsm(Layout layout, Side side, Triangle triangle, Transpose transpose_a, Diagonal diagonal,
+                       std::size_t m, std::size_t n, Element alpha, Matrix a, Matrix b, Options options = {});
 
  private:
   struct State;
