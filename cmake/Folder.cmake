@@ -34,11 +34,12 @@ function(gpuvet_embed target file)
 endfunction()
 
 # Makes the library gpuvet_NAME from the files of src/FOLDER. The other arguments are what it links.
+# It is built only if something links it.
 function(gpuvet_folder folder)
   string(REPLACE "/" "_" name gpuvet_${folder})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   file(GLOB kernels CONFIGURE_DEPENDS ${folder}/*.cl)
-  add_library(${name} STATIC ${sources})
+  add_library(${name} STATIC EXCLUDE_FROM_ALL ${sources})
   foreach(kernel IN LISTS kernels)
     gpuvet_embed(${name} ${kernel})
   endforeach()

@@ -12,14 +12,25 @@ build_packages=(
   opencl-clhpp-headers
 )
 
+# For scripts/package.
+packaging_packages=(
+  dpkg-dev
+  file
+  ocl-icd-libopencl1
+)
+
 test_packages=(
+  "${packaging_packages[@]}"
   libgmock-dev
   libgtest-dev
   libopenblas-dev
   librapidcheck-dev
+  mandoc
   oclgrind
+  pkg-config
   pocl-opencl-icd
   python3-jsonschema
+  zsh
 )
 
 # Large, or with services that Debian starts when it installs them. Their tests skip where they are absent.

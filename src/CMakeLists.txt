@@ -15,10 +15,24 @@ foreach(family IN LISTS families)
 endforeach()
 
 gpuvet_folder(engine gpuvet_checks)
-gpuvet_folder(supervisor gpuvet_engine)
 gpuvet_folder(output gpuvet_model)
+gpuvet_folder(library gpuvet_engine gpuvet_output)
+gpuvet_folder(memtestcl gpuvet_checks)
+
+if(NOT GPUVET_PROGRAM)
+  return()
+endif()
+
+gpuvet_folder(supervisor gpuvet_engine)
 gpuvet_folder(fleet gpuvet_output)
 gpuvet_folder(cli gpuvet_supervisor gpuvet_fleet CLI11::CLI11)
 
 gpuvet_program(gpuvet main.cpp)
 target_link_libraries(gpuvet PRIVATE gpuvet_cli)
+
+# Run during the build, to write the man page and the completion scripts.
+gpuvet_folder(manual gpuvet_cli)
+gpuvet_program(gpuvet_write_manual write_manual.cpp)
+target_link_libraries(gpuvet_write_manual PRIVATE gpuvet_manual)
+set_target_properties(gpuvet_write_manual PROPERTIES
+  EXCLUDE_FROM_ALL ON RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

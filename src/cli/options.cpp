@@ -3,11 +3,15 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/syntax.hpp"
 #include "model/text.hpp"
 #include "output/formats.hpp"
 
 namespace gpuvet::cli {
 namespace {
+
+constexpr const char* purpose =
+    "Proves that a GPU stores and computes correctly, or says exactly how it does not.";
 
 // The last one given counts, so that a wrapper's default can be overridden.
 void add_text(CLI::App& app, const std::string& name, const std::string& type, Text& target,
@@ -150,7 +154,7 @@ std::optional<output::ExitStyle> find_exit_style(const std::vector<std::string>&
 
 Options parse_options(const std::vector<std::string>& command_line) {
   Options options{.command_line = command_line, .began = monotonic_now()};
-  CLI::App app("Proves that a GPU stores and computes correctly, or says exactly how it does not.", "gpuvet");
+  CLI::App app(purpose, "gpuvet");
   define_commands(app, options);
   try {
     app.parse(std::vector<std::string>(command_line.rbegin(), command_line.rend() - 1));
@@ -171,6 +175,13 @@ Options parse_options(const std::vector<std::string>& command_line) {
     if (options.format) throw UsageError("--exit-style prints one line; use --report, not --format");
   }
   return options;
+}
+
+Syntax program_syntax() {
+  Options unused;
+  CLI::App app(purpose, "gpuvet");
+  define_commands(app, unused);
+  return syntax_of(app);
 }
 
 }  // namespace gpuvet::cli

@@ -1,0 +1,62 @@
+# What cmake --install installs. Nothing in it names the prefix, so the tree can be moved.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# Not share/doc/PARENT, where this is part of another project.
+set(doc_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/gpuvet)
+install(FILES LICENSE DESTINATION ${doc_folder})
+
+# Everything that is installed, without the tests.
+add_custom_target(gpuvet_installed ALL)
+add_dependencies(gpuvet_installed gpuvet_shared)
+
+install(TARGETS gpuvet_shared EXPORT gpuvet INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS gpuvet_memtestcl_header EXPORT gpuvet
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/gpuvet/compat)
+install(DIRECTORY include/gpuvet TYPE INCLUDE)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpuvet)
+write_basic_package_version_file(gpuvet-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT gpuvet NAMESPACE gpuvet:: FILE gpuvet-targets.cmake DESTINATION ${package_folder})
+install(FILES cmake/gpuvet-config.cmake ${PROJECT_BINARY_DIR}/gpuvet-config-version.cmake
+  DESTINATION ${package_folder})
+
+file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+foreach(name gpuvet gpuvet-memtestCL)
+  configure_file(cmake/${name}.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
+
+if(NOT GPUVET_PROGRAM)
+  return()
+endif()
+
+add_dependencies(gpuvet_installed gpuvet)
+install(TARGETS gpuvet)
+install(FILES README.md DESTINATION ${doc_folder})
+install(DIRECTORY docs DESTINATION ${doc_folder})
+
+# The older tools' names are in a folder that is on nobody's PATH, so that they replace nothing unasked.
+set(link_names memtestCL memtestcl ocl_memtest cuda_memtest gpu_burn gpu-burn)
+set(link_folder lib/gpuvet/compat)
+file(RELATIVE_PATH link_target ${CMAKE_INSTALL_PREFIX}/${link_folder} ${CMAKE_INSTALL_FULL_BINDIR}/gpuvet)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${link_folder})
+foreach(name IN LISTS link_names)
+  file(CREATE_LINK ${link_target} ${PROJECT_BINARY_DIR}/${link_folder}/${name} SYMBOLIC)
+endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/${link_folder}/ DESTINATION ${link_folder})
+
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(STATUS "gpuvet: no man page or completion without CMAKE_CROSSCOMPILING_EMULATOR")
+  return()
+endif()
+
+set(manual ${PROJECT_BINARY_DIR}/manual)
+add_custom_command(OUTPUT ${manual}/gpuvet.1 ${manual}/gpuvet.bash ${manual}/_gpuvet
+  COMMAND gpuvet_write_manual ${manual} ${link_names}
+  DEPENDS gpuvet_write_manual VERBATIM)
+add_custom_target(gpuvet_manual_files DEPENDS ${manual}/gpuvet.1)
+add_dependencies(gpuvet_installed gpuvet_manual_files)
+install(FILES ${manual}/gpuvet.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${manual}/gpuvet.bash RENAME gpuvet DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${manual}/_gpuvet DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)

@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+if(NOT TARGET OpenCL::OpenCL)
+  find_dependency(OpenCL)
+endif()
+include("${CMAKE_CURRENT_LIST_DIR}/gpuvet-targets.cmake")
