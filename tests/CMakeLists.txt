@@ -45,3 +45,5 @@ endforeach()
 
 find_library(OPENBLAS openblas REQUIRED)
 target_link_libraries(test_blas PRIVATE ${OPENBLAS})
+
+add_subdirectory(install)

@@ -8,7 +8,7 @@
 namespace gpuvet::manual {
 namespace {
 
-constexpr const char* zsh_no_action = " ";
+constexpr const char* zsh_name_only = " ";
 
 constexpr const char* zsh_after_dashes = R"(  local dashes=${words[(i)--]}
   if ((dashes < CURRENT)); then
@@ -48,7 +48,7 @@ std::string zsh_action(const cli::Argument& argument) {
     case setting:
       return fmt::format("{{compadd -S \"\" - {}}}", choices);
     default:
-      return choices.empty() ? zsh_no_action : fmt::format("({})", choices);
+      return choices.empty() ? zsh_name_only : fmt::format("({})", choices);
   }
 }
 
@@ -63,9 +63,11 @@ std::string zsh_arguments(const cli::Syntax& command) {
       add(fmt::format("*{}{}[{}]{}", name, flag ? "" : "=", zsh_escaped(option.summary), value));
     }
   }
-  // An operand with nothing to offer would keep zsh from offering the options.
-  if (!command.operands.empty() && zsh_action(command.operands.front()) != zsh_no_action) {
-    add(fmt::format("*:{}:{}", command.operands.front().value_name, zsh_action(command.operands.front())));
+  if (!command.operands.empty()) {
+    const cli::Argument& operand = command.operands.front();
+    // Zsh would show the operand's name rather than complete an option.
+    const std::string action = zsh_action(operand) == zsh_name_only ? "()" : zsh_action(operand);
+    add(fmt::format("*:{}:{}", operand.value_name, action));
   }
   return text + "\n";
 }
