@@ -11,29 +11,6 @@
 namespace gpuvet::cli {
 namespace {
 
-Level parse_level(const std::string& text) {
-  if (const std::optional<Level> level = from_name<Level>(to_lower(text))) return *level;
-  throw UsageError("unknown level; use quick, standard or thorough");
-}
-
-Seconds parse_positive_time(const std::string& text) {
-  const Seconds time = parse_time(text);
-  if (time <= Seconds(0)) throw UsageError("it must be more than zero");
-  return time;
-}
-
-Seconds parse_hang_timeout(const std::string& text) {
-  const Seconds time = parse_time(text);
-  if (time < Seconds(1)) throw UsageError("it must be at least 1s, or a healthy device would be called hung");
-  return time;
-}
-
-std::uint64_t parse_positive_count(const std::string& text) {
-  const std::uint64_t count = parse_count(text);
-  if (count == 0) throw UsageError("it must be at least 1");
-  return count;
-}
-
 Injection parse_injection(const std::string& text, const RunRequest& request) {
   const std::optional<Injection> injection = from_name<Injection>(to_lower(text));
   if (!injection) throw UsageError("unknown fault; use bit-flip or hang");

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "checks/check.hpp"
+#include "model/names.hpp"
 #include "model/text.hpp"
 
 namespace gpuvet {
@@ -75,6 +76,29 @@ void require_matching_benchmarks(const std::vector<std::string>& globs) {
 }
 
 }  // namespace
+
+Level parse_level(const std::string& text) {
+  if (const std::optional<Level> level = from_name<Level>(to_lower(text))) return *level;
+  throw UsageError("unknown level; use quick, standard or thorough");
+}
+
+Seconds parse_positive_time(const std::string& text) {
+  const Seconds time = parse_time(text);
+  if (time <= Seconds(0)) throw UsageError("it must be more than zero");
+  return time;
+}
+
+Seconds parse_hang_timeout(const std::string& text) {
+  const Seconds time = parse_time(text);
+  if (time < Seconds(1)) throw UsageError("it must be at least 1s, or a healthy device would be called hung");
+  return time;
+}
+
+std::uint64_t parse_positive_count(const std::string& text) {
+  const std::uint64_t count = parse_count(text);
+  if (count == 0) throw UsageError("it must be at least 1");
+  return count;
+}
 
 void require_matching_checks(std::string_view option, const std::vector<std::string>& globs) {
   for (const std::string& glob : globs) {

@@ -11,7 +11,15 @@
 namespace gpuvet::output {
 namespace {
 
-// How much of one pass is done, with each check weighed by its usual time.
+// Empty once the sensors have fallen silent.
+std::string live_readings(const Sample& latest, Seconds now) {
+  if (now - latest.time > Seconds(5)) return "";
+  return (latest.celsius ? fmt::format(" {:.0f}C", *latest.celsius) : "") +
+         (latest.watts ? fmt::format(" {:.0f}W", *latest.watts) : "");
+}
+
+}  // namespace
+
 double share_of_pass(const Plan& plan, const std::string& check, double fraction) {
   Seconds total{1e-9};
   Seconds done{0};
@@ -27,15 +35,6 @@ std::uint64_t errors_of(const DeviceReport& device) {
   for (const CheckResult& check : device.checks) errors += check.tally.words;
   return errors;
 }
-
-// Empty once the sensors have fallen silent.
-std::string live_readings(const Sample& latest, Seconds now) {
-  if (now - latest.time > Seconds(5)) return "";
-  return (latest.celsius ? fmt::format(" {:.0f}C", *latest.celsius) : "") +
-         (latest.watts ? fmt::format(" {:.0f}W", *latest.watts) : "");
-}
-
-}  // namespace
 
 void Progress::follow(Lane& lane, const Event& event) {
   std::visit(Overloaded{

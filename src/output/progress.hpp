@@ -5,6 +5,11 @@
 
 namespace gpuvet::output {
 
+// How much of one pass is done, with each check weighed by its usual time.
+double share_of_pass(const Plan& plan, const std::string& check, double fraction);
+// Wrong words, in all its checks.
+std::uint64_t errors_of(const DeviceReport& device);
+
 struct Terminal {
   std::size_t columns = 80;
   std::size_t rows = 24;

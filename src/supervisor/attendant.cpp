@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "checks/check.hpp"
-#include "model/health_findings.hpp"
+#include "engine/framing.hpp"
 
 namespace gpuvet {
 
@@ -77,13 +77,10 @@ void Attendant::hear(EventBody body) {
 
 // Here rather than in the worker, so that the load ends even if a check does not answer.
 void Attendant::guard_temperature(const Sample& sample) {
-  const std::optional<double> limit = job_.plan.max_celsius;
-  if (!limit || sample.celsius < limit || stopping_) return;
+  const std::optional<Finding> why = overheating(job_.plan, sample, running_ ? running_->check : "");
+  if (!why || stopping_) return;
   const Seconds kill_at = monotonic_now() + Seconds(2);
-  stop(kill_at, kill_at + Seconds(5),
-       make_finding(cause::too_hot,
-                    fmt::format("The card reached {:g} C, so --max-temp {:g} stopped its test{}.",
-                                *sample.celsius, *limit, running_ ? " in " + running_->check : "")));
+  stop(kill_at, kill_at + Seconds(5), why);
 }
 
 void Attendant::after_shift(const Shift& shift) {

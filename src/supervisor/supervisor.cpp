@@ -1,26 +1,17 @@
 #include "supervisor/supervisor.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <list>
 
+#include "engine/framing.hpp"
 #include "model/text.hpp"
-#include "sensors/host.hpp"
 #include "supervisor/attendant.hpp"
 #include "supervisor/census.hpp"
 
 namespace gpuvet {
 namespace {
-
-bool shows_fault(const EventBody& body) {
-  const auto* check = std::get_if<event::CheckFinished>(&body);
-  const auto* found = std::get_if<event::Found>(&body);
-  return std::holds_alternative<event::FaultsFound>(body) ||
-         (check != nullptr && check->status >= Status::fail) ||
-         (found != nullptr && found->finding.severity == Severity::fail);
-}
 
 void report_drivers(const Census& census, const RunRequest& request, const Selection& selection,
                     const Emit& emit) {
@@ -104,9 +95,7 @@ Report supervise(const RunRequest& request,
     };
   };
   const Emit emit = emitter(std::nullopt);
-  emit(event::RunStarted{GPUVET_VERSION,
-                         fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
-                         request.command, sensors::describe_host(), request.plan});
+  emit(run_started(request.command, request.plan));
 
   const Census census = take_census(curfew, request.plan.hang_timeout);
   if (curfew.order()) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "engine/engine.hpp"
+#include "engine/framing.hpp"
 #include "model/json.hpp"
 #include "opencl/discovery.hpp"
 #include "opencl/drivers.hpp"
@@ -66,14 +67,6 @@ cl::Device find_again(const Job& job) {
   }
   if (!same) throw std::runtime_error("its driver no longer lists it");
   return *same;
-}
-
-// The contents are for the checks to judge.
-void require_answer(const opencl::Device& device) {
-  cl_uint word = 0;
-  const cl::Buffer buffer = device.allocate(sizeof word);
-  device.write(buffer, 0, sizeof word, &word);
-  device.read(buffer, 0, sizeof word, &word);
 }
 
 // For --inject hang: falls silent once the first check has begun, as a worker does whose device has stopped,
