@@ -1,0 +1,132 @@
+// The C interface, over the C++ one. No exception leaves it.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "gpuvet/gpuvet.h"
+#include "library/devices.hpp"
+#include "library/visit.hpp"
+#include "model/json.hpp"
+#include "output/formats.hpp"
+
+namespace gpuvet {
+namespace {
+
+char* c_text(const std::string& text) {
+  char* copy = ::strdup(text.c_str());
+  if (copy == nullptr) throw std::bad_alloc();
+  return copy;
+}
+
+template <class Work>
+void guarding(char** error, const Work& work) noexcept {
+  if (error != nullptr) *error = nullptr;
+  try {
+    work();
+  } catch (...) {
+    try {
+      if (error != nullptr) *error = c_text(describe_exception());
+    } catch (const std::bad_alloc&) {
+      return;  // there is no room even for the words
+    }
+  }
+}
+
+struct Wishes {
+  library::Options options;
+  std::string format = "json";
+
+  void add(const std::string& name, const nlohmann::json& value) {
+    if (value.is_structured() || value.is_null()) {
+      throw std::invalid_argument(
+          fmt::format("the option \"{}\" must be a text, a number, true, false or a list of those", name));
+    }
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    if (name != "format") return options.push_back({name, text});
+    try {
+      format = output::format_named(text).name;
+    } catch (const UsageError& error) {
+      throw std::invalid_argument(fmt::format("--format {}: {}", text, error.what()));
+    }
+  }
+};
+
+Wishes read_wishes(const char* text) {
+  nlohmann::json object;
+  try {
+    object = nlohmann::json::parse(text != nullptr ? text : "{}");
+  } catch (const nlohmann::json::exception& error) {
+    throw std::invalid_argument(fmt::format("the options are not JSON: {}", error.what()));
+  }
+  if (!object.is_object())
+    throw std::invalid_argument(R"(the options must be an object, as in {"memory": "4G"})");
+  Wishes wishes;
+  for (const auto& [name, value] : object.items()) {
+    if (!value.is_array()) {
+      wishes.add(name, value);
+      continue;
+    }
+    // An empty "only" would otherwise run the whole level.
+    if (value.empty() && name == "only") throw std::invalid_argument("the option \"only\" names no check");
+    for (const nlohmann::json& item : value) wishes.add(name, item);
+  }
+  return wishes;
+}
+
+}  // namespace
+}  // namespace gpuvet
+
+const char* gpuvet_version() { return gpuvet::library::version(); }
+
+char* gpuvet_list_devices(char** error) {
+  using namespace gpuvet;
+  char* list = nullptr;
+  guarding(error, [&] {
+    std::vector<DeviceInfo> devices;
+    for (const opencl::Discovered& found : discover_devices()) devices.push_back(found.info);
+    list = c_text(to_json(devices));
+  });
+  return list;
+}
+
+cl_device_id gpuvet_find_device(const char* selector, char** error) {
+  using namespace gpuvet;
+  cl_device_id device = nullptr;
+  guarding(error, [&] { device = library::find_device(selector != nullptr ? selector : "gpu").id; });
+  return device;
+}
+
+int gpuvet_run(cl_context context, cl_device_id device, const char* options, gpuvet_callback callback,
+               void* user, char** report, char** error) {
+  using namespace gpuvet;
+  if (report != nullptr) *report = nullptr;
+  int status = GPUVET_INCONCLUSIVE;
+  bool began = false;  // from then on, an exception is not about the arguments
+  std::atomic<bool> cancel = false;
+  const auto on_progress = [&](const library::Progress& now) {
+    began = true;
+    const gpuvet_progress progress{now.check.c_str(), now.pass, now.fraction, now.errors};
+    if (callback != nullptr && callback(&progress, user) != 0) cancel = true;
+  };
+  const auto work = [&] {
+    try {
+      const Wishes wishes = read_wishes(options);
+      const library::Report result = context != nullptr
+                                         ? library::run(context, device, wishes.options, on_progress, &cancel)
+                                         : library::run(device, wishes.options, on_progress, &cancel);
+      // A fault stands even if there is no room for its report.
+      if (result.verdict() == library::Verdict::fail) status = GPUVET_FAIL;
+      if (report != nullptr) *report = c_text(result.render(wishes.format));
+      status = static_cast<int>(result.verdict());
+    } catch (const std::invalid_argument&) {
+      if (!began) status = GPUVET_BAD_USAGE;
+      throw;
+    }
+  };
+  guarding(error, work);
+  return status;
+}
+
+void gpuvet_free(char* text) { std::free(text); }

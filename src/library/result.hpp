@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gpuvet/gpuvet.hpp"
+#include "model/report.hpp"
+
+namespace gpuvet {
+
+struct library::Report::State {
+  gpuvet::Report report;
+};
+
+}  // namespace gpuvet

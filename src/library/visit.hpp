@@ -1,0 +1,17 @@
+// Sees one device through a plan in the caller's process, where no worker can be killed or started again.
+#pragma once
+
+#include "library/journal.hpp"
+#include "opencl/cl.hpp"
+
+namespace gpuvet {
+
+// With a null `context`, the run makes its own. Trouble with the device becomes events, and the journal hears
+// no more once this has returned.
+void visit_device(const cl::Context& context, const cl::Device& device, const DeviceInfo& info, Plan plan,
+                  Journal& journal);
+
+// The exception in flight, in words.
+std::string describe_exception();
+
+}  // namespace gpuvet
