@@ -28,7 +28,9 @@ Pattern Pattern::paired(std::uint32_t even_word, std::uint32_t odd_word) {
   return {Kind::words, {even_word, odd_word, 0, 0}};
 }
 
-Pattern Pattern::rotating(std::uint32_t first) { return {Kind::words, {first, first, 31, 0}}; }
+Pattern Pattern::rotating(std::uint32_t first, std::uint32_t period_words) {
+  return {Kind::words, {first, first, period_words - 1, 0}};
+}
 
 Pattern Pattern::own_address() { return {Kind::address, {}}; }
 

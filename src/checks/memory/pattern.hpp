@@ -13,8 +13,9 @@ class Pattern {
 
   static Pattern constant(std::uint32_t word) { return paired(word, word); }
   static Pattern paired(std::uint32_t even_word, std::uint32_t odd_word);
-  // `first` in word 0, rotated left by one bit more in each word after it.
-  static Pattern rotating(std::uint32_t first);
+  // `first` in word 0, rotated left by one bit more in each word after it. It starts again after
+  // `period_words`, a power of two up to 32.
+  static Pattern rotating(std::uint32_t first, std::uint32_t period_words = 32);
   // Each 8 bytes hold their own byte offset in the region.
   static Pattern own_address();
   static Pattern random(std::uint64_t seed);
