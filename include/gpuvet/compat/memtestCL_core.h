@@ -1,7 +1,7 @@
 // The programming interface of memtestCL, on gpuvet's engine. Put this folder on the include path, and link
 // with -lgpuvet -lOpenCL. docs/memtestcl-header.md is the manual.
 //
-// Sizes are MiB. Error counts are wrong bits, and stop at 0xffffffff. Nothing here prints, exits or throws.
+// Sizes are MiB. Error counts are wrong bits, and stop at 0xffffffff. Nothing here prints or exits.
 // An object serves one thread at a time. This file must stay valid C++98.
 #pragma once
 
@@ -150,8 +150,7 @@ class memtestMultiTester : public memtestTesterBase {
 
   // The device's largest buffer.
   uint get_allocation_unit() const;
-  // These two are 0 while nothing is allocated.
-  uint max_bandwidth_size() const;
+  // 0 while nothing is allocated.
   uint workgroup_size() const;
 
  protected:
