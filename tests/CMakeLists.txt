@@ -45,5 +45,7 @@ endforeach()
 
 find_library(OPENBLAS openblas REQUIRED)
 target_link_libraries(test_blas PRIVATE ${OPENBLAS})
+target_link_libraries(test_library PRIVATE gpuvet_library)
+target_link_libraries(test_memtestcl PRIVATE gpuvet_memtestcl)
 
 add_subdirectory(install)
