@@ -10,11 +10,11 @@ namespace {
 
 bool find_device(cl_device_type type, cl_device_id& device) {
   cl_uint count = 0;
-  if (clGetPlatformIDs(0, NULL, &count) != CL_SUCCESS || count == 0) return false;
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return false;
   std::vector<cl_platform_id> platforms(count);
-  clGetPlatformIDs(count, &platforms[0], NULL);
+  clGetPlatformIDs(count, &platforms[0], nullptr);
   for (cl_uint index = 0; index < count; ++index) {
-    if (clGetDeviceIDs(platforms[index], type, 1, &device, NULL) == CL_SUCCESS) return true;
+    if (clGetDeviceIDs(platforms[index], type, 1, &device, nullptr) == CL_SUCCESS) return true;
   }
   return false;
 }
@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   cl_int status = CL_SUCCESS;
-  cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+  cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);
   if (status != CL_SUCCESS) {
     fprintf(stderr, "no context: %s\n", descriptionOfError(status));
     return 2;

@@ -47,7 +47,8 @@ const char* descriptionOfError(cl_int code) {
   // Never destroyed, since a destructor that runs at exit may ask.
   static const auto* const descriptions = [] {
     auto* all = new std::map<cl_int, std::string>{{CL_SUCCESS, "Success!"},
-                                                  {CL_DEVICE_NOT_FOUND, "Device not found."}};
+                                                  {CL_DEVICE_NOT_FOUND, "Device not found."},
+                                                  {CL_BUILD_PROGRAM_FAILURE, "Program build failure"}};
     for (cl_int known = -2; known > -100; --known) {
       const std::string name = gpuvet::opencl::error_name(known);
       if (name.starts_with("CL_")) all->emplace(known, in_words(name));

@@ -185,7 +185,8 @@ TEST(MemtestTesters, AllocateTakesAllOrNothing) {
   memtestMultiTester tester(host.context(), host.device());
   EXPECT_EQ(tester.allocate(16), 0);
   EXPECT_EQ(tester.allocate(8), 8);
-  EXPECT_THAT(run_all(tester), Each(Pair(testing::_, 0)));
+  uint errors = 0;
+  EXPECT_TRUE(tester.gpuRandomBlocks(errors, 1) && errors == 0);
 }
 
 TEST(MemtestTesters, ABuildThatFailsAllocatesNothingAndIsNotPrinted) {

@@ -37,6 +37,7 @@ const char* descriptionOfError(cl_int code);
 // Waits for events by sleeping, and releases each one that has ended. It flushes `*queue` or, without that,
 // the events' own queues. Returns CL_INVALID_VALUE when `limit_ms` has passed, and
 // CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST if a command failed.
+// NOLINTNEXTLINE(modernize-use-nullptr)
 cl_int softwaitForEvents(cl_uint count, const cl_event* events, const cl_command_queue* queue = NULL,
                          unsigned sleep_ms = 1, unsigned limit_ms = 15000);
 
