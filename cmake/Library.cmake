@@ -10,6 +10,8 @@ target_link_libraries(gpuvet_shared PUBLIC OpenCL::OpenCL)
 target_include_directories(gpuvet_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(gpuvet_shared PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+# The thread that reads sensors can outlive a run, so its code must outlive dlclose.
+target_link_options(gpuvet_shared PRIVATE LINKER:-z,nodelete)
 set_target_properties(gpuvet_shared PROPERTIES
   OUTPUT_NAME gpuvet EXPORT_NAME gpuvet LINKER_LANGUAGE CXX LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -6,7 +6,7 @@ set(CPACK_GPUVET_LOADER_FOLDER lib/gpuvet/loader)
 file(RELATIVE_PATH program_to_loader
   ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_PREFIX}/${CPACK_GPUVET_LOADER_FOLDER})
 gpuvet_program(gpuvet_portable $<TARGET_OBJECTS:gpuvet>)
-target_link_libraries(gpuvet_portable PRIVATE gpuvet_cli)
+target_link_libraries(gpuvet_portable PRIVATE gpuvet_compat)
 # RUNPATH rather than RPATH, so that LD_LIBRARY_PATH can still choose another loader.
 target_link_options(gpuvet_portable PRIVATE LINKER:--enable-new-dtags)
 set_target_properties(gpuvet_portable PROPERTIES

@@ -140,9 +140,10 @@ void define_commands(CLI::App& app, Options& options) {
   define_fleet_merge(fleet, options.fleet_merge);
 
   // Here for the help. compat::main takes such a command line first, since its flags are not ours.
-  app.add_subcommand("compat", "Take the command line of memtestCL, ocl_memtest, cuda_memtest or gpu_burn")
-      ->prefix_command()
-      ->callback([] { throw UsageError("compat must come before any option"); });
+  CLI::App& compat = *app.add_subcommand("compat", "Take an older tool's command line")->prefix_command();
+  compat.add_option("NAME")->description(
+      "memtestCL, ocl_memtest, cuda_memtest or gpu_burn; its arguments follow");
+  compat.callback([] { throw UsageError("compat must come before any option"); });
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ TEST(CudaMemtest, ThePatternAndTheIterationsReachTheStressTest) {
           "--disable_all --enable_test 10 --num_iterations 5 --pattern 0x1234567800000000 --report " + file,
       "stuck:offset=4,bit=0,value=1");
   EXPECT_THAT(run.err, HasSubstr("expected value=0x12345678, current value=0x12345679"));
-  const Outcome saved{.report = report_from_json(read_small_file(file).value())};
+  const Outcome saved{.report = report_from_json(folder.read("run.json"))};
   EXPECT_EQ(saved.check("memory.stress").metrics.at("verified_bytes"), 6 * 2 * mib);
 }
 
@@ -87,7 +87,7 @@ TEST(CudaMemtest, TheBlockLimitIsACapAndMappedMemoryIsNotCountedAsTheCards) {
                                   "stuck:offset=64,bit=0,value=1");
   EXPECT_EQ(mapped.exit_code, 255);
   EXPECT_THAT(mapped.out, HasSubstr("][0][0 C]:Allocated 2 MB\n"));
-  EXPECT_EQ(report_from_json(read_small_file(file).value()).devices.at(0).memory.tested_bytes, 0);
+  EXPECT_EQ(report_from_json(folder.read("run.json")).devices.at(0).memory.tested_bytes, 0);
 }
 
 TEST(CudaMemtest, TheFadeTestWaitsUntilItIsStoppedAndThatIsNoPass) {
