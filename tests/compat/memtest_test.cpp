@@ -29,13 +29,19 @@ TEST(CudaMemtest, ACleanRunHasEachLabelAndItsEnd) {
 }
 
 TEST(CudaMemtest, EveryTestReportsAPlantedFault) {
-  const Outcome run = run_tool(short_cuda, "lane:mask=0x00030000,word=0x00010000");
+  const Outcome run = run_tool(short_cuda, bad_writes);
   EXPECT_EQ(run.exit_code, 255);
   const Words faulted = matches(run.err, prefix + R"(ERROR: \(test(\d+)\) \d+ errors found in block \d+\n)");
   EXPECT_THAT(faulted, testing::IsSupersetOf({"0", "1", "2", "3", "4", "5", "6", "7", "8", "10"}));
-  EXPECT_THAT(matches(run.err, R"(ERROR: the last (\d+) error addresses)"), testing::Contains("10"));
-  EXPECT_THAT(run.err, testing::Not(HasSubstr("10th error")));
   EXPECT_THAT(run.out, testing::Not(HasSubstr("ERROR")));
+}
+
+TEST(CudaMemtest, AllWrongWordsAreCountedAndTenAreListed) {
+  const Outcome run = run_tool(short_cuda + "--disable_all --enable_test 1",
+                               "wrong:kernel=sweep_write,offset=64,words=300,bit=0");
+  EXPECT_THAT(run.err, HasSubstr("ERROR: (test1) 300 errors found in block 0\n"));
+  EXPECT_THAT(run.err, HasSubstr("ERROR: 9th error"));
+  EXPECT_THAT(run.err, testing::Not(HasSubstr("10th error")));
 }
 
 TEST(CudaMemtest, AFaultHasItsAddressAndValuesAndOnlyItsDeviceIsBlamed) {

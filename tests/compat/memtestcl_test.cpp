@@ -42,15 +42,13 @@ TEST(Memtestcl, ACleanRunHasTheOriginalsLinesAndDoesItsWork) {
   EXPECT_EQ(saved.check("memory.random").passes, 5) << "each logic test writes and verifies all memory too";
 }
 
-// One bit of every word is stuck at one and another at zero, so that no pattern is right.
 TEST(Memtestcl, EveryTestCountsPlantedWrongBitsAndTheSummaryAddsThemUp) {
-  const Outcome run = run_tool("memtestCL 2 2", "lane:mask=0x00030000,word=0x00010000");
+  const Outcome run = run_tool("memtestCL 2 2", bad_writes);
   EXPECT_EQ(run.exit_code, 1) << run.out << run.err;
   const Words found = matches(run.out, counts);
   ASSERT_EQ(found.size(), 26);
   EXPECT_THAT(found, Each(Not("0")));
-  // Zeros twice and ones once, with one wrong bit in each word.
-  EXPECT_EQ(found[0], std::to_string(3 * 2 * mib / 4));
+  EXPECT_EQ(found[3], "8") << "one for each shift";
   EXPECT_EQ(matches(run.out, "(Estimated bandwidth)").size(), 1);
   EXPECT_EQ(matches(run.out, R"((.{40}): 2 failed iterations\n)").size(), 13);
   EXPECT_THAT(run.out, HasSubstr("Memtest86 Modulo-20: 2 failed iterations\n" + std::string(41, ' ') + "(" +

@@ -7,6 +7,10 @@
 
 namespace gpuvet::test {
 
+// Whatever the pattern, one bit is wrong after each sweep that writes.
+inline constexpr const char* bad_writes =
+    "wrong:kernel=*_write*,offset=64,bit=0;wrong:kernel=sweep_invert,offset=64,bit=0";
+
 inline Outcome run_tool(const std::string& arguments, const std::string& faults = "", int devices = 1) {
   return run_gpuvet("compat " + arguments, with_faults("gpu:memory=32M,buffer=16M;" + faults, devices));
 }
