@@ -1,4 +1,4 @@
-// The list of every check.
+// The order of the families. Each lists its own checks, in its checks.hpp.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,7 +9,6 @@
 #include "checks/check.hpp"
 #include "checks/logic/checks.hpp"
 #include "checks/memory/checks.hpp"
-#include "checks/memory/rates.hpp"
 #include "checks/transfer/checks.hpp"
 #include "model/text.hpp"
 
@@ -19,48 +18,23 @@ namespace {
 // burn.pulse is first, while the devices are still in step. burn.power heats the card for the memory checks,
 // which stand together so that the region is taken once. The fade's wait then lets it cool for burn.reload.
 std::vector<Check> listed_checks() {
-  std::vector<Check> checks{
-      burn::pulse_check(),
-      burn::power_check(),
-      memory::address_bits_check(),
-      memory::own_address_check(),
-      memory::march_check(),
-      memory::solid_inversions_check(),
-      memory::backgrounds_check(),
-      memory::random_inversions_check(),
-      memory::byte_inversions_check(),
-      memory::shifting_inversions_check(),
-      memory::walking_byte_check(),
-      memory::true_walking_check(memory::Walker::one, 8),
-      memory::true_walking_check(memory::Walker::zero, 8),
-      memory::true_walking_check(memory::Walker::one, 32),
-      memory::true_walking_check(memory::Walker::zero, 32),
-      memory::random_blocks_check(),
-      memory::host_block_check(),
-      memory::block_move_check(),
-      memory::modulo_check(),
-      memory::scatter_check(),
-      memory::copy_check(),
-      memory::stress_check(),
-      memory::retention_check(),
-      memory::fade_check(),
-      memory::rates_benchmark(),
-      burn::reload_check(),
-  };
-  for (const std::vector<Check>& family : {logic::checks(),
-                                           transfer::checks(),
-                                           api::checks(),
-                                           {matrices::igemm_check()},
-                                           matrices::routine_checks(),
-                                           matrices::path_benchmarks()}) {
-    checks.insert(checks.end(), family.begin(), family.end());
-  }
-  checks.push_back(burn::matrix_check());
-  for (const std::string& load : burn::load_names()) checks.push_back(burn::load_check(load));
-  return checks;
+  return concatenate({{burn::pulse_check(), burn::power_check()},
+                      memory::checks(),
+                      {burn::reload_check()},
+                      logic::checks(),
+                      transfer::checks(),
+                      api::checks(),
+                      matrices::checks(),
+                      burn::closing_checks()});
 }
 
 }  // namespace
+
+std::vector<Check> concatenate(std::initializer_list<std::vector<Check>> lists) {
+  std::vector<Check> all;
+  for (const std::vector<Check>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
 
 const std::vector<Check>& all_checks() {
   static const std::vector<Check> checks = listed_checks();

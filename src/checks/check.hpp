@@ -1,4 +1,4 @@
-// A check is a value. checks/catalog.cpp lists them all.
+// A check is a value. Each family's checks.hpp lists its own.
 #pragma once
 
 #include <array>
@@ -85,6 +85,8 @@ struct Check {
   // The user's settings, with the level's defaults for the rest.
   [[nodiscard]] Settings resolve(Settings settings, Level level) const;
 };
+
+std::vector<Check> concatenate(std::initializer_list<std::vector<Check>> lists);
 
 // In the order in which they run.
 const std::vector<Check>& all_checks();

@@ -1,11 +1,9 @@
 #include "output/formats.hpp"
 
-#include <array>
 #include <filesystem>
 
 #include "model/json.hpp"
 #include "model/text.hpp"
-#include "output/html.hpp"
 
 namespace gpuvet::output {
 namespace {
@@ -21,18 +19,7 @@ const Format& find_format(std::string_view Format::*field, std::string_view want
 
 }  // namespace
 
-std::span<const Format> all_formats() {
-  static constexpr std::array formats{
-      Format{"text", ".txt", render_text},
-      Format{"json", ".json", [](const Report& report, const Style&) { return to_json(report); }},
-      Format{"ocp", ".jsonl", render_ocp},
-      Format{"junit", ".xml", render_junit},
-      Format{"piglit", ".piglit", render_piglit},
-      Format{"prometheus", ".prom", render_prometheus},
-      Format{"html", ".html", render_html},
-  };
-  return formats;
-}
+std::string render_json(const Report& report, const Style& /*style*/) { return to_json(report); }
 
 const Format& format_named(std::string_view name) {
   return find_format(&Format::name, name, "unknown format; use one of ");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/sample_run.hpp"
-#include "output/html.hpp"
+#include "output/formats.hpp"
 
 namespace gpuvet::test {
 

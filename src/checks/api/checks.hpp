@@ -6,8 +6,6 @@
 
 namespace gpuvet::api {
 
-std::vector<Check> checks();
-
 // The family's one program.
 opencl::Source source(const opencl::Device& device);
 
@@ -20,5 +18,12 @@ Check map_check();
 Check sub_buffers_check();
 Check shared_check();
 Check errors_check();
+
+inline std::vector<Check> checks() {
+  std::vector all{flags_check(), sizes_check(),       rectangles_check(), copy_check(),  fill_check(),
+                  map_check(),   sub_buffers_check(), shared_check(),     errors_check()};
+  all.front().programs = [](const opencl::Device& device) { return std::vector{source(device)}; };
+  return all;
+}
 
 }  // namespace gpuvet::api

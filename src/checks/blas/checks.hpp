@@ -11,4 +11,8 @@ std::vector<Check> routine_checks();
 // bench.sgemm to bench.ztrsm.
 std::vector<Check> path_benchmarks();
 
+inline std::vector<Check> checks() {
+  return concatenate({{igemm_check()}, routine_checks(), path_benchmarks()});
+}
+
 }  // namespace gpuvet::matrices

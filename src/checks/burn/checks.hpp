@@ -15,4 +15,11 @@ const std::vector<std::string>& load_names();
 // burn.NAME: that load alone.
 Check load_check(const std::string& name);
 
+// Those that end a run. The catalog gives the other three their places.
+inline std::vector<Check> closing_checks() {
+  std::vector all{matrix_check()};
+  for (const std::string& load : load_names()) all.push_back(load_check(load));
+  return all;
+}
+
 }  // namespace gpuvet::burn

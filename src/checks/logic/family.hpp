@@ -24,11 +24,4 @@ inline Parameter steps_parameter(std::uint64_t steps) {
 // logic_local_memory alone, with an array of that size declared in it.
 opencl::Source declared_local_source(const opencl::Device& device, std::uint64_t size_bytes);
 
-std::vector<Check> lcg_checks();
-std::vector<Check> chain_checks();
-Check native_check();
-std::vector<Check> atomics_checks();
-Check local_memory_check();
-Check cache_check();
-
 }  // namespace gpuvet::logic

@@ -28,6 +28,36 @@ Check copy_check();
 Check stress_check();
 Check fade_check();
 Check retention_check();
+Check rates_benchmark();
+
+// In the order in which they run.
+inline std::vector<Check> checks() {
+  return {
+      address_bits_check(),
+      own_address_check(),
+      march_check(),
+      solid_inversions_check(),
+      backgrounds_check(),
+      random_inversions_check(),
+      byte_inversions_check(),
+      shifting_inversions_check(),
+      walking_byte_check(),
+      true_walking_check(Walker::one, 8),
+      true_walking_check(Walker::zero, 8),
+      true_walking_check(Walker::one, 32),
+      true_walking_check(Walker::zero, 32),
+      random_blocks_check(),
+      host_block_check(),
+      block_move_check(),
+      modulo_check(),
+      scatter_check(),
+      copy_check(),
+      stress_check(),
+      retention_check(),
+      fade_check(),
+      rates_benchmark(),
+  };
+}
 
 // Algorithms that memory.retention runs on its slice too.
 void solid_inversions(Memory& memory);

@@ -1,5 +1,4 @@
-#include "checks/memory/rates.hpp"
-
+#include "checks/memory/checks.hpp"
 #include "checks/memory/memory.hpp"
 
 namespace gpuvet::memory {

@@ -1,5 +1,4 @@
-#include "checks/logic/checks.hpp"
-
+// The programs of the logic checks.
 #include <fmt/format.h>
 
 #include "checks/logic/atomics.cl.hpp"
@@ -23,22 +22,9 @@ opencl::Source program_of(const opencl::Device& device, const std::string& kerne
 
 }  // namespace
 
-std::vector<Check> checks() {
-  std::vector<Check> all;
-  for (const std::vector<Check>& some : {lcg_checks(),
-                                         chain_checks(),
-                                         {native_check()},
-                                         atomics_checks(),
-                                         {local_memory_check(), cache_check()}}) {
-    all.insert(all.end(), some.begin(), some.end());
-  }
-  for (Check& check : all) {
-    check.programs = [](const opencl::Device& device) {
-      std::vector sources{source(device)};
-      if (const std::optional<opencl::Source> whole = whole_local_source(device)) sources.push_back(*whole);
-      return sources;
-    };
-  }
+std::vector<opencl::Source> sources(const opencl::Device& device) {
+  std::vector all{source(device)};
+  if (const std::optional<opencl::Source> whole = whole_local_source(device)) all.push_back(*whole);
   return all;
 }
 
