@@ -1,5 +1,5 @@
-// The report as one page that needs no network, to send to a seller or a vendor.
-// The page's order, its verdict and findings, and what identifies the run and each card.
+// The report as one page that needs no network, to send to a seller or a vendor. This file has its order, its
+// verdict and findings, and what identifies the run and each card.
 #include "output/formats.hpp"
 
 #include <algorithm>
