@@ -82,7 +82,7 @@ def compare_cuda_memtest(program: Path) -> None:
 
 
 def compare_ocl_memtest(program: Path) -> None:
-    """It has no flag for a size, so both take all that they can."""
+    """On a 64-bit driver the original faults in test 0, and above 2 GiB in test 5, so give a copy that avoids those."""
     flags: Command = ["--device", 0, "--num_passes", 1, "--num_iterations", 2]
     last_line = r"OpenCL memtest: 1 GPU\(s\) run \d+\.\d seconds with 1 passes"
     mine = read_memtest(timed_lines([*ours("ocl_memtest"), *flags]), last_line)

@@ -11,7 +11,7 @@ target_compile_options(gpuvet_settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-r
 target_link_libraries(gpuvet_settings INTERFACE fmt::fmt-header-only Threads::Threads)
 
 # Compiles a folder's files in batches: the library headers, not our code, take most of the time of both
-# the compiler and clang-tidy. Names in anonymous namespaces must therefore be unique within a folder.
+# the compiler and clang-tidy. Names in anonymous namespaces must therefore be unique within their namespace.
 function(gpuvet_batch target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 24)
 endfunction()

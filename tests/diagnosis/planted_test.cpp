@@ -19,8 +19,8 @@ constexpr std::string_view quick_memory_checks =
     "memory.scatter,memory.retention";
 
 // A run in two buffers of 2 MiB, and where the layer put its fault.
-struct Planted {
-  Planted(const std::string& rule, int seed, std::string_view checks = quick_memory_checks)
+struct Diagnosed {
+  Diagnosed(const std::string& rule, int seed, std::string_view checks = quick_memory_checks)
       : faults(fmt::format("limits:buffer=2M;{},span=4M,seed={}", rule, seed)) {
     const Scratch folder;
     Environment environment = with_faults(faults);
@@ -49,7 +49,7 @@ struct Planted {
 
 TEST(PlantedFaults, AStuckCellIsNamedWithItsPlaceBitAndValue) {
   for (const int seed : {1, 2, 3}) {
-    const Planted run(fmt::format("stuck:value={}", seed % 2), seed);
+    const Diagnosed run(fmt::format("stuck:value={}", seed % 2), seed);
     ASSERT_THAT(run.outcome.codes(), ElementsAre("stuck-cell")) << seed;
     EXPECT_THAT(run.finding().message,
                 HasSubstr(fmt::format("bit {} of {}is stuck at {}", run.bit, run.place(), seed % 2)));
@@ -58,7 +58,7 @@ TEST(PlantedFaults, AStuckCellIsNamedWithItsPlaceBitAndValue) {
 }
 
 TEST(PlantedFaults, AStuckCellIsStillOneFindingWhenChecksMoveItsData) {
-  const Planted run("stuck:", 4, "--only memory.* --set memory.stress.time=0");
+  const Diagnosed run("stuck:", 4, "--only memory.* --set memory.stress.time=0");
   ASSERT_THAT(run.outcome.codes(), ElementsAre("stuck-cell"));
   EXPECT_THAT(run.finding().message, HasSubstr(run.place()));
 }
@@ -66,14 +66,14 @@ TEST(PlantedFaults, AStuckCellIsStillOneFindingWhenChecksMoveItsData) {
 TEST(PlantedFaults, BridgedAndCoupledCellsAreNotCalledStuck) {
   for (const char* rule : {"bridge:", "coupling:"}) {
     for (const int seed : {1, 2, 3}) {
-      EXPECT_THAT(Planted(rule, seed).outcome.codes(), ElementsAre("wrong-data")) << rule << seed;
+      EXPECT_THAT(Diagnosed(rule, seed).outcome.codes(), ElementsAre("wrong-data")) << rule << seed;
     }
   }
 }
 
 TEST(PlantedFaults, ALaneIsNamedWithItsBit) {
   for (const int bit : {0, 13}) {
-    const Planted run(fmt::format("lane:bit={}", bit), bit, "--only memory.address.*,memory.scatter");
+    const Diagnosed run(fmt::format("lane:bit={}", bit), bit, "--only memory.address.*,memory.scatter");
     ASSERT_THAT(run.outcome.codes(), ElementsAre("bit-lane"));
     EXPECT_THAT(run.finding().message, HasSubstr(fmt::format("bit {} and no other", bit)));
   }
@@ -81,7 +81,7 @@ TEST(PlantedFaults, ALaneIsNamedWithItsBit) {
 
 TEST(PlantedFaults, ALaneAmongAddressesIsNotCalledAliasing) {
   for (const char* rule : {"lane:bit=13,value=0", "lane:bit=13,value=1"}) {
-    EXPECT_THAT(Planted(rule, 1, "--only memory.address.own").outcome.codes(),
+    EXPECT_THAT(Diagnosed(rule, 1, "--only memory.address.own").outcome.codes(),
                 ElementsAre(testing::AnyOf("bit-lane", "wrong-data")))
         << rule;
   }
@@ -89,7 +89,7 @@ TEST(PlantedFaults, ALaneAmongAddressesIsNotCalledAliasing) {
 
 TEST(PlantedFaults, AliasingIsNamedWithItsAddressBit) {
   for (const int seed : {1, 2, 3}) {
-    const Planted run("alias:", seed);
+    const Diagnosed run("alias:", seed);
     ASSERT_THAT(run.outcome.codes(), ElementsAre("address-aliasing")) << seed;
     EXPECT_THAT(run.finding().message,
                 HasSubstr(fmt::format("address bit {} ", std::countr_zero(run.offset ^ run.second_offset))));
@@ -102,7 +102,7 @@ TEST(PlantedFaults, AFadingCellIsRetentionAndItsCommandShowsItAgain) {
   // Compiling a kernel for the first time takes long enough for a cell to fade in any check.
   run_checks(checks + " --memory 4M", "limits:buffer=2M");
   for (const int seed : {1, 2}) {
-    const Planted run("fade:ms=500", seed, checks);
+    const Diagnosed run("fade:ms=500", seed, checks);
     ASSERT_THAT(run.outcome.codes(), ElementsAre("retention")) << seed;
     EXPECT_THAT(run.finding().message, HasSubstr(run.place()));
     EXPECT_THAT(run.reproduce().codes(), ElementsAre("retention"));
@@ -112,7 +112,7 @@ TEST(PlantedFaults, AFadingCellIsRetentionAndItsCommandShowsItAgain) {
 // Which launches verify without overwriting is the checks' own business, so every launch misreads.
 TEST(PlantedFaults, AMisreadOfAGoodCellIsABadRead) {
   for (const int seed : {1, 2, 3}) {
-    const Planted run("misread:", seed, "--only memory.scatter");
+    const Diagnosed run("misread:", seed, "--only memory.scatter");
     ASSERT_THAT(run.outcome.codes(), ElementsAre("bad-read")) << seed;
     EXPECT_THAT(run.finding().message, HasSubstr(run.place()));
   }
