@@ -4,23 +4,39 @@
 #include <optional>
 #include <thread>
 #include <tuple>
+#include <utility>
 
 #include "layer.hpp"
 
 namespace fault_layer {
 namespace {
 
+// How often a wait polls depends on the clock, so only its first look has a number.
+bool is_repeated_poll(std::string_view call) {
+  thread_local std::string_view previous;
+  return std::exchange(previous, call) == call && call == "clGetEventInfo";
+}
+
 // Returns the error that the call is to give instead of running.
 std::optional<cl_int> interfere(const char* call) {
   static std::mutex mutex;
+  const bool repeated = is_repeated_poll(call);
   for (Rule& rule : rules()) {
     const std::string& kind = rule.kind();
     if (kind != "fail" && kind != "block" && kind != "crash" && kind != "trace") continue;
+    if (!rule.is_active() || !rule.matches("call", call)) continue;
+    std::string line = kind + " " + call;
+    if (rule.has("site")) {
+      if (repeated) continue;
+      const std::string site = call_site();
+      if (!rule.matches("site", site)) continue;
+      line += " " + site;
+    }
     {
       const std::lock_guard lock(mutex);
-      if (!rule.is_active() || !rule.matches("call", call) || !rule.fires()) continue;
+      if (!rule.fires()) continue;
     }
-    log(kind + " " + call);
+    log(line);
     if (kind == "fail") return -static_cast<cl_int>(rule.number("code", -CL_OUT_OF_RESOURCES));
     if (kind == "block") std::this_thread::sleep_for(std::chrono::milliseconds(rule.number("ms", 3'600'000)));
     if (kind == "crash") {
@@ -49,7 +65,10 @@ struct Gate<Member, Result (*)(Arguments...)> {
     if constexpr (std::is_same_v<Result, cl_int>) {
       return *error;
     } else {
-      if (cl_int* code = std::get<sizeof...(Arguments) - 1>(all)) *code = *error;
+      const auto last = std::get<sizeof...(Arguments) - 1>(all);
+      if constexpr (std::is_same_v<decltype(last), cl_int* const>) {
+        if (last != nullptr) *last = *error;
+      }
       return nullptr;
     }
   }
@@ -61,6 +80,7 @@ void gate(cl_icd_dispatch& table, const char* name) {
   This::name = name;
   This::inner = table.*Member;
   table.*Member = This::call;
+  if (!active_rules("gates").empty()) log(std::string("gate ") + name);
 }
 
 }  // namespace
@@ -75,13 +95,20 @@ void install_calls(cl_icd_dispatch& table) {
   GATE(clGetPlatformInfo);
   GATE(clGetDeviceIDs);
   GATE(clGetDeviceInfo);
+  GATE(clRetainDevice);
+  GATE(clReleaseDevice);
+  GATE(clGetExtensionFunctionAddressForPlatform);
   GATE(clCreateContext);
+  GATE(clRetainContext);
   GATE(clReleaseContext);
   GATE(clCreateCommandQueue);
+  GATE(clGetCommandQueueInfo);
+  GATE(clRetainCommandQueue);
   GATE(clReleaseCommandQueue);
   GATE(clCreateBuffer);
   GATE(clCreateSubBuffer);
   GATE(clCreateImage);
+  GATE(clRetainMemObject);
   GATE(clReleaseMemObject);
   GATE(clGetMemObjectInfo);
   GATE(clCreateProgramWithSource);
@@ -89,14 +116,21 @@ void install_calls(cl_icd_dispatch& table) {
   GATE(clBuildProgram);
   GATE(clGetProgramInfo);
   GATE(clGetProgramBuildInfo);
+  GATE(clRetainProgram);
+  GATE(clReleaseProgram);
   GATE(clCreateKernel);
   GATE(clSetKernelArg);
   GATE(clGetKernelInfo);
   GATE(clGetKernelWorkGroupInfo);
+  GATE(clRetainKernel);
+  GATE(clReleaseKernel);
   GATE(clWaitForEvents);
   GATE(clGetEventInfo);
   GATE(clGetEventProfilingInfo);
   GATE(clCreateUserEvent);
+  GATE(clSetUserEventStatus);
+  GATE(clRetainEvent);
+  GATE(clReleaseEvent);
   GATE(clFlush);
   GATE(clFinish);
   GATE(clEnqueueReadBuffer);
@@ -110,6 +144,7 @@ void install_calls(cl_icd_dispatch& table) {
   GATE(clEnqueueUnmapMemObject);
   GATE(clEnqueueNDRangeKernel);
   GATE(clEnqueueMarkerWithWaitList);
+  GATE(clEnqueueBarrierWithWaitList);
 #undef GATE
 }
 

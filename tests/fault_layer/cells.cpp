@@ -59,6 +59,7 @@ struct CellFault {
   std::uint64_t last_byte = 0;  // it acts once the buffers reach this far
   std::function<void(const Cells&)> after;
   std::function<void(const Cells&, bool is_launch)> before = [](const Cells&, bool) {};
+  std::optional<bool> is_planted{};  // as the log last said
 };
 
 std::uint64_t span_of(const Rule& rule) { return rule.number("span", 8 << 20); }
@@ -82,6 +83,7 @@ CellFault stuck(Rule& rule) {
 CellFault lane(Rule& rule) {
   const auto mask = static_cast<cl_uint>(rule.number("mask", 1U << rule.drawn("bit", 32)));
   const auto value = static_cast<cl_uint>(rule.number("word", rule.drawn("value", 2) != 0 ? ~0U : 0U));
+  logged(rule, std::countr_zero(mask));
   return {0, [=](const Cells& cells) {
             constexpr std::size_t step_bytes = 1 << 20;
             for (std::uint64_t offset = 0; offset + step_bytes <= cells.size_bytes(); offset += step_bytes) {
@@ -110,6 +112,7 @@ CellFault coupling(Rule& rule) {
     aggressor = victim / window * window + aggressor % window;
   }
   if (aggressor / 32 == victim / 32) aggressor ^= 32;
+  logged(rule, aggressor);
   return {std::max(victim, aggressor) / 8,
           [=, edge = rule.drawn("edge", 2) != 0, effect = rule.drawn("effect", 2),
            was = std::optional<bool>()](const Cells& cells) mutable {
@@ -201,7 +204,13 @@ void for_each_fault(cl_command_queue queue, const std::function<void(CellFault&,
   for (auto& [rule, fault] : cell_faults()) {
     if (!rule->is_active()) continue;
     const Cells cells(queue);
-    if (fault.last_byte < cells.size_bytes()) act(fault, cells);
+    const bool is_inside = fault.last_byte < cells.size_bytes();
+    if (fault.is_planted != true && fault.is_planted != is_inside) {
+      fault.is_planted = is_inside;
+      log(is_inside ? "planted " + rule->kind()
+                    : "unplanted " + rule->kind() + ": no buffer of 2 MiB or more holds it yet");
+    }
+    if (is_inside) act(fault, cells);
   }
 }
 

@@ -18,6 +18,7 @@ std::vector<Rule*> firing(const std::string& kind, cl_kernel kernel) {
   std::vector<Rule*> found = active_rules(kind);
   std::erase_if(found,
                 [&](Rule* rule) { return !rule->matches("kernel", name_of(kernel)) || !rule->fires(); });
+  if (!found.empty() && (kind == "idle" || kind == "partial")) log(kind + " " + name_of(kernel));
   return found;
 }
 
@@ -37,7 +38,8 @@ void spoil_result(const Rule& rule, cl_command_queue queue, cl_kernel kernel) {
   const std::uint64_t offset = rule.drawn("offset", rule.number("span", buffer.size_bytes)) / 4 * 4;
   std::vector<cl_uint> words(rule.number("words", 1));
   const std::size_t size = 4 * words.size();
-  if (offset + size > buffer.size_bytes) return;
+  if (offset + size > buffer.size_bytes) return log("unplanted wrong: the buffer ends before that offset");
+  log("wrong " + name_of(kernel) + " " + std::to_string(offset));
   driver().clEnqueueReadBuffer(queue, buffer.handle, CL_TRUE, rule.number("source", offset), size,
                                words.data(), 0, nullptr, nullptr);
   const cl_uint flipped = rule.has("source") ? 0 : 1U << rule.drawn("bit", 32);

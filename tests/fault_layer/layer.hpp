@@ -44,6 +44,9 @@ std::vector<Rule*> active_rules(const std::string& kind);
 // Appends a line to $FAULT_LAYER_LOG.
 void log(const std::string& line);
 
+// A digest of the program's frames on this thread's stack, which is the same in every run of one build.
+std::string call_site();
+
 // The driver's own functions.
 cl_icd_dispatch& driver();
 

@@ -57,6 +57,8 @@ class Damage {
         bit_(rule.has("drop") ? std::nullopt : std::optional(rule.drawn("bit", 32))),
         bytes_(std::min<std::size_t>(rule.number("drop", 4), size - offset_)) {}
 
+  [[nodiscard]] std::size_t offset() const { return offset_; }
+
   // A dropped part keeps what the destination holds at this call; without the call, zeros.
   void remember(const Destination& destination) {
     if (!bit_) destination.exchange(offset_, bytes_, false);
@@ -96,8 +98,7 @@ std::vector<Damage> damage_for(const std::string& call, const std::string& direc
   for (Rule* rule : active_rules("corrupt")) {
     if (size == 0 || size < rule->number("least", 0) || size > rule->number("most", size)) continue;
     if (!rule->matches("call", call) || !rule->matches("direction", direction) || !rule->fires()) continue;
-    log("corrupt " + call);
-    damage.emplace_back(*rule, size);
+    log("corrupt " + call + " " + std::to_string(damage.emplace_back(*rule, size).offset()));
   }
   return damage;
 }
