@@ -32,7 +32,8 @@ RUNS = {
     "transfer": Short("--memory 4M --only transfer.duplex --set transfer.*.mib=1 --set transfer.*.rounds=1"),
     "api": Short("--only api.rectangles,api.map,api.sub_buffers --case *.2d,read.plain,kernel"),
     "blas": Short("--only blas.sgemm.image --case square.exact --set blas.*.size=16"),
-    "burn": Short("--memory 2M --only burn.int32 --set burn.*.time=0"),
+    # The small buffers keep the products at their smallest, whatever the clock says.
+    "burn": Short("--memory 2M --only burn.int32 --set burn.*.time=0", "limits:buffer=100K"),
     "build": Short("--only api.sub_buffers --case kernel", cached=False, functions="*Program*"),
     # A GPU has its programs built on other threads, its buffers timed and its caches flushed.
     "gpu": Short("--memory 1M --only memory.scatter --set memory.scatter.reads=1", "gpu"),
@@ -129,9 +130,9 @@ def misjudgements(fault: Fault, trial: Trial, clean: Trial) -> Iterator[str]:
         yield "it was counted as wrong data"
     if trial.report["verdict"] == "pass":
         yield from work_left_out(trial, clean)
-    # Each of three cases in a row may hang, and a worker that has finished gets five seconds to exit.
-    if fault.kind == "block" and "deadline" not in trial.codes and trial.seconds_after_marker > 3 * HANG_TIMEOUT + 3:
-        yield f"it ended {trial.seconds_after_marker:.0f} s after the call blocked"
+    in_build = re.search("Program|(Retain|Release)Device", fault.call.function)
+    if trial.codes == ["deadline"] and not in_build and trial.seconds_after_marker > 2 * HANG_TIMEOUT:
+        yield "only the deadline ended it"
 
 
 def inflict(fault: Fault) -> Trial:
@@ -193,22 +194,17 @@ def main() -> None:
 
     outcomes: defaultdict[tuple[str, bool], Counter[str]] = defaultdict(Counter)
     wrong: Counter[tuple[str, bool]] = Counter()
-    unwatched: set[str] = set()
     for _, found in pool.each(lambda fault: endings(fault, clean[fault.call.run]), faults, per_core=8):
         for ending in found:
             row = (ending.fault.kind, ending.fault.lasting)
             outcomes[row][ending.outcome] += 1
             wrong[row] += bool(ending.problems)
-            if ending.outcome == "deadline":
-                unwatched.add(ending.fault.call.function)
             if ending.problems:
                 print(f"WRONG: {'; '.join(ending.problems)}\n  {ending.command}", flush=True)
     trials.print_table(["Fault", "Runs", "Ended wrongly", "Outcomes"], [
         [kind + (", from then on" if lasting else ", once"), counts.total(), wrong[kind, lasting],
          ", ".join(f"{name} {count}" for name, count in counts.most_common())]
         for (kind, lasting), counts in sorted(outcomes.items())])
-    if unwatched:
-        print(f"The deadline ended blocks in {', '.join(sorted(unwatched))}.")
     print(pool.cost())
     reached = sum(counts.total() - counts["not reached"] for counts in outcomes.values())
     raise SystemExit(1 if wrong.total() or not reached else 0)

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from functools import cache
 
 import trials
-from fault_kinds import DEVICE, KINDS, SIZE, Planting, draw, message_of
+from fault_kinds import DEVICE, KINDS, SIZE, STAND_INS, Planting, draw, message_of
 from harness import BIN, output_of
 from trials import Pool, Trial
 
@@ -29,10 +29,7 @@ def quick_checks(glob: str) -> list[str]:
 
 
 def selecting(family: str) -> str:
-    # PoCL has no matrix units for the quick level's burn, so a burn on the vector units stands in.
-    if family.startswith("burn."):
-        return f"--memory {SIZE} --only {family} --set {family}.time=0.1"
-    return f"--memory {SIZE} --only {','.join(quick_checks(family))}"
+    return f"--memory {SIZE} " + STAND_INS.get(family, f"--only {','.join(quick_checks(family))}")
 
 
 def warm_up(pool: Pool, families: list[str]) -> dict[str, list[str]]:
@@ -106,7 +103,7 @@ def campaign(pool: Pool, options: argparse.Namespace) -> bool:
         for name in counts for mine in [marks[name]]])
     total = sum(marks.values(), Counter[str]())
     print(f"{total['planted']} faults, and {total['errors']} errors of the campaign. {total['whole']} met the whole "
-          "quick level, and the rest only its checks of their family; the burn's met burn.fp32.")
+          f"quick level; the rest met only its checks of their family, or {' or '.join(STAND_INS)}.")
     good = total["planted"] > 0 and total["errors"] == 0
     for start, target in TARGETS.items():
         mine = sum((marks[name] for name in counts if name.startswith(start)), Counter[str]())

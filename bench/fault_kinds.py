@@ -12,6 +12,9 @@ from trials import Trial
 SIZE = "4M"
 BUFFER_BYTES = 2 * MIB
 DEVICE = "limits:buffer=2M"
+# The quick level has no idle wait, and PoCL has no matrix units for its burn.
+STAND_INS = {"burn.fp32": "--only burn.fp32 --set burn.fp32.time=0.1",
+             "memory.fade": "--only memory.march,memory.fade --set memory.fade.wait=0.6"}
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Kind:
     is_placed: Callable[[Trial], bool] | None = None
     kernels: str = ""
     evidence: str = "planted"  # how the log's line begins when the fault was really made
-    in_quick: bool = True  # whether the quick level on PoCL has anything for it to hit
+    in_quick: bool = True  # or else `checks` is one of STAND_INS
 
 
 def message_of(trial: Trial) -> str:
@@ -63,12 +66,11 @@ def names_pages(trial: Trial) -> bool:
     return named is not None and {int(text, 16) // 4096 * 4096 for text in named.groups()} == pages
 
 
-def lists_word(evidence: str) -> Callable[[Trial], bool]:
-    def is_placed(trial: Trial) -> bool:
-        listed = {fault["offset"] for check in trial.checks for fault in check["faults"]}
-        return bool(listed) and listed <= {int(line[1]) for line in trial.logged(evidence)}
-
-    return is_placed
+def lists_only_spoiled_words(trial: Trial) -> bool:
+    """A double that is held to a rounded value may differ from it in both its words."""
+    spoiled = {int(line[1]) for line in trial.logged("corrupt") + trial.logged("wrong")}
+    listed = [(fault["offset"], "beyond rounding" in fault["detail"]) for check in trial.checks for fault in check["faults"]]
+    return bool(listed) and all(offset in spoiled or (rounded and offset ^ 4 in spoiled) for offset, rounded in listed)
 
 
 def in_memory(rule: str, count: int, code: str, is_placed: Callable[[Trial], bool]) -> Kind:
@@ -76,11 +78,12 @@ def in_memory(rule: str, count: int, code: str, is_placed: Callable[[Trial], boo
 
 
 def in_transit(keys: str, count: int, code: str) -> Kind:
-    return Kind(f"corrupt:least=1M,nth=NTH,{keys}", count, "transfer.*", code, lists_word("corrupt"), evidence="corrupt")
+    return Kind(f"corrupt:least=1M,{keys}", count, "transfer.*", code, lists_only_spoiled_words, evidence="corrupt")
 
 
-def in_result(keys: str, count: int, checks: str, kernels: str, in_quick: bool = True) -> Kind:
-    return Kind(f"wrong:kernel=KERNEL,{keys}", count, checks, "wrong-data", lists_word("wrong"), kernels, "wrong", in_quick)
+def in_result(keys: str, count: int, checks: str, kernels: str) -> Kind:
+    return Kind(f"wrong:kernel=KERNEL,{keys}", count, checks, "wrong-data", lists_only_spoiled_words, kernels,
+                "wrong", checks not in STAND_INS)
 
 
 def in_launch(kind: str, count: int) -> Kind:
@@ -97,14 +100,20 @@ KINDS = {
     "coupling in 4 KiB": in_memory("coupling:near=4K", 100, "wrong-data", names_victim),
     "lane": in_memory("lane:", 30, "bit-lane", names_lane),
     "fade": in_memory("fade:ms=80", 40, "retention", names_victim),
+    "fade, against memory.fade": Kind(f"fade:ms=500,span={SIZE}", 20, "memory.fade", "retention", names_victim,
+                                      in_quick=False),
     "misread in every third launch": in_memory("misread:every=3", 40, "bad-read", names_victim),
-    "one transfer to the device": in_transit("direction=to_device", 30, "host-link"),
-    "one transfer from the device": in_transit("direction=from_device", 30, "host-link"),
-    "one copy on the device": in_transit("direction=on_device", 20, "wrong-data"),
+    "one write": in_transit("call=clEnqueueWriteBuffer,nth=NTH", 20, "host-link"),
+    "one read": in_transit("call=clEnqueueReadBuffer,nth=NTH", 20, "host-link"),
+    "one write that drops 64 bytes": Kind("corrupt:least=1M,call=clEnqueueWriteBuffer,nth=NTH,drop=64", 10, "transfer.*",
+                                          "host-link", evidence="corrupt"),
+    "every mapping": in_transit("call=*[Mm]ap*", 10, "host-link"),
+    "one copy on the device": in_transit("direction=on_device,nth=NTH", 20, "wrong-data"),
     "one logic result": in_result("nth=NTH", 50, "logic.*", "logic_*"),
     "every BLAS product": in_result("span=4K", 30, "blas.*", "multiply"),
     "one BLAS product": in_result("span=4K,nth=NTH", 30, "blas.*", "multiply"),
-    "every burn product": in_result("span=1K", 20, "burn.fp32", "multiply", in_quick=False),
+    "every burn product": in_result("span=1K", 20, "burn.fp32", "multiply"),
+    "one burn product": in_result("span=1K,nth=NTH", 20, "burn.fp32", "multiply"),
     "one idle launch": in_launch("idle", 50),
     "one partial launch": in_launch("partial", 50),
 }
@@ -129,7 +138,7 @@ def draw(name: str, seed: int, launches: dict[str, list[str]]) -> Planting:
     kind = KINDS[name]
     dice = random.Random(f"{name} {seed}")
     if not kind.kernels:
-        return Planting(name, seed, kind.checks, nth=dice.randint(1, 8))
+        return Planting(name, seed, kind.checks, nth=dice.randint(1, 3))
     family, kernel = dice.choice(sorted({(family, kernel) for family, kernels in launches.items() for kernel in kernels
                                          if fnmatch(family, kind.checks) and fnmatch(kernel, kind.kernels)}))
     return Planting(name, seed, family, kernel, dice.randint(1, launches[family].count(kernel)))

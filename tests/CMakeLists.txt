@@ -48,4 +48,5 @@ target_link_libraries(test_blas PRIVATE ${OPENBLAS})
 target_link_libraries(test_library PRIVATE gpuvet_library)
 target_link_libraries(test_memtestcl PRIVATE gpuvet_memtestcl)
 
+add_subdirectory(campaign)
 add_subdirectory(install)

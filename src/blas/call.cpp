@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "opencl/cl.hpp"
+
 namespace gpuvet::blas {
 namespace {
 
@@ -73,7 +75,9 @@ class Validator {
   template <class Fact>
   static Fact fact(const Matrix& matrix, cl_mem_info query) {
     std::array<Fact, 1> value{};
-    clGetMemObjectInfo(matrix.buffer, query, sizeof value, value.data(), nullptr);
+    const cl_int code = clGetMemObjectInfo(matrix.buffer, query, sizeof value, value.data(), nullptr);
+    // Only that code is the caller's mistake.
+    if (code != CL_INVALID_MEM_OBJECT) opencl::require_success(code, "clGetMemObjectInfo");
     return value[0];
   }
 

@@ -1,5 +1,7 @@
 #include "engine/engine.hpp"
 
+#include "gpuvet/blas.hpp"
+
 namespace gpuvet {
 namespace {
 
@@ -36,6 +38,8 @@ std::optional<Engine::Ending> explain_exception(Rig& rig) {
     rig.conclude(error.err() == CL_MEM_OBJECT_ALLOCATION_FAILURE ? cause::not_allocated : cause::api_error,
                  opencl::describe(error));
     return Engine::Ending::after_error;
+  } catch (const blas::Error& error) {
+    rig.conclude(cause::api_error, error.what());
   } catch (const std::bad_alloc&) {
     rig.conclude(cause::not_allocated, "the host ran out of memory");
   }
