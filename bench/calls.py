@@ -3,13 +3,14 @@
 
 import argparse
 import fnmatch
-import os
 import random
 import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
+from operator import attrgetter, eq
 
 import trials
 from harness import BIN, output_of
@@ -88,7 +89,7 @@ def calls_of(clean: dict[str, Trial]) -> list[Call]:
     first = next(iter(clean.values())).logged("trace")
     for name, trial in clean.items():
         trace = trial.logged("trace")
-        common = len(os.path.commonprefix([first, trace])) if calls else 0  # type: ignore[type-var]
+        common = len(list(takewhile(bool, map(eq, first, trace)))) if calls else 0
         seen: Counter[str] = Counter()
         for index, (function, site) in enumerate(trace):
             seen[site] += 1
@@ -149,7 +150,7 @@ def inflict(fault: Fault) -> Trial:
 
 
 def endings(once: Fault, clean: Trial) -> list[Ending]:
-    found = []
+    found: list[Ending] = []
     for fault in (once, replace(once, lasting=True)):
         # A machine that is busy enough can end a run by its short timeouts before the call comes.
         trial = next((one for one in map(inflict, [fault] * 3) if one.logged(fault.kind) or one.problems), None)
@@ -175,7 +176,8 @@ def main() -> None:
     parser.add_argument("--sample", type=int, help="only this many faults, spread over the functions")
     options = parser.parse_args()
     pool = trials.Pool(options)
-    clean = dict(sorted(pool.each(traced, options.runs, timed=False), key=lambda pair: options.runs.index(pair[0])))
+    traces = dict(pool.each(traced, options.runs, timed=False))
+    clean = {name: traces[name] for name in options.runs}
     require_gates(clean)
     calls = [call for call in calls_of(clean) if fnmatch.fnmatch(call.function, options.function)]
     print(f"{len(calls)} calls from {len({call.site for call in calls})} distinct stacks: "
@@ -186,11 +188,12 @@ def main() -> None:
     faults = [Fault(call, kind, dice.choice(ERROR_CODES)) for call in calls for kind in options.kinds]
     dice.shuffle(faults)
     turns: Counter[tuple[str, str, str]] = Counter()
-    ranks = {}
-    for fault in sorted(faults, key=lambda one: one.call.nth):
+    ranks: dict[Fault, tuple[bool, int]] = {}
+    for fault in sorted(faults, key=attrgetter("call.nth")):
         turns[group := (fault.call.run, fault.call.function, fault.kind)] += 1
         ranks[fault] = (fault.call.nth > 1, turns[group])
-    faults = sorted(faults, key=ranks.__getitem__)[:options.sample]
+    faults.sort(key=ranks.__getitem__)
+    faults = faults[:options.sample]
 
     outcomes: defaultdict[tuple[str, bool], Counter[str]] = defaultdict(Counter)
     wrong: Counter[tuple[str, bool]] = Counter()

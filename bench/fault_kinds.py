@@ -13,7 +13,7 @@ SIZE = "4M"
 BUFFER_BYTES = 2 * MIB
 DEVICE = "limits:buffer=2M"
 # The quick level has no idle wait, and PoCL has no matrix units for its burn.
-STAND_INS = {"burn.fp32": "--only burn.fp32 --set burn.fp32.time=0.1",
+STAND_INS = {"burn.fp32": "--only burn.fp32 --set burn.fp32.time=0.5",
              "memory.fade": "--only memory.march,memory.fade --set memory.fade.wait=0.6"}
 
 
@@ -67,10 +67,12 @@ def names_pages(trial: Trial) -> bool:
 
 
 def lists_only_spoiled_words(trial: Trial) -> bool:
-    """A double that is held to a rounded value may differ from it in both its words."""
+    """A double is judged as a number, so either of its words is the right place."""
     spoiled = {int(line[1]) for line in trial.logged("corrupt") + trial.logged("wrong")}
-    listed = [(fault["offset"], "beyond rounding" in fault["detail"]) for check in trial.checks for fault in check["faults"]]
-    return bool(listed) and all(offset in spoiled or (rounded and offset ^ 4 in spoiled) for offset, rounded in listed)
+    listed = [fault for check in trial.checks for fault in check["faults"]]
+    return bool(listed) and all(
+        fault["offset"] in spoiled or (re.search(", (low|high) word", fault["detail"]) and fault["offset"] ^ 4 in spoiled)
+        for fault in listed)
 
 
 def in_memory(rule: str, count: int, code: str, is_placed: Callable[[Trial], bool]) -> Kind:
@@ -78,7 +80,8 @@ def in_memory(rule: str, count: int, code: str, is_placed: Callable[[Trial], boo
 
 
 def in_transit(keys: str, count: int, code: str) -> Kind:
-    return Kind(f"corrupt:least=1M,{keys}", count, "transfer.*", code, lists_only_spoiled_words, evidence="corrupt")
+    # The transfer checks move 2 MiB at once. Less would hit the planted words, of which only some are read.
+    return Kind(f"corrupt:least=2M,{keys}", count, "transfer.*", code, lists_only_spoiled_words, evidence="corrupt")
 
 
 def in_result(keys: str, count: int, checks: str, kernels: str) -> Kind:
@@ -105,7 +108,7 @@ KINDS = {
     "misread in every third launch": in_memory("misread:every=3", 40, "bad-read", names_victim),
     "one write": in_transit("call=clEnqueueWriteBuffer,nth=NTH", 20, "host-link"),
     "one read": in_transit("call=clEnqueueReadBuffer,nth=NTH", 20, "host-link"),
-    "one write that drops 64 bytes": Kind("corrupt:least=1M,call=clEnqueueWriteBuffer,nth=NTH,drop=64", 10, "transfer.*",
+    "one write that drops 64 bytes": Kind("corrupt:least=2M,call=clEnqueueWriteBuffer,nth=NTH,drop=64", 10, "transfer.*",
                                           "host-link", evidence="corrupt"),
     "every mapping": in_transit("call=*[Mm]ap*", 10, "host-link"),
     "one copy on the device": in_transit("direction=on_device,nth=NTH", 20, "wrong-data"),

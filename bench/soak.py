@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import tempfile
@@ -124,7 +125,7 @@ def main() -> None:
         if process.returncode not in (0, 1, 3):
             raise SystemExit(f"gpuvet exited with {process.returncode}")
         problems = judge(json.loads(saved.read_text()), watch, options.allowed_mib)
-        print(f"\nThe report has {saved.stat().st_size // 1024} KiB, and the log {log.stat().st_size // 1024} KiB.")
+        print(f"\nThe report has {os.path.getsize(saved) // 1024} KiB, and the log {os.path.getsize(log) // 1024} KiB.")
     raise SystemExit("\n".join(problems) or 0)
 
 
