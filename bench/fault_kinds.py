@@ -114,9 +114,9 @@ KINDS = {
     "one copy on the device": in_transit("direction=on_device,nth=NTH", 20, "wrong-data"),
     "one logic result": in_result("nth=NTH", 50, "logic.*", "logic_*"),
     "every BLAS product": in_result("span=4K", 30, "blas.*", "multiply"),
-    "one BLAS product": in_result("span=4K,nth=NTH", 30, "blas.*", "multiply"),
+    "one BLAS product": in_result("changed=1,nth=NTH", 30, "blas.*", "multiply"),
     "every burn product": in_result("span=1K", 20, "burn.fp32", "multiply"),
-    "one burn product": in_result("span=1K,nth=NTH", 20, "burn.fp32", "multiply"),
+    "one burn product": in_result("changed=1,nth=NTH", 20, "burn.fp32", "multiply"),
     "one idle launch": in_launch("idle", 50),
     "one partial launch": in_launch("partial", 50),
 }

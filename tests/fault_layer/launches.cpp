@@ -33,9 +33,33 @@ bool reaches_beyond(const std::string& kind, cl_kernel kernel) {
   return false;
 }
 
-void spoil_result(const Rule& rule, cl_command_queue queue, cl_kernel kernel) {
-  const Buffer buffer = buffers_of(kernel).at(static_cast<cl_uint>(rule.number("argument", 0)));
-  const std::uint64_t offset = rule.drawn("offset", rule.number("span", buffer.size_bytes)) / 4 * 4;
+Buffer result_of(const Rule& rule, cl_kernel kernel) {
+  return buffers_of(kernel).at(static_cast<cl_uint>(rule.number("argument", 0)));
+}
+
+// Nothing unless the rule is for a word that the launch changes.
+std::vector<cl_uint> snapshot(const Rule& rule, cl_command_queue queue, cl_kernel kernel) {
+  if (rule.number("changed", 0) == 0) return {};
+  const Buffer buffer = result_of(rule, kernel);
+  std::vector<cl_uint> words(buffer.size_bytes / 4);
+  driver().clEnqueueReadBuffer(queue, buffer.handle, CL_TRUE, 0, 4 * words.size(), words.data(), 0, nullptr,
+                               nullptr);
+  return words;
+}
+
+void spoil_result(const Rule& rule, cl_command_queue queue, cl_kernel kernel,
+                  const std::vector<cl_uint>& before) {
+  const Buffer buffer = result_of(rule, kernel);
+  std::uint64_t offset = rule.drawn("offset", rule.number("span", buffer.size_bytes)) / 4 * 4;
+  if (!before.empty()) {
+    const std::vector<cl_uint> after = snapshot(rule, queue, kernel);
+    std::vector<std::uint64_t> changed;
+    for (std::size_t index = 0; index < after.size(); ++index) {
+      if (after[index] != before[index]) changed.push_back(4 * index);
+    }
+    if (changed.empty()) return log("unplanted wrong: the launch changed nothing");
+    offset = changed[rule.drawn("choice", changed.size())];
+  }
   std::vector<cl_uint> words(rule.number("words", 1));
   const std::size_t size = 4 * words.size();
   if (offset + size > buffer.size_bytes) return log("unplanted wrong: the buffer ends before that offset");
@@ -68,11 +92,13 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, cons
   if (size[0] == 0 || !firing("idle", kernel).empty()) {
     return driver().clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
   }
+  std::vector<std::pair<const Rule*, std::vector<cl_uint>>> wrongs;
+  for (const Rule* rule : firing("wrong", kernel)) wrongs.emplace_back(rule, snapshot(*rule, queue, kernel));
   before_command(queue, true);
   const cl_int result = driver().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, size.data(), local,
                                                         waits, wait_list, event);
   after_command(queue);
-  for (const Rule* rule : firing("wrong", kernel)) spoil_result(*rule, queue, kernel);
+  for (const auto& [rule, before] : wrongs) spoil_result(*rule, queue, kernel, before);
   return result;
 }
 
