@@ -74,8 +74,9 @@ def compare_cuda_memtest(program: Path) -> None:
     flags: Command = ["--device", 0, "--num_passes", 1, "--max_num_blocks", 8000, "--disable_all"]
     for test in range(1, 6):
         flags += ["--enable_test", test]
-    theirs, mine = (read_memtest(timed_lines([*command, *flags]), "main thread: Program exits")
-                    for command in ([program], ours("cuda_memtest")))
+    last_line = "main thread: Program exits"
+    theirs = read_memtest(timed_lines([program, *flags]), last_line)
+    mine = read_memtest(timed_lines([*ours("cuda_memtest"), *flags]), last_line)
     assert list(mine) == list(theirs) and len(mine) == 5
     print(f"  seconds: {[(round(mine[one], 4), round(theirs[one], 2)) for one in mine]}")
     at_least("cuda_memtest 8000 MiB, tests 1 to 5, speedup", sum(theirs.values()) / sum(mine.values()), 50)

@@ -1,13 +1,28 @@
 #include "cli/commands.hpp"
 
+#include <unistd.h>
+
 #include "cli/console.hpp"
-#include "cli/signals.hpp"
 #include "model/verdict.hpp"
 #include "supervisor/process.hpp"
 #include "supervisor/worker.hpp"
 
 namespace gpuvet::cli {
 namespace {
+
+template <output::ExitStyle Style>
+void exit_unknown(int /*signal*/) {
+  write_all(STDOUT_FILENO, Style == output::ExitStyle::nagios ? "GPUVET UNKNOWN: stopped by a signal\n"
+                                                              : "UNKNOWN: stopped by a signal\n");
+  ::_exit(output::unknown_exit_code(Style));
+}
+
+// Outside a run, a signal that would end the process gives that system's unknown.
+void answer_signals_as(output::ExitStyle style) {
+  using output::ExitStyle;
+  handle_ending_signals(style == ExitStyle::nagios ? exit_unknown<ExitStyle::nagios>
+                                                   : exit_unknown<ExitStyle::npd>);
+}
 
 int refuse(const char* cause, int status, std::optional<output::ExitStyle> style) {
   // In full on standard error too, since the status line may be cut short.

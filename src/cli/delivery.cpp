@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "cli/console.hpp"
-#include "cli/signals.hpp"
 #include "model/verdict.hpp"
+#include "supervisor/process.hpp"
 
 namespace gpuvet::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <system_error>
 #include <utility>
 
-#include "cli/signals.hpp"
+#include "supervisor/process.hpp"
 
 namespace gpuvet::cli {
 

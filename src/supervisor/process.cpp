@@ -13,6 +13,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <thread>
 
 #include "model/text.hpp"
 
@@ -41,14 +42,29 @@ PipeEnds make_pipe() {
   return {checked(result == 0 ? ends[0] : -1, "pipe"), Descriptor(ends[1])};
 }
 
+constexpr std::array ending_numbers{SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM};
+
+bool is_ignored(int number) {
+  struct sigaction action {};
+  ::sigaction(number, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
 sigset_t ending_signals() {
   sigset_t set;
   sigemptyset(&set);
-  for (const int number : {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM}) sigaddset(&set, number);
-  struct sigaction hangup {};
-  ::sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) sigaddset(&set, SIGHUP);  // nohup ignores it
+  for (const int number : ending_numbers) sigaddset(&set, number);
+  if (is_ignored(SIGHUP)) sigdelset(&set, SIGHUP);  // as under nohup
   return set;
+}
+
+// Returns the mask that the thread had.
+sigset_t block_all_signals() {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
+  return before;
 }
 
 // Takes what is waiting, up to a limit that keeps one talkative worker from starving the others.
@@ -90,6 +106,23 @@ void prepare_process() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
+}
+
+void handle_ending_signals(void (*handler)(int)) {
+  struct sigaction action {};
+  action.sa_handler = handler;
+  sigfillset(&action.sa_mask);
+  for (const int number : ending_numbers) {
+    if (!is_ignored(number)) ::sigaction(number, &action, nullptr);
+  }
+}
+
+void hold_signals() { block_all_signals(); }
+
+void start_deaf_thread(std::function<void()> work) {
+  const sigset_t before = block_all_signals();
+  std::thread(std::move(work)).detach();
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 Signals::Signals() {

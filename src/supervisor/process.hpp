@@ -1,6 +1,7 @@
 // Processes, pipes and signals. Another operating system needs only a twin of process.cpp.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -35,6 +36,15 @@ class Signals {
 };
 
 std::string signal_name(int number);
+
+// From now on, those signals call this, unless they are being collected or were ignored.
+void handle_ending_signals(void (*handler)(int));
+
+// For a last line, so that no handler can follow it with a second.
+void hold_signals();
+
+// Starts a detached thread that takes no signal away from the supervisor.
+void start_deaf_thread(std::function<void()> work);
 
 // This executable, started again as a worker. It dies with us, and holds none of our standard streams.
 class Process {
