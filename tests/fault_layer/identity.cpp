@@ -34,6 +34,11 @@ Answer as_gpu(const Rule& rule, cl_device_id device, cl_device_info query) {
   const auto number = static_cast<cl_uchar>(position_of(device) + 1);
   const std::uint64_t memory = rule.number("memory", 32 << 20);
   switch (query) {
+    case CL_DEVICE_VENDOR:
+      return rule.has("vendor") ? Answer(rule.text("vendor") + '\0') : std::nullopt;
+    case CL_DEVICE_LOCAL_MEM_TYPE:
+      return rule.number("own_local", 0) != 0 ? Answer(bytes_of<cl_device_local_mem_type>(CL_LOCAL))
+                                              : std::nullopt;
     case CL_DEVICE_TYPE:
       return bytes_of<cl_device_type>(CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_NAME:
@@ -68,6 +73,10 @@ Answer as_limited(const Rule& rule, cl_device_info query) {
     const size_t size = rule.number("group", 0);
     return bytes_of(std::array{size, size, size});
   }
+  if (query == CL_DEVICE_ADDRESS_BITS && rule.has("address_bits"))
+    return bytes_of(static_cast<cl_uint>(rule.number("address_bits", 0)));
+  if (query == CL_DEVICE_DOUBLE_FP_CONFIG && rule.number("fp64", 1) == 0)
+    return bytes_of<cl_device_fp_config>(0);
   if (query == CL_DEVICE_IMAGE_SUPPORT && rule.number("images", 1) == 0) return bytes_of<cl_bool>(CL_FALSE);
   if ((query == CL_DEVICE_IMAGE2D_MAX_WIDTH || query == CL_DEVICE_IMAGE2D_MAX_HEIGHT) && rule.has("image")) {
     return bytes_of<size_t>(rule.number("image", 0));
@@ -81,6 +90,9 @@ void edit_text(const Rule& rule, cl_device_info query, std::string& text) {
     if (rule.kind() == "nobuild" || rule.kind() == "miscompile") {
       text +=
           "+" + std::to_string(std::hash<std::string>{}(rule.kind() + rule.text("from") + rule.text("to")));
+    }
+    for (const char* key : {"fp64", "images", "address_bits"}) {
+      if (rule.kind() == "limits" && rule.has(key)) text.append("+").append(key).append(rule.text(key));
     }
   } else if (rule.kind() == "gpu") {
     text += " cl_khr_device_uuid cl_khr_pci_bus_info";
@@ -107,7 +119,18 @@ Answer answer_for(cl_device_id device, cl_device_info query) {
 
 }  // namespace
 
+// In limits.cpp. It wraps what is there.
+void install_limits(cl_icd_dispatch& table);
+
 void install_identity(cl_icd_dispatch& table) {
+  install_limits(table);
+  table.clGetEventProfilingInfo = [](cl_event event, cl_profiling_info query, size_t size, void* value,
+                                     size_t* needed) {
+    const cl_int code = driver().clGetEventProfilingInfo(event, query, size, value, needed);
+    if (code == CL_SUCCESS && value != nullptr && !active_rules("clockless").empty())
+      *static_cast<cl_ulong*>(value) = query - CL_PROFILING_COMMAND_QUEUED;
+    return code;
+  };
   table.clGetDeviceInfo = [](cl_device_id device, cl_device_info query, size_t size, void* value,
                              size_t* needed) {
     const Answer answer = answer_for(device, query);
