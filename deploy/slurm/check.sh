@@ -18,6 +18,14 @@ leave_alone() {
   exit 0
 }
 
+# Opens the lock file as descriptor 9. Whoever can read it can hold the lock, and so put off every test.
+open_lock() {
+  # With noclobber the shell creates it exclusively, and so follows no link.
+  [[ -e $lock || -L $lock ]] || (umask 077 && set -o noclobber && : >"$lock") 2>/dev/null
+  [[ ! -L $lock && -f $lock && -O $lock && $(stat --format=%h -- "$lock") == 1 ]] &&
+    chmod 600 -- "$lock" && exec 9>>"$lock"
+}
+
 # Returns 1 for a failed GPU, after draining the node, and 0 for all else.
 test_and_drain() {
   local output status verdict
@@ -38,7 +46,7 @@ test_and_drain() {
 test_job_gpus() {
   [[ -n ${SLURM_JOB_GPUS:-} ]] || exit 0
   # A health check that began before this job still holds the GPUs.
-  { exec 9>>"$lock" && flock --shared --wait 60 9; } || leave_alone "cannot lock $lock"
+  { open_lock && flock --shared --wait 60 9; } || leave_alone "cannot lock $lock"
   [[ -z ${CUDA_MPS_ACTIVE_THREAD_PERCENTAGE:-}${SLURM_SHARDS_ON_NODE:-} ]] ||
     leave_alone "the job shares its GPU"
 
@@ -60,7 +68,8 @@ test_job_gpus() {
 }
 
 test_idle_node() {
-  { exec 9>>"$lock" && flock --exclusive --nonblock 9; } || leave_alone "another test is running"
+  open_lock || leave_alone "cannot lock $lock"
+  flock --exclusive --nonblock 9 || leave_alone "another test is running"
   local state
   state=$(timeout 5 sinfo --all --Node --noheader "--nodes=$node" --format=%T | sort -u)
   [[ $state == idle ]] || leave_alone "the node is ${state:-in an unknown state}"

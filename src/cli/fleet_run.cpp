@@ -1,6 +1,7 @@
 #include "cli/fleet_run.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -10,6 +11,7 @@
 #include "cli/console.hpp"
 #include "cli/report_file.hpp"
 #include "fleet/launch.hpp"
+#include "model/folders.hpp"
 #include "model/names.hpp"
 #include "model/text.hpp"
 #include "model/verdict.hpp"
@@ -141,16 +143,29 @@ std::string node_report_path(const std::string& folder, const std::string& node)
   return (std::filesystem::path(folder) / (node + ".json")).string();
 }
 
+// Whoever may write in it could change the reports before they are merged.
+Descriptor open_report_folder(const std::string& folder) {
+  Descriptor opened;
+  try {
+    opened = open_folder(folder, 0755);
+  } catch (const std::runtime_error& error) {
+    throw UsageError(error.what());
+  }
+  struct stat facts {};
+  if (::fstat(opened.get(), &facts) != 0 || !is_trusted(facts.st_uid) || (facts.st_mode & S_IWOTH) != 0)
+    throw UsageError("it is another user's, or anyone may write in it; name a new folder");
+  return opened;
+}
+
 // An earlier report must not speak for a node that gives none this time.
 void prepare_report_folder(const std::string& folder, const std::vector<fleet::SlurmNode>& nodes) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw UsageError(error.message());
+  const Descriptor opened = open_report_folder(folder);
   const ReportFile trial(node_report_path(folder, nodes.front().name));
   for (const fleet::SlurmNode& node : nodes) {
-    const std::string path = node_report_path(folder, node.name);
-    if (::rename(path.c_str(), (path + ".old").c_str()) != 0 && errno != ENOENT) {
-      throw UsageError(fmt::format("cannot set {} aside: {}", path, std::strerror(errno)));
+    const std::string name = node_report_path("", node.name);
+    if (::renameat(opened.get(), name.c_str(), opened.get(), (name + ".old").c_str()) != 0 &&
+        errno != ENOENT) {
+      throw UsageError(fmt::format("cannot set {} aside: {}", name, std::strerror(errno)));
     }
   }
 }

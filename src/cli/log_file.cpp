@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "model/files.hpp"
+#include "model/folders.hpp"
 
 namespace gpuvet::cli {
 namespace {
@@ -19,20 +19,38 @@ std::string read_at(const Descriptor& file, off_t offset, std::size_t size_bytes
   return text;
 }
 
+Descriptor open_log_folder(const std::filesystem::path& path) {
+  try {
+    return open_folder(path.parent_path());
+  } catch (const std::runtime_error& error) {
+    throw UsageError(std::string("cannot write it: ") + error.what());
+  }
+}
+
+// A log is appended to in place and read back as evidence, so nobody else may have chosen the file or its
+// text.
+void require_own_file(const struct stat& facts) {
+  if (!S_ISREG(facts.st_mode)) throw UsageError("it is a link, a folder or a device; name a plain file");
+  if (facts.st_nlink > 1) throw UsageError("it has a second name, a hard link; name another file");
+  if (!is_trusted(facts.st_uid) || (facts.st_mode & S_IWOTH) != 0)
+    throw UsageError("it is another user's, or anyone may write it; name a file of your own");
+}
+
 struct OpenLog {
   Descriptor file;
   Descriptor folder;  // until it is synced; without that, a freeze could lose a new file's name
   bool torn = false;
 
-  explicit OpenLog(const std::filesystem::path& path)
-      : file(::open(path.c_str(),
-                    O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0666)) {
+  explicit OpenLog(const std::filesystem::path& path) {
+    const Descriptor place = open_log_folder(path);
+    file = Descriptor(::openat(place.get(), path.has_filename() ? path.filename().c_str() : ".",
+                               O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
+                               0644));
     if (!file && errno != ELOOP && errno != EISDIR)
       throw UsageError(std::string("cannot write it: ") + std::strerror(errno));
     struct stat facts {};
-    if (::fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) {
-      throw UsageError("it is a link, a folder or a device; name a plain file");
-    }
+    ::fstat(file.get(), &facts);
+    require_own_file(facts);
     if (::flock(file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       throw UsageError("another run is writing it; give each its own log");
     }
@@ -46,7 +64,7 @@ struct OpenLog {
       throw UsageError(std::string("cannot write it: ") + std::strerror(errno));
     }
     torn = facts.st_size > 0 && read_at(file, facts.st_size - 1, 1) != "\n";
-    folder = Descriptor(::open((path.parent_path() / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    folder = Descriptor(::openat(place.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   }
 
   bool append(const std::string& lines) {

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <random>
 
 #include "cli/console.hpp"
+#include "model/folders.hpp"
 #include "model/verdict.hpp"
 
 namespace gpuvet::cli {
@@ -18,14 +20,13 @@ ReportFile::ReportFile(const std::string& path)
       name_(std::filesystem::path(path).filename().string()) {
   std::filesystem::path folder = std::filesystem::path(path).parent_path();
   if (folder.empty()) folder = ".";
-  folder_ = Descriptor(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   try {
-    if (!folder_) throw std::system_error(errno, std::generic_category());
+    folder_ = open_folder(folder);
     // Only a real attempt tells: permissions say nothing of a full or read-only disk, or of /proc.
-    const std::string trial = fmt::format(".gpuvet-{}.trial", ::getpid());
+    const std::string trial = fmt::format(".gpuvet-{:08x}.trial", std::random_device{}());
     replace_file(folder_, trial, "\n", 0600, false);
     ::unlinkat(folder_.get(), trial.c_str(), 0);
-  } catch (const std::system_error& error) {
+  } catch (const std::runtime_error& error) {
     throw UsageError(fmt::format("cannot write in {}: {}", folder.string(), error.what()));
   }
   struct stat facts {};
@@ -36,9 +37,7 @@ ReportFile::ReportFile(const std::string& path)
   }
 }
 
-void ReportFile::write(const Report& report) const {
-  replace_file(folder_, name_, format_->render(report, {.verbose = true}), 0666, true);
-}
+void ReportFile::write(const Report& report) const { write_text(format_->render(report, {.verbose = true})); }
 
 void note_unwritten(Report& report, const std::string& place, const std::string& cause) {
   const std::string message = fmt::format("{} could not be written: {}.", place, cause);

@@ -13,7 +13,7 @@ class ReportFile {
 
   // All or nothing: on failure it throws std::system_error, and an earlier file is untouched.
   void write(const Report& report) const;
-  void write_text(std::string_view text) const { replace_file(folder_, name_, text, 0666, true); }
+  void write_text(std::string_view text) const { replace_file(folder_, name_, text, 0644, true); }
 
   [[nodiscard]] const std::string& path() const { return path_; }
 

@@ -1,12 +1,16 @@
 #include "opencl/drivers.hpp"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <fstream>
 
-#include "model/files.hpp"
+#include "model/folders.hpp"
 #include "model/text.hpp"
+#include "opencl/program_cache.hpp"
 
 namespace gpuvet::opencl {
 namespace {
@@ -81,6 +85,30 @@ void add_unregistered(std::vector<Driver>& drivers) {
   }
 }
 
+// Whether only we can make or change what is at that path or below it.
+bool is_ours_alone(fs::path path) {
+  std::error_code ignored;
+  while (path.has_relative_path() && !fs::exists(path, ignored)) path = path.parent_path();
+  const fs::perms shared = fs::perms::group_write | fs::perms::others_write;
+  return is_guarded(path) && (fs::status(path, ignored).permissions() & shared) == fs::perms::none;
+}
+
+// Drivers keep machine code under HOME and TMPDIR and run it unchecked, and with no HOME PoCL keeps it in a
+// folder that anyone may have made. sudo can pass on another user's variables, and Slurm sets none.
+void guard_driver_folders() {
+  const fs::path cache = ProgramCache::for_user().path();
+  // So that the changes below do not move our own cache.
+  if (!cache.empty()) ::setenv("GPUVET_CACHE_DIR", cache.c_str(), 1);
+  if (!is_guarded(variable("TMPDIR"))) ::unsetenv("TMPDIR");
+  if (!is_ours_alone(variable("XDG_CACHE_HOME"))) ::unsetenv("XDG_CACHE_HOME");
+  if (is_ours_alone(variable("HOME"))) return;
+  if (is_ours_alone(cache)) {
+    ::setenv("HOME", cache.c_str(), 1);
+  } else if (const passwd* user = ::getpwuid(::geteuid()); user != nullptr && is_ours_alone(user->pw_dir)) {
+    ::setenv("HOME", user->pw_dir, 1);
+  }
+}
+
 }  // namespace
 
 std::vector<Driver> find_drivers() {
@@ -113,10 +141,12 @@ std::vector<Driver> find_drivers() {
 SoleDriver::SoleDriver(const std::string& library) {
   // PoCL otherwise compiles again inside a kernel's first launch, which would count towards a hang.
   ::setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
-  // A folder with one .icd file is the only form that every loader reads.
+  guard_driver_folders();
+  // A folder with one .icd file is the only form that every loader reads. Whoever could swap that folder
+  // would choose the library that we load.
   for (const std::string& parent : {variable("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
     std::string name = parent + "/gpuvet-XXXXXX";
-    if (parent.empty() || ::mkdtemp(name.data()) == nullptr) continue;
+    if (!is_guarded(parent) || ::mkdtemp(name.data()) == nullptr) continue;
     if (std::ofstream(name + "/driver.icd") << library << std::endl) {
       folder_ = name;
       ::setenv("OCL_ICD_VENDORS", (name + "/").c_str(), 1);  // CUDA's loader does not add the slash

@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 
+#include "model/folders.hpp"
 #include "model/quantity.hpp"
 #include "model/seed.hpp"
 
@@ -38,10 +39,17 @@ bool nearest_folder_is_ours(std::filesystem::path path) {
 }  // namespace
 
 ProgramCache::ProgramCache(const std::filesystem::path& folder) {
-  std::error_code ignored;
-  std::filesystem::create_directories(folder.parent_path(), ignored);
-  ::mkdir(folder.c_str(), 0700);
-  Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  // Without a final slash, which would have a link followed.
+  const std::filesystem::path named = folder.has_filename() ? folder : folder.parent_path();
+  Descriptor parent;
+  try {
+    parent = open_folder(named.parent_path(), 0700);
+  } catch (const std::runtime_error&) {
+    return;
+  }
+  ::mkdirat(parent.get(), named.filename().c_str(), 0700);
+  Descriptor opened(
+      ::openat(parent.get(), named.filename().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!is_private(opened)) return;
   folder_ = std::move(opened);
   path_ = folder;
