@@ -62,6 +62,7 @@ RunRequest make_request(const Options& options) {
   take("--passes", options.passes, parse_positive_count, plan.passes);
   take("--duration", options.duration, parse_positive_time, plan.duration);
   take("--hang-timeout", options.hang_timeout, parse_hang_timeout, plan.hang_timeout);
+  request.has_hang_timeout = options.hang_timeout.has_value();
   take("--deadline", options.deadline, parse_positive_time, request.deadline);
   take("--expect-devices", options.expect_devices, parse_count, request.expected_devices);
   take("--max-temp", options.max_temp, parse_celsius, plan.max_celsius);

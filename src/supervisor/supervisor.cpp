@@ -61,6 +61,14 @@ void report_absences(const Census& census, const RunRequest& request, const Sele
   }
 }
 
+// A CPU device competes with everything else on the machine, and its driver may compile inside a launch.
+Plan plan_for(const DeviceInfo& device, const RunRequest& request) {
+  Plan plan = request.plan;
+  if (device.kind == DeviceKind::cpu && !request.has_hang_timeout && plan.injection != Injection::hang)
+    plan.hang_timeout = std::max(plan.hang_timeout, Seconds(120));
+  return plan;
+}
+
 void attend_all(std::list<Attendant>& attendants, Curfew& curfew, const Emit& emit) {
   Seconds last_tick{0};
   for (;;) {
@@ -108,7 +116,7 @@ Report supervise(const RunRequest& request,
     std::list<Attendant> attendants;
     for (const DeviceInfo& device : selection.devices) {
       emit(event::DeviceFound{device});
-      attendants.emplace_back(Job{device.library, device, request.plan, {}, request.began},
+      attendants.emplace_back(Job{device.library, device, plan_for(device, request), {}, request.began},
                               emitter(device.index));
     }
     attend_all(attendants, curfew, emit);

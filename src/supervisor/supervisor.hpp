@@ -16,6 +16,7 @@ struct RunRequest {
   Seconds began{0};                   // by monotonic_now(); the deadline and the duration count from here
   std::optional<Census> census;       // where the caller has taken it already
   std::function<bool()> should_stop;  // optional; asked after each event
+  bool has_hang_timeout = false;      // of the user's choosing
 };
 
 // `observer` gets each event with the report so far, and a run-wide Working event several times a second.
