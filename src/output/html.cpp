@@ -42,16 +42,12 @@ Html rehearsal_banner(const Report& report) {
       report.plan.injection ? name_of(*report.plan.injection) : "", harm);
 }
 
-std::string memory_tested(const DeviceReport& device) {
-  return memory_was_swept(device) ? describe_coverage(device.memory) : "no memory check finished";
-}
-
 Html verdict_box(const Report& report) {
   Html extent;
   if (report.devices.size() == 1) {
     const DeviceReport& device = report.devices.front();
     extent =
-        fill(R"(<p class="muted">{}. Memory tested: {}.</p>)", count_checks(device), memory_tested(device));
+        fill(R"(<p class="muted">{}. Memory tested: {}.</p>)", count_checks(device), describe_swept(device));
   }
   return fill("<div class=\"verdict {}\"><h1>{}</h1><p>{}</p>{}</div>\n", name_of(report.verdict),
               verdict_label(report.verdict, report), describe_verdict(report), extent);
@@ -95,7 +91,7 @@ Html overview_section(const Report& report) {
         "<tr><td><a href=\"#device-{0}\">{0}: "
         "{1}</a></td><td>{2}</td><td>{3}</td><td>{4}</td><td>{5}</td></tr>\n",
         device.info.index, device.info.name, badge(device, report), known(device.health.nameplate.serial),
-        count_checks(device), memory_tested(device));
+        count_checks(device), describe_swept(device));
   }
   return fill(
       "<h2>Devices</h2>\n<div class=\"scroll\"><table><thead><tr><th>Device</th><th>Verdict</th><th>Serial "

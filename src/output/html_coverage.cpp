@@ -182,14 +182,6 @@ Html note_list(const DeviceReport& device) {
 
 }  // namespace
 
-bool memory_was_swept(const DeviceReport& device) {
-  return device.memory.tested_bytes > 0 &&
-         std::any_of(device.checks.begin(), device.checks.end(), [](const CheckResult& check) {
-           return family_of(check.name) == "memory" && check.passes > 0 &&
-                  (check.status == Status::pass || check.tally.words > 0);
-         });
-}
-
 std::string count_checks(const DeviceReport& device) {
   Members all;
   for (const CheckResult& check : device.checks) all.push_back(&check);

@@ -44,9 +44,6 @@ inline bool passed_whole(const CheckResult& check) {
   return check.status == Status::pass && check.passes > 0;
 }
 
-// The coverage says what was taken, which a run may have ended without reading.
-bool memory_was_swept(const DeviceReport& device);
-
 // "61 checks passed, 2 skipped"
 std::string count_checks(const DeviceReport& device);
 

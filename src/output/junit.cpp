@@ -63,10 +63,9 @@ JunitCase verdict_case(Verdict verdict, const std::vector<Finding>& findings,
 
 JunitSuite device_suite(const DeviceReport& device) {
   const DeviceInfo& info = device.info;
-  JunitSuite suite{
-      .name = fmt::format("device {}: {}", info.index, info.name),
-      .class_name = fmt::format("gpuvet.device{}", info.index),
-      .properties = {{"driver", info.driver}, {"memory_tested", describe_coverage(device.memory)}}};
+  JunitSuite suite{.name = fmt::format("device {}: {}", info.index, info.name),
+                   .class_name = fmt::format("gpuvet.device{}", info.index),
+                   .properties = {{"driver", info.driver}, {"memory_tested", describe_swept(device)}}};
   if (info.uuid) suite.properties.emplace_back("uuid", *info.uuid);
   if (info.pci) suite.properties.emplace_back("pci", *info.pci);
   for (const CheckResult& check : device.checks) {

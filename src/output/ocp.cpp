@@ -105,7 +105,7 @@ class OcpLines {
     if (info.uuid) measure(step, info, "uuid", *info.uuid);
     if (health.nameplate.serial) measure(step, info, "serial", *health.nameplate.serial);
     measure(step, info, "total_bytes", device.memory.total_bytes);
-    measure(step, info, "tested_bytes", device.memory.tested_bytes);
+    measure(step, info, "tested_bytes", swept_bytes(device));
     if (health.celsius) measure(step, info, "peak_celsius", health.celsius->highest);
     if (health.watts) measure(step, info, "peak_watts", health.watts->highest);
     end_verdict(step, &info, device.verdict, device.findings, device.notes);

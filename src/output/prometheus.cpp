@@ -5,6 +5,7 @@
 #include "model/names.hpp"
 #include "output/formats.hpp"
 #include "output/plain.hpp"
+#include "output/wording.hpp"
 
 namespace gpuvet::output {
 namespace {
@@ -105,7 +106,7 @@ void gauge_device(Gauges& gauges, const DeviceReport& device) {
   gauges.set("device_info", "What the device is.", identity, 1);
   gauge_verdict(gauges, "device", labels, device.verdict, device.findings);
   gauges.set("device_memory_bytes", "The size of the device's memory.", labels, device.memory.total_bytes);
-  gauges.set("device_memory_tested_bytes", "How much of it was tested.", labels, device.memory.tested_bytes);
+  gauges.set("device_memory_tested_bytes", "How much of it was tested.", labels, swept_bytes(device));
   gauge_health(gauges, labels, device.health);
   for (const CheckResult& check : device.checks)
     gauge_check(gauges, with_label(labels, "check", check.name), check);

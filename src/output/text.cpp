@@ -106,8 +106,15 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
                   verdict_word(device.verdict, style), report.plan.injection ? " (rehearsal)" : "");
   if (device.injected) text += wrap("Injected: " + *device.injected, "  ", 2);
   if (device.memory.tested_bytes > 0) {
+    const bool planned =
+        std::any_of(device.checks.begin(), device.checks.end(),
+                    [](const CheckResult& check) { return family_of(check.name) == "memory"; });
+    const char* caveat = memory_was_swept(device) ? ""
+                         : planned                ? "no memory check finished; the run took "
+                                                  : "not pattern-tested; the run used ";
     text +=
-        wrap(fmt::format("Memory: {}; {}", describe_coverage(device.memory), device.memory.basis), "  ", 2);
+        wrap(fmt::format("Memory: {}{}; {}", caveat, describe_coverage(device.memory), device.memory.basis),
+             "  ", 2);
   }
   if (info.kind != DeviceKind::cpu) text += wrap("Sensors: " + describe_health(device.health), "  ", 2);
   constexpr std::size_t most_rows = 24;

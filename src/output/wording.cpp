@@ -19,6 +19,22 @@ std::string describe_coverage(const Coverage& coverage) {
                      format_size(coverage.total_bytes), std::floor(share * 1000) / 10);
 }
 
+bool memory_was_swept(const DeviceReport& device) {
+  return device.memory.tested_bytes > 0 &&
+         std::any_of(device.checks.begin(), device.checks.end(), [](const CheckResult& check) {
+           return (family_of(check.name) == "memory" || check.name == "bench.memory") && check.passes > 0 &&
+                  (check.status == Status::pass || check.tally.words > 0);
+         });
+}
+
+std::uint64_t swept_bytes(const DeviceReport& device) {
+  return memory_was_swept(device) ? device.memory.tested_bytes : 0;
+}
+
+std::string describe_swept(const DeviceReport& device) {
+  return memory_was_swept(device) ? describe_coverage(device.memory) : "no memory check finished";
+}
+
 std::string describe_rate(const Metrics& metrics) {
   for (const auto& [name, unit] : {std::pair{"flops_per_second", "FLOP"}, {"bytes_per_second", "B"}}) {
     if (const auto rate = metrics.find(name); rate != metrics.end()) return format_rate(rate->second, unit);

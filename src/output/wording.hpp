@@ -8,6 +8,11 @@ namespace gpuvet::output {
 // "78.5 GiB of 79.2 GiB (99.1%)"
 std::string describe_coverage(const Coverage& coverage);
 
+// The coverage says what was taken, which a run may have ended without reading.
+bool memory_was_swept(const DeviceReport& device);
+std::uint64_t swept_bytes(const DeviceReport& device);
+std::string describe_swept(const DeviceReport& device);
+
 // The main rate among the metrics, or nothing.
 std::string describe_rate(const Metrics& metrics);
 
