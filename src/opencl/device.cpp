@@ -78,10 +78,12 @@ std::size_t Device::group_size(const cl::Kernel& kernel, std::size_t wanted) con
                                   device_.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)}));
 }
 
-Seconds device_time(const cl::Event& first, const cl::Event& last) {
+std::optional<Seconds> device_time(const cl::Event& first, const cl::Event& last) {
   const cl_ulong start = first.getProfilingInfo<CL_PROFILING_COMMAND_START>();
   const cl_ulong end = last.getProfilingInfo<CL_PROFILING_COMMAND_END>();
-  return std::chrono::nanoseconds(end > start ? end - start : 1);
+  constexpr cl_ulong shortest_command_ns = 100;
+  if (end < start + shortest_command_ns) return std::nullopt;
+  return std::chrono::nanoseconds(end - start);
 }
 
 }  // namespace gpuvet::opencl

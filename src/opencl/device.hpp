@@ -58,6 +58,7 @@ class Device {
 };
 
 // By the device's clock, from the start of the first to the end of the last. Both must be complete.
-Seconds device_time(const cl::Event& first, const cl::Event& last);
+// Nothing where that clock stands still, as some drivers' does: the caller then uses the host's.
+std::optional<Seconds> device_time(const cl::Event& first, const cl::Event& last);
 
 }  // namespace gpuvet::opencl

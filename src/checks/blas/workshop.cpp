@@ -11,7 +11,8 @@ namespace {
 // Items for each work-item of a fill.
 constexpr std::uint64_t fill_rounds = 8;
 
-Seconds time_between(const cl::Event& before, const cl::Event& after) {
+std::optional<Seconds> time_between(const cl::Event& before, const cl::Event& after) {
+  if (!opencl::device_time(before, after)) return std::nullopt;
   const cl_ulong from = before.getProfilingInfo<CL_PROFILING_COMMAND_END>();
   const cl_ulong to = after.getProfilingInfo<CL_PROFILING_COMMAND_START>();
   return std::chrono::nanoseconds(to > from ? to - from : 1);
@@ -79,11 +80,12 @@ Seconds Workshop::run_shifted(const blas::Call& call, std::uint32_t tile_shift) 
   opencl::Ledger& ledger = rig_.ledger();
   Seconds total{0};
   std::uint64_t queued = 0;
+  Seconds opened = monotonic_now();
   cl::Event opening = stamp();
   const auto close_batch = [&] {
     const cl::Event closing = stamp();
     ledger.settle();
-    const Seconds time = time_between(opening, closing);
+    const Seconds time = time_between(opening, closing).value_or(monotonic_now() - opened);
     if (queued > 0) pace_.record(std::exchange(queued, 0), time);
     total += time;
     rig_.checkpoint();
@@ -92,6 +94,7 @@ Seconds Workshop::run_shifted(const blas::Call& call, std::uint32_t tile_shift) 
     queued += static_cast<std::uint64_t>(operations);
     if (queued < pace_.batch_work() && !ledger.nearly_full()) return;
     close_batch();
+    opened = monotonic_now();
     opening = stamp();
   };
   rig_.station().routines().enqueue(call, {.ledger = &ledger,

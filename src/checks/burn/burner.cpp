@@ -190,7 +190,7 @@ void Burner::burn(Seconds time) {
   const Seconds taken = monotonic_now() - start;
   product_time_ = taken / count;
   totals_.time += taken;
-  totals_.verifying_time += opencl::device_time(first, last);
+  totals_.verifying_time += opencl::device_time(first, last).value_or(Seconds(0));
   totals_.operations += static_cast<double>(count) * shape_.operations();
   totals_.products += count;
   totals_.spread_bytes =

@@ -93,9 +93,11 @@ opencl::Ledger::Receipt Examiner::launch(const Exercise& exercise, std::uint32_t
 void Examiner::sit(const Exercise& exercise, std::uint32_t repeats) {
   rig_.checkpoint();
   cl::Event event;
+  const Seconds start = monotonic_now();
   const opencl::Ledger::Receipt receipt = launch(exercise, repeats, &event);
   rig_.ledger().settle();
-  pace_.record(std::uint64_t{repeats} * exercise.steps, opencl::device_time(event, event));
+  pace_.record(std::uint64_t{repeats} * exercise.steps,
+               opencl::device_time(event, event).value_or(monotonic_now() - start));
   rig_.device().read(answers_buffer_, 0, answers_.size() * sizeof(cl_ulong), answers_.data());
   const std::span<const cl_uint> results = rig_.ledger().results(receipt);
   mark(exercise, results.first(groups_));

@@ -18,10 +18,12 @@ void run_copy(Rig& rig) {
     inspector.make(source, payload);
     inspector.make(target, ~payload);
     cl::Event event;
+    const Seconds start = monotonic_now();
     device.queue().enqueueCopyBuffer(source, target, 0, 0, size, nullptr, &event);
     device.wait(event);
+    const Seconds time = opencl::device_time(event, event).value_or(monotonic_now() - start);
     inspector.verify_copied(target, payload);
-    medians.add_traffic(2 * size, opencl::device_time(event, event));
+    medians.add_traffic(2 * size, time);
   });
 }
 

@@ -10,7 +10,7 @@ namespace gpuvet::transfer {
 namespace {
 
 // From the earlier start to the later end.
-Seconds joint_time(const cl::Event& one, const cl::Event& other) {
+std::optional<Seconds> joint_time(const cl::Event& one, const cl::Event& other) {
   return std::max({opencl::device_time(one, one), opencl::device_time(one, other),
                    opencl::device_time(other, one), opencl::device_time(other, other)});
 }
@@ -38,19 +38,22 @@ void run_duplex(Rig& rig) {
 
     cl::Event written;
     cl::Event read;
+    const Seconds start = monotonic_now();
     write_queue.enqueueWriteBuffer(device_target, CL_FALSE, 0, size, host_source.data(), nullptr, &written);
     read_queue.enqueueReadBuffer(device_source, CL_FALSE, 0, size, host_target.data(), nullptr, &read);
     write_queue.flush();
     read_queue.flush();
     device.wait(written);
     device.wait(read);
+    const Seconds on_host = monotonic_now() - start;
 
     inspector.verify_sent(device_target, outward);
     memory::Mismatches found;
     rig.on_host([&] { found = homeward.compare(host_target.data()); });
     inspector.verify_received(device_source, homeward, std::move(found));
-    medians.add_directions(size, opencl::device_time(written, written), opencl::device_time(read, read));
-    medians.add_traffic(2 * size, joint_time(written, read));
+    medians.add_directions(size, opencl::device_time(written, written).value_or(on_host),
+                           opencl::device_time(read, read).value_or(on_host));
+    medians.add_traffic(2 * size, joint_time(written, read).value_or(on_host));
   });
 }
 

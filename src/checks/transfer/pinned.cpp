@@ -13,15 +13,17 @@ void run_pinned(Rig& rig) {
   const Mapping host = pinned_memory(device, device.queue(), size);
   const auto write = [&](const cl::Buffer& buffer) {
     cl::Event event;
+    const Seconds start = monotonic_now();
     device.queue().enqueueWriteBuffer(buffer, CL_FALSE, 0, size, host.data(), nullptr, &event);
     device.wait(event);
-    return opencl::device_time(event, event);
+    return opencl::device_time(event, event).value_or(monotonic_now() - start);
   };
   const auto read = [&](const cl::Buffer& buffer) {
     cl::Event event;
+    const Seconds start = monotonic_now();
     device.queue().enqueueReadBuffer(buffer, CL_FALSE, 0, size, host.data(), nullptr, &event);
     device.wait(event);
-    return opencl::device_time(event, event);
+    return opencl::device_time(event, event).value_or(monotonic_now() - start);
   };
   rate_round_trips(rig, size, through(rig, host.data(), write, read));
 }
