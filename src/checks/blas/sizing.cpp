@@ -46,8 +46,9 @@ std::size_t Room::largest(std::size_t wanted, std::size_t step,
   for (std::size_t size = wanted; size > 0; size = round_down(size - 1, step)) {
     if (fits(size)) return size;
   }
-  throw CheckFailed(cause::not_allocated, fmt::format("matrices of size {} do not fit in {}",
-                                                      std::min(wanted, step), format_size(size_bytes_)));
+  throw CheckFailed(
+      memory::too_little_allowed,
+      fmt::format("matrices of size {} do not fit in {}", std::min(wanted, step), format_size(size_bytes_)));
 }
 
 std::size_t Room::fitting_size(const std::function<bool(std::size_t)>& fits) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "blas/routines.hpp"
+#include "checks/memory/sizing.hpp"
 
 namespace gpuvet::burn {
 namespace {
@@ -45,7 +46,7 @@ Fit fit_shape(Rig& rig, Load& load, const Recipe& recipe, std::uint64_t budget_b
     for (Shape& shape : shapes) shape.depth = std::min(shape.depth, depth);
   }
   if (const std::uint64_t least = workspace_bytes(load, shapes.front()) + mib; least > budget_bytes) {
-    throw CheckFailed(cause::not_allocated,
+    throw CheckFailed(memory::too_little_allowed,
                       fmt::format("a burn needs {}, and may take only {}", format_size(round_up(least, mib)),
                                   format_size(budget_bytes)));
   }

@@ -56,7 +56,8 @@ cl::Buffer allocate_in_host(const opencl::Device& device, std::uint64_t size_byt
 }  // namespace
 
 Room survey(const opencl::Device& device, const sensors::Source* sensors) {
-  Room room{.host_bytes = sensors::available_host_bytes()};
+  Room room{.host_bytes = sensors::available_host_bytes(),
+            .narrow_addresses = device.handle().getInfo<CL_DEVICE_ADDRESS_BITS>() == 32};
   if (sensors != nullptr) {
     const sensors::Occupancy occupancy = sensors->occupancy();
     room.free_bytes = occupancy.free_bytes;

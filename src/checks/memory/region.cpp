@@ -9,7 +9,7 @@ namespace gpuvet::memory {
 namespace {
 
 void report_shortfall(const Station& station, const Allocation& allocation, const Sizing& sizing,
-                      std::uint64_t aside_bytes) {
+                      const Room& room, std::uint64_t aside_bytes) {
   const DeviceInfo& info = station.device().info();
   const MemoryRequest& request = station.request();
   const std::uint64_t taken = total_bytes(allocation.spans) + aside_bytes;
@@ -29,7 +29,7 @@ void report_shortfall(const Station& station, const Allocation& allocation, cons
   if (!request.is_cap && taken + (aside_bytes > 0 ? asked / 100 : 0) < asked) {
     report(cause::not_allocated, fmt::format("Only {} of the {} asked for could be taken.",
                                              format_size(taken), format_size(asked)));
-  } else if (is_busy(info, request, taken)) {
+  } else if (is_busy(within_reach(info, room), request, taken)) {
     report(cause::busy, fmt::format("The card is busy: only {} of its {} could be tested.",
                                     format_size(taken), format_size(info.memory_bytes)));
   }
@@ -53,7 +53,7 @@ Region::Region(Station& station, const std::function<std::uint64_t(std::uint64_t
     rest.target_bytes = std::min(rest.target_bytes, now.target_bytes);
   }
   const Allocation allocation = allocate(device, station.ledger(), sweeper_, rest);
-  report_shortfall(station, allocation, sizing, aside);
+  report_shortfall(station, allocation, sizing, room, aside);
   spans_ = allocation.spans;
   if (spans_.empty()) {
     throw CheckFailed(cause::not_allocated, fmt::format("no memory could be taken ({})",

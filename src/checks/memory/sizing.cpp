@@ -68,13 +68,23 @@ Sizing dedicated_size(const DeviceInfo& device, const MemoryRequest& request, co
 
 }  // namespace
 
-Sizing choose_size(const DeviceInfo& device, const MemoryRequest& request, const Room& room) {
+DeviceInfo within_reach(DeviceInfo device, const Room& room) {
+  if (!room.narrow_addresses) return device;
+  device.memory_bytes = std::min(device.memory_bytes, 4 * gib);
+  // An offset must also fit a kernel's ptrdiff_t.
+  device.buffer_limit_bytes = std::min(device.buffer_limit_bytes, 2 * gib - block_bytes);
+  return device;
+}
+
+Sizing choose_size(const DeviceInfo& whole, const MemoryRequest& request, const Room& room) {
+  const DeviceInfo device = within_reach(whole, room);
   Sizing sizing = device.shares_host_memory || request.in_host ? shared_size(device, request, room)
                                                                : dedicated_size(device, request, room);
   if (request.is_cap) {
     const Sizing usual = choose_size(device, {.in_host = request.in_host}, room);
     if (usual.target_bytes < sizing.target_bytes) sizing = usual;
   }
+  if (device.memory_bytes < whole.memory_bytes) sizing.basis += "; 32-bit addresses reach only 4 GiB";
   sizing.in_host = request.in_host;
   sizing.target_bytes = round_down(sizing.target_bytes, block_bytes);
   const std::uint64_t largest =

@@ -2,15 +2,22 @@
 #pragma once
 
 #include "model/device_info.hpp"
+#include "model/finding.hpp"
 #include "model/quantity.hpp"
 
 namespace gpuvet::memory {
+
+// For a check that needs more than it may take, where asking for less would not help.
+inline constexpr Cause too_little_allowed{
+    cause::not_allocated.code, cause::not_allocated.severity,
+    "Allow more with --memory, or stop the programs that use the card."};
 
 struct Room {
   std::optional<std::uint64_t> free_bytes;  // on a device with memory of its own
   std::string free_source;
   std::optional<bool> display;
   std::optional<std::uint64_t> host_bytes;  // available to this process
+  bool narrow_addresses = false;            // of 32 bits
 };
 
 struct Sizing {
@@ -21,6 +28,9 @@ struct Sizing {
   bool in_host = false;
   std::string basis;
 };
+
+// The device, less the memory that its addresses cannot reach.
+DeviceInfo within_reach(DeviceInfo device, const Room& room);
 
 Sizing choose_size(const DeviceInfo& device, const MemoryRequest& request, const Room& room);
 
