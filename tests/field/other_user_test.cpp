@@ -117,9 +117,10 @@ TEST_F(OtherUser, TheirHomeAndTemporaryFolderAreKeptFromTheDriver) {
 }
 
 TEST_F(OtherUser, TheSlurmScriptsLockIsOursAloneAndNoLink) {
+  const std::string scripts = GPUVET_SOURCE_DIR "/deploy/slurm";
   const auto opens = [&](const std::string& name) {
     return Child({"bash", "-c", R"(umask 0; here=$1; source "$here/check.sh"; lock=$2; open_lock)", "bash",
-                  GPUVET_SOURCE_DIR "/deploy/slurm", scratch / name})
+                  scripts, scratch / name})
                .wait()
                .exit_code == 0;
   };
