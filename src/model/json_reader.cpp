@@ -1,5 +1,3 @@
-#include "model/json.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,88 +6,13 @@
 #include <utility>
 
 #include "model/fields.hpp"
+#include "model/json.hpp"
+#include "model/json_shapes.hpp"
 #include "model/names.hpp"
 #include "model/text.hpp"
 
 namespace gpuvet {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-template <class Type, template <class...> class Template>
-constexpr bool is_a = false;
-template <template <class...> class Template, class... Arguments>
-constexpr bool is_a<Template<Arguments...>, Template> = true;
-
-template <class Type>
-constexpr bool is_fixed_list = false;
-template <class Element, std::size_t Size>
-constexpr bool is_fixed_list<std::array<Element, Size>> = true;
-
-template <class Type>
-Json encode(const Type& value);
-
-struct Writer {
-  Json& object;
-
-  void operator()(const char* name, const auto& field) { object[name] = encode(field); }
-  void unless_empty(const char* name, const auto& field, bool empty) {
-    object[name] = empty ? Json() : encode(field);
-  }
-  void tag(const char* name) { object["event"] = name; }
-};
-
-struct TagFinder {
-  std::string_view found;
-
-  void operator()(const char* /*name*/, const auto& /*field*/) {}
-  void tag(const char* name) { found = name; }
-};
-
-template <class Type>
-void write_fields(Json& object, const Type& value) {
-  Writer writer{object};
-  // The field lists serve reading too, so they take mutable references; the writer changes nothing.
-  fields(writer, const_cast<Type&>(value));
-}
-
-template <class Type>
-Json encode(const Type& value) {
-  if constexpr (std::is_enum_v<Type>) {
-    return std::string(name_of(value));
-  } else if constexpr (std::is_arithmetic_v<Type> || std::is_same_v<Type, std::string>) {
-    return value;
-  } else if constexpr (std::is_same_v<Type, Seconds>) {
-    return std::round(value.count() * 1e6) / 1e6;
-  } else if constexpr (std::is_same_v<Type, Word>) {
-    return fmt::format("{:#010x}", value.bits);
-  } else if constexpr (std::is_same_v<Type, Decimal>) {
-    return std::to_string(value.number);
-  } else if constexpr (std::is_same_v<Type, Value>) {
-    // A time is a string such as "90s", which tells it from a count.
-    return std::holds_alternative<std::uint64_t>(value) ? Json(std::get<std::uint64_t>(value))
-                                                        : Json(format_value(value));
-  } else if constexpr (is_a<Type, std::optional>) {
-    return value ? encode(*value) : Json();
-  } else if constexpr (is_a<Type, std::vector> || is_fixed_list<Type>) {
-    Json array = Json::array();
-    for (const auto& element : value) array.push_back(encode(element));
-    return array;
-  } else if constexpr (is_a<Type, std::map>) {
-    Json object = Json::object();
-    for (const auto& [key, element] : value) object[key] = encode(element);
-    return object;
-  } else {
-    Json object = Json::object();
-    write_fields(object, value);
-    return object;
-  }
-}
-
-// Drivers' strings need not be UTF-8.
-std::string dump(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
-}
 
 // Reading goes straight from the parser's tokens into the fields, since a tree in between would take most
 // of the time of merging a fleet's reports.
@@ -203,7 +126,7 @@ class Decoder {
   Decoder(std::string_view text, Container root) : text_(text), root_(std::move(root)) {}
 
   Reading read() && {
-    Json::sax_parse(text_.begin(), text_.end(), this);
+    nlohmann::ordered_json::sax_parse(text_.begin(), text_.end(), this);
     return std::move(reading_);
   }
 
@@ -217,7 +140,7 @@ class Decoder {
     return is_count ? take(static_cast<std::uint64_t>(value)) : take(value);
   }
   bool string(const std::string& value) { return take(std::string_view(value)); }
-  bool binary(const Json::binary_t& /*value*/) { return false; }
+  bool binary(const nlohmann::ordered_json::binary_t& /*value*/) { return false; }
   bool start_array(std::size_t /*size*/) { return take(ListStart{}); }
   bool start_object(std::size_t /*size*/) { return take(ObjectStart{}); }
   bool end_object() { return end_array(); }
@@ -237,7 +160,8 @@ class Decoder {
     return true;
   }
 
-  bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& /*error*/) {
+  bool parse_error(std::size_t position, const std::string& /*token*/,
+                   const nlohmann::ordered_json::exception& /*error*/) {
     // A file that was being written when its machine stopped may end in zeros.
     if (position > trim(text_).size() + text_.find_first_not_of(" \t\r\n") && !open_.empty()) {
       return give_up(fmt::format("it is truncated: the JSON breaks off after {} bytes", text_.size()));
@@ -312,6 +236,13 @@ void fields(auto& visit, EventHeading& heading) {
   visit("event", heading.tag);
 }
 
+struct TagFinder {
+  std::string_view found;
+
+  void operator()(const char* /*name*/, const auto& /*field*/) {}
+  void tag(const char* name) { found = name; }
+};
+
 template <std::size_t Index = 0>
 EventBody decode_body(std::string_view text, std::string_view tag) {
   if constexpr (Index == std::variant_size_v<EventBody>) {
@@ -325,16 +256,6 @@ EventBody decode_body(std::string_view text, std::string_view tag) {
 }
 
 }  // namespace
-
-std::string to_json(const Report& report) { return dump(encode(report), 2); }
-std::string to_json(const std::vector<DeviceInfo>& devices) { return dump(encode(devices), 2); }
-std::string to_json(const Job& job) { return dump(encode(job), -1); }
-
-std::string to_json(const Event& event) {
-  Json object = {{"time", encode(event.time)}, {"device", encode(event.device)}};
-  std::visit([&](const auto& body) { write_fields(object, body); }, event.body);
-  return dump(object, -1);
-}
 
 Reading read_report(std::string_view text, Report& report) {
   return Decoder(text, decode(ObjectStart{}, report)).read();
