@@ -43,6 +43,7 @@ if(GPUVET_PROGRAM AND NOT TARGET CLI11::CLI11)
   find_package(CLI11 REQUIRED)
 endif()
 
+include(cmake/Sanitize.cmake)
 include(cmake/Folder.cmake)
 add_subdirectory(src)
 include(cmake/Library.cmake)

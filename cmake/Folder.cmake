@@ -20,7 +20,10 @@ endfunction()
 function(gpuvet_program target)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE gpuvet_settings)
-  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  # A sanitizer intercepts functions of the shared libstdc++.
+  if(NOT GPUVET_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
 endfunction()
 
 # Turns PATH/NAME.cl into the header "PATH/NAME.cl.hpp", which defines gpuvet::embedded::NAME_cl.

@@ -43,6 +43,13 @@ integration_packages=(
   slurmd
 )
 
+# For scripts/sanitize and scripts/fuzz. llvm has the symbolizer.
+sanitizer_packages=(
+  clang
+  libclang-rt-dev
+  llvm
+)
+
 lint_packages=(
   clang-format
   clang-tidy

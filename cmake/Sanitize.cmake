@@ -1,0 +1,9 @@
+# Instruments every target. scripts/sanitize and scripts/fuzz set this, and the options that a run needs.
+set(GPUVET_SANITIZE "" CACHE STRING "What -fsanitize takes, such as address,undefined or thread")
+if(NOT GPUVET_SANITIZE)
+  return()
+endif()
+
+add_compile_options(-fsanitize=${GPUVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+add_link_options(-fsanitize=${GPUVET_SANITIZE})
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
