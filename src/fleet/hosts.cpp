@@ -16,6 +16,10 @@ void limit_hosts(std::size_t count) {
     throw UsageError(fmt::format("that is more than the limit of {} hosts", host_limit));
 }
 
+void limit_name(std::size_t size) {
+  if (size > 255) throw UsageError("a name has over 255 characters");
+}
+
 std::uint64_t range_end(std::string_view digits, std::string_view range) {
   std::uint32_t number = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
@@ -36,6 +40,7 @@ std::vector<std::string> expand_ranges(std::string_view ranges) {
     const std::uint64_t last =
         dash == std::string_view::npos ? first : range_end(range.substr(dash + 1), range);
     if (last < first) throw UsageError(fmt::format("the range {} runs backwards", range));
+    limit_name(low.size());
     limit_hosts(numbers.size() + (last - first) + 1);
     for (std::uint64_t number = first; number <= last; ++number)
       numbers.push_back(fmt::format("{:0{}}", number, low.size()));
@@ -62,10 +67,7 @@ std::vector<std::string> expand_name(std::string_view pattern) {
     limit_hosts(names.size() * endings.size());
     std::vector<std::string> longer;
     for (const std::string& name : names) {
-      for (const std::string& ending : endings) {
-        if (longer.emplace_back(name + ending).size() > 255)
-          throw UsageError("a name has over 255 characters");
-      }
+      for (const std::string& ending : endings) limit_name(longer.emplace_back(name + ending).size());
     }
     names = std::move(longer);
   }

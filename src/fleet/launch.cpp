@@ -8,6 +8,7 @@
 #include <random>
 #include <thread>
 
+#include "fleet/job_output.hpp"
 #include "fleet/slurm_client.hpp"
 #include "model/json.hpp"
 
@@ -44,14 +45,6 @@ std::vector<std::string> srun_command(const Launch& launch, const SlurmNode& nod
                                  launch.copy_folder ? "copy" : "installed", "--"});
   command.insert(command.end(), launch.arguments.begin(), launch.arguments.end());
   return command;
-}
-
-// A site's task prolog and epilog may print round the report.
-Report report_within(const std::string& output) {
-  const std::size_t begin = ("\n" + output).find("\n{\n");
-  if (begin == std::string::npos) throw FormatError("no JSON");
-  const std::size_t end = output.find("\n}", begin);
-  return report_from_json(output.substr(begin, end == std::string::npos ? end : end + 2 - begin));
 }
 
 class NodeJob {

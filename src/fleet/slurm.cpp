@@ -9,6 +9,7 @@
 #include "fleet/slurm_client.hpp"
 #include "model/text.hpp"
 #include "model/verdict.hpp"
+#include "output/plain.hpp"
 
 namespace gpuvet::fleet {
 namespace {
@@ -106,10 +107,10 @@ std::optional<std::string> drain_reason(const Report& report) {
     device =
         " on " + decisive.device->info.pci.value_or(fmt::format("device {}", decisive.device->info.index));
   }
-  std::string reason =
-      printable(fmt::format("gpuvet: {}{}: {}", decisive.finding->code, device, decisive.finding->message));
+  std::string reason = output::plain_line(
+      fmt::format("gpuvet: {}{}: {}", decisive.finding->code, device, decisive.finding->message));
   std::replace(reason.begin(), reason.end(), '"', '\'');  // scontrol takes double quotes for its own
-  return reason.substr(0, 240);
+  return output::plain_line(reason.substr(0, 240));       // the cut may split a character
 }
 
 void drain_node(const std::string& name, const std::string& reason) {

@@ -1,15 +1,13 @@
 // The C interface, over the C++ one. No exception leaves it.
-#include <fmt/format.h>
 
 #include <cstdlib>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "gpuvet/gpuvet.h"
 #include "library/devices.hpp"
 #include "library/visit.hpp"
+#include "library/wishes.hpp"
 #include "model/json.hpp"
-#include "output/formats.hpp"
 
 namespace gpuvet {
 namespace {
@@ -32,47 +30,6 @@ void guarding(char** error, const Work& work) noexcept {
       return;  // there is no room even for the words
     }
   }
-}
-
-struct Wishes {
-  library::Options options;
-  std::string format = "json";
-
-  void add(const std::string& name, const nlohmann::json& value) {
-    if (value.is_structured() || value.is_null()) {
-      throw std::invalid_argument(
-          fmt::format("the option \"{}\" must be a text, a number, true, false or a list of those", name));
-    }
-    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-    if (name != "format") return options.push_back({name, text});
-    try {
-      format = output::format_named(text).name;
-    } catch (const UsageError& error) {
-      throw std::invalid_argument(fmt::format("--format {}: {}", text, error.what()));
-    }
-  }
-};
-
-Wishes read_wishes(const char* text) {
-  nlohmann::json object;
-  try {
-    object = nlohmann::json::parse(text != nullptr ? text : "{}");
-  } catch (const nlohmann::json::exception& error) {
-    throw std::invalid_argument(fmt::format("the options are not JSON: {}", error.what()));
-  }
-  if (!object.is_object())
-    throw std::invalid_argument(R"(the options must be an object, as in {"memory": "4G"})");
-  Wishes wishes;
-  for (const auto& [name, value] : object.items()) {
-    if (!value.is_array()) {
-      wishes.add(name, value);
-      continue;
-    }
-    // An empty "only" would otherwise run the whole level.
-    if (value.empty() && name == "only") throw std::invalid_argument("the option \"only\" names no check");
-    for (const nlohmann::json& item : value) wishes.add(name, item);
-  }
-  return wishes;
 }
 
 }  // namespace

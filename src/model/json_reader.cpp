@@ -77,6 +77,12 @@ Container add_member(const Container& parent, const Token& token) {
   return opened;
 }
 
+template <class Type>
+Type narrowed(std::uint64_t count) {
+  if (!std::in_range<Type>(count)) throw FormatError(fmt::format("{} is too large", count));
+  return static_cast<Type>(count);
+}
+
 Value decode_value(const Token& token) {
   if (const auto* count = std::get_if<std::uint64_t>(&token)) return *count;
   const std::string_view text = text_of(token);
@@ -94,16 +100,16 @@ Container decode(const Token& token, Type& value) {
   } else if constexpr (std::is_same_v<Type, bool>) {
     value = expect<bool>(token, "true or false");
   } else if constexpr (std::is_integral_v<Type>) {
-    const auto count = expect<std::uint64_t>(token, "a count");
-    if (!std::in_range<Type>(count)) throw FormatError(fmt::format("{} is too large", count));
-    value = static_cast<Type>(count);
+    value = narrowed<Type>(expect<std::uint64_t>(token, "a count"));
   } else if constexpr (std::is_same_v<Type, double> || std::is_same_v<Type, Seconds>) {
     const auto* whole = std::get_if<std::uint64_t>(&token);
-    value = Type(whole != nullptr ? static_cast<double>(*whole) : expect<double>(token, "a number"));
+    const double number = whole != nullptr ? static_cast<double>(*whole) : expect<double>(token, "a number");
+    // Beyond any real figure. Sums of larger ones could be infinite, which JSON cannot say.
+    value = Type(std::clamp(number, -1e30, 1e30));
   } else if constexpr (std::is_same_v<Type, std::string>) {
     value = text_of(token);
   } else if constexpr (std::is_same_v<Type, Word>) {
-    value.bits = static_cast<std::uint32_t>(parse_count(text_of(token)));
+    value.bits = narrowed<std::uint32_t>(parse_count(text_of(token)));
   } else if constexpr (std::is_same_v<Type, Decimal>) {
     value.number = parse_count(text_of(token));
   } else if constexpr (std::is_same_v<Type, Value>) {

@@ -25,6 +25,14 @@ Finding no_end_finding(std::string message) {
   return finding;
 }
 
+// Each device gets a result for every step, so a short log could otherwise fill the memory.
+void require_room_for_device(const Report& report) {
+  constexpr std::size_t result_limit = 50'000;
+  if ((report.devices.size() + 1) * (report.plan.steps.size() + 1) > result_limit) {
+    throw FormatError(fmt::format("its devices and checks pass the limit of {} results", result_limit));
+  }
+}
+
 }  // namespace
 
 std::string LogFilter::line_for(const Event& event) {
@@ -104,7 +112,10 @@ void LogReader::read_line(std::string_view line) {
     // The parser would stop at a zero, and miss what is torn after it.
     if (line.find('\0') != std::string_view::npos) throw FormatError("it holds zero bytes");
     if (!line.starts_with(R"({"schema")")) return read_event(event_from_json(line));
-    run_ = Run{.report = parse_saved_report(line), .ended = true};
+    Report report = parse_saved_report(line);
+    // A second report is another run's, whose events were lost.
+    if (run_ && run_->ended) close_run();
+    run_ = Run{.report = std::move(report), .ended = true};
   } catch (const FormatError& error) {
     // After an end, this is what is left of another run, which must not be taken for the one before it.
     if (run_ && run_->ended) close_run();
@@ -119,6 +130,7 @@ void LogReader::read_event(const Event& event) {
   if (!run_) run_ = Run{};
   // The events are thinned, so only the closing report can give a pass.
   if (std::holds_alternative<event::RunFinished>(event.body)) return;
+  if (std::holds_alternative<event::DeviceFound>(event.body)) require_room_for_device(run_->report);
   fold(run_->report, event);
   if (const auto* found = std::get_if<event::DeviceFound>(&event.body)) run_->running[found->info.index];
   const auto running = event.device ? run_->running.find(*event.device) : run_->running.end();

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "model/files.hpp"
@@ -63,6 +64,28 @@ std::string as_plain_utf8(std::string text) {
   return text;
 }
 
+bool only_warnings(const std::vector<Finding>& findings) {
+  return std::all_of(findings.begin(), findings.end(),
+                     [](const Finding& finding) { return finding.severity == Severity::warning; });
+}
+
+bool shows_a_pass(const DeviceReport& device) {
+  Status heaviest = Status::skip;
+  for (const CheckResult& check : device.checks) {
+    heaviest = std::max(heaviest, check.tally.words > 0 ? Status::fail : check.status);
+  }
+  return device.verdict == Verdict::pass && heaviest == Status::pass && only_warnings(device.findings);
+}
+
+// A script that joins or trims reports can leave a pass above devices that did not earn it.
+void require_earned_pass(const Report& report) {
+  if (report.verdict != Verdict::pass) return;
+  if (report.devices.empty() || !only_warnings(report.findings) ||
+      !std::all_of(report.devices.begin(), report.devices.end(), shows_a_pass)) {
+    throw FormatError("it says pass, but its devices, checks or findings do not; use it as gpuvet wrote it");
+  }
+}
+
 }  // namespace
 
 std::string read_saved_text(const std::string& path) {
@@ -97,6 +120,9 @@ Report parse_saved_report(std::string_view text) {
   }
   reading.require_sound();
   if (report.schema == 0) throw FormatError("it is not a gpuvet report: there is no schema 0");
+  // The exit status is 128 more, and must not wrap round to zero.
+  if (report.signal > 127) throw FormatError(fmt::format("signal: there is no signal {}", *report.signal));
+  require_earned_pass(report);
   return report;
 }
 

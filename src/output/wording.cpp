@@ -54,6 +54,7 @@ std::string describe_verdict(const Report& report) {
   const char* mark = report.plan.injection ? "(rehearsal) " : "";
   const Decisive decisive = decisive_finding(report);
   if (decisive.finding == nullptr) {
+    if (report.verdict != Verdict::pass) return fmt::format("{}the report gives no cause.", mark);
     const std::string subject = report.devices.size() == 1
                                     ? report.devices.front().info.name
                                     : fmt::format("all {} devices", report.devices.size());

@@ -64,7 +64,7 @@ TEST(SavedFile, Utf16KeepsEveryCharacterAndSurvivesATear) {
 }
 
 TEST(SavedFile, ACountMayHaveAPointButNoFraction) {
-  const std::string start = R"({"schema": 1.0, "verdict": "pass", "host": {}, "devices": [{"index": )";
+  const std::string start = R"({"schema": 1.0, "verdict": "fail", "host": {}, "devices": [{"index": )";
   EXPECT_EQ(parse_saved_report(start + "3.0}]}").devices.at(0).info.index, 3);
   EXPECT_THAT(refusal_of(start + "3.5}]}"), testing::HasSubstr("index: expected a count"));
 }
