@@ -1,0 +1,91 @@
+// Inputs that once broke a property.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "fleet/hosts.hpp"
+#include "fleet/job_output.hpp"
+#include "fleet/slurm.hpp"
+#include "fuzz/properties.hpp"
+#include "fuzz/samples.hpp"
+#include "model/log.hpp"
+#include "model/saved.hpp"
+#include "output/formats.hpp"
+
+namespace gpuvet::fuzz {
+namespace {
+
+using testing::HasSubstr;
+
+Report passed_run() { return sample_reports()[0]; }
+Report failed_run() { return sample_reports()[1]; }
+
+void expect_refused(const std::string& text, const char* cause) {
+  EXPECT_THAT([&] { parse_saved_report(text); }, testing::ThrowsMessage<FormatError>(HasSubstr(cause)));
+}
+
+Report report_of_log(const std::string& text) {
+  LogReader reader;
+  reader.read(text);
+  return reader.finish();
+}
+
+TEST(EditedReport, APassThatItsPartsContradictIsRefused) {
+  ASSERT_EQ(parse_saved_report(to_json(passed_run())).verdict, Verdict::pass);
+  std::vector<Report> edited(7, passed_run());
+  edited[0].devices.clear();
+  edited[1].devices.push_back(failed_run().devices[0]);
+  edited[2].devices[0].checks[0].status = Status::skip;
+  edited[3].devices[0].checks[0].status = Status::hung;
+  edited[4].devices[0].checks[0].tally.words = 1;
+  edited[5].devices[0].findings = failed_run().devices[0].findings;
+  edited[6].findings = failed_run().devices[0].findings;
+  for (const Report& report : edited) expect_refused(to_json(report), "it says pass");
+}
+
+TEST(EditedReport, AFailureWithoutItsDeviceDoesNotSayThatAllPassed) {
+  Report report = passed_run();
+  report.verdict = Verdict::fail;
+  EXPECT_THAT(output::render_text(report, {}), HasSubstr("FAIL: the report gives no cause."));
+}
+
+TEST(EditedReport, NoNumberWrapsRoundOrBecomesInfinite) {
+  const std::string start = R"({"schema": 1, "verdict": "inconclusive", "host": {}, "devices": )";
+  expect_refused(start + R"([], "signal": 128})", "no signal 128");
+  expect_refused(start + R"([{"checks": [{"faults": [{"actual": "0x100000000"}]}]}]})", "too large");
+  EXPECT_NO_THROW(parse_saved_report(to_json(parse_saved_report(start + R"([], "seconds": 1e308})"))));
+}
+
+TEST(EditedLog, AReportDoesNotHideTheOneBeforeIt) {
+  const Report report = report_of_log(closing_log_line(failed_run()) + closing_log_line(passed_run()));
+  EXPECT_THAT(report.notes, testing::Contains(HasSubstr("Run 1 failed.")));
+}
+
+TEST(EditedLog, DevicesTimesStepsAreBounded) {
+  std::string text = to_json(Event{.body = event::RunStarted{.plan = {.steps = std::vector<Step>(5000)}}});
+  for (int device = 0; device < 20; ++device) text += to_json(Event{.body = event::DeviceFound{}});
+  EXPECT_THAT(report_of_log(text).notes, testing::Contains(HasSubstr("limit of 50000 results")));
+}
+
+TEST(SlurmText, AVeryWideRangeIsRefusedBeforeItIsExpanded) {
+  EXPECT_THAT([] { fleet::expand_hosts(fmt::format("n[{:0300}-2000000]", 0)); },
+              testing::ThrowsMessage<UsageError>(HasSubstr("255 characters")));
+}
+
+TEST(SlurmText, APrologsOwnJsonDoesNotHideAFailure) {
+  const std::string prolog = "{\n  \"job\": 7\n}\n";
+  EXPECT_EQ(fleet::report_within(prolog + to_json(failed_run()) + prolog).verdict, Verdict::fail);
+  EXPECT_THROW(fleet::report_within(prolog), FormatError);
+}
+
+TEST(SlurmText, ADrainReasonIsNotCutInsideACharacter) {
+  Report report = failed_run();
+  std::string& message = report.devices[0].findings[0].message = "";
+  for (int count = 0; count < 100; ++count) message += "\u20ac";
+  for (int shift = 0; shift < 3; ++shift) {
+    message.insert(0, "x");
+    EXPECT_NO_THROW(require_utf8(*fleet::drain_reason(report)));
+  }
+}
+
+}  // namespace
+}  // namespace gpuvet::fuzz
