@@ -29,6 +29,7 @@ if(nvml_sources)
 endif()
 
 # Each folder of *_test.cpp files is one program, test_FOLDER.
+add_custom_target(test_programs)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 foreach(source IN LISTS test_sources)
   get_filename_component(folder ${source} DIRECTORY)
@@ -36,6 +37,7 @@ foreach(source IN LISTS test_sources)
   if(NOT TARGET ${program})
     add_executable(${program})
     gpuvet_batch(${program})
+    add_dependencies(test_programs ${program})
     set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     target_link_libraries(${program} PRIVATE test_support)
     gtest_discover_tests(${program} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
@@ -49,4 +51,7 @@ target_link_libraries(test_library PRIVATE gpuvet_library)
 target_link_libraries(test_memtestcl PRIVATE gpuvet_memtestcl)
 
 add_subdirectory(campaign)
+add_subdirectory(fuzz)
+target_link_libraries(test_fuzz PRIVATE fuzz_targets)
+
 add_subdirectory(install)
