@@ -25,6 +25,13 @@ auto translating_errors(Work work) {
   }
 }
 
+template <class Element>
+Call triangular_call(Routine routine, Layout layout, Side side, Triangle triangle, Transpose transpose_a,
+                     Diagonal diagonal, std::size_t m, std::size_t n, Element alpha, Matrix a, Matrix b) {
+  return {routine, type_of<Element>, layout, transpose_a, {}, side, triangle, diagonal, m, n,
+          0,       Scalar(alpha),    0,      a,           b};
+}
+
 }  // namespace
 
 struct Blas::State {
@@ -79,43 +86,17 @@ void Blas::gemm(Layout layout, Transpose transpose_a, Transpose transpose_b, std
 template <class Element>
 void Blas::trmm(Layout layout, Side side, Triangle triangle, Transpose transpose_a, Diagonal diagonal,
                 std::size_t m, std::size_t n, Element alpha, Matrix a, Matrix b, Options options) {
-  state_->enqueue({Routine::trmm,
-                   type_of<Element>,
-                   layout,
-                   transpose_a,
-                   {},
-                   side,
-                   triangle,
-                   diagonal,
-                   m,
-                   n,
-                   0,
-                   Scalar(alpha),
-                   0,
-                   a,
-                   b},
-                  options);
+  state_->enqueue(
+      triangular_call(Routine::trmm, layout, side, triangle, transpose_a, diagonal, m, n, alpha, a, b),
+      options);
 }
 
 template <class Element>
 void Blas::trsm(Layout layout, Side side, Triangle triangle, Transpose transpose_a, Diagonal diagonal,
                 std::size_t m, std::size_t n, Element alpha, Matrix a, Matrix b, Options options) {
-  state_->enqueue({Routine::trsm,
-                   type_of<Element>,
-                   layout,
-                   transpose_a,
-                   {},
-                   side,
-                   triangle,
-                   diagonal,
-                   m,
-                   n,
-                   0,
-                   Scalar(alpha),
-                   0,
-                   a,
-                   b},
-                  options);
+  state_->enqueue(
+      triangular_call(Routine::trsm, layout, side, triangle, transpose_a, diagonal, m, n, alpha, a, b),
+      options);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type

@@ -105,6 +105,11 @@ std::string explain(const Report& report, const std::vector<Numbered>& devices) 
   for (const Finding& finding : report.findings) lines.push_back(finding.message);
   for (const DeviceReport& device : report.devices) {
     const std::size_t number = devices.at(place_of(devices, device.info.index)).number;
+    for (const CheckResult& check : device.checks) {
+      if (check.status != Status::skip || check.passes == 0) continue;
+      lines.push_back(
+          fmt::format("Device {} skipped {}: {}.", number, check.name, check.reason.value_or("")));
+    }
     for (const Finding& finding : device.findings) {
       lines.push_back(fmt::format("Device {} ({}): {}", number, finding.code, finding.message));
     }

@@ -118,6 +118,24 @@ class EarlierCards {
   std::unordered_map<std::string, const Card*> cards_;
 };
 
+// Judges each figure that has a norm of enough cards. Returns how many cards had any.
+std::size_t judge_figures(std::vector<Entry>& entries, const Groups& groups, std::size_t fewest_cards,
+                          const std::function<void(Entry&, const Figure&, const Norm&)>& judge) {
+  std::size_t judged = 0;
+  for (Entry& entry : entries) {
+    if (!entry.card) continue;
+    bool any = false;
+    for (const Figure& figure : entry.card->figures) {
+      const Norm* norm = find_norm(groups, *entry.card, figure);
+      if (norm == nullptr || norm->cards < fewest_cards) continue;
+      judge(entry, figure, *norm);
+      any = true;
+    }
+    judged += any ? 1 : 0;
+  }
+  return judged;
+}
+
 }  // namespace
 
 double median_of(std::vector<double>& values) {
@@ -150,42 +168,23 @@ void find_strays(std::vector<Entry>& entries, bool strict) {
 }
 
 std::size_t find_outliers(std::vector<Entry>& entries, const Groups& groups, bool strict) {
-  std::size_t judged = 0;
-  for (Entry& entry : entries) {
-    if (!entry.card) continue;
-    bool any = false;
-    for (const Figure& figure : entry.card->figures) {
-      const Norm* norm = find_norm(groups, *entry.card, figure);
-      if (norm == nullptr || norm->cards < fewest_peers) continue;
-      measure(entry, figure, {.norm = *norm, .whose = "its peers'"}, strict);
-      any = true;
-    }
-    judged += any ? 1 : 0;
-  }
-  return judged;
+  return judge_figures(entries, groups, fewest_peers,
+                       [&](Entry& entry, const Figure& figure, const Norm& norm) {
+                         measure(entry, figure, {.norm = norm, .whose = "its peers'"}, strict);
+                       });
 }
 
 std::size_t hold_against(const std::vector<Entry>& baseline, std::vector<Entry>& entries, bool strict) {
-  const Groups groups = group_cards(baseline);
   const EarlierCards earlier(baseline);
   constexpr std::string_view suffix = "-against-baseline";
-  std::size_t judged = 0;
-  for (Entry& entry : entries) {
-    if (!entry.card) continue;
-    bool any = false;
-    for (const Figure& figure : entry.card->figures) {
-      const Norm* norm = find_norm(groups, *entry.card, figure);
-      if (norm == nullptr) continue;
-      const Figure* own = earlier.find(entry, figure.name);
-      measure(entry, figure,
-              own != nullptr ? Yardstick{{1, own->value}, own_rate_gap, suffix, "its own baseline of"}
-                             : Yardstick{*norm, least_rate_gap, suffix, "its model's baseline of"},
-              strict);
-      any = true;
-    }
-    judged += any ? 1 : 0;
-  }
-  return judged;
+  return judge_figures(
+      entries, group_cards(baseline), 0, [&](Entry& entry, const Figure& figure, const Norm& norm) {
+        const Figure* own = earlier.find(entry, figure.name);
+        measure(entry, figure,
+                own != nullptr ? Yardstick{{1, own->value}, own_rate_gap, suffix, "its own baseline of"}
+                               : Yardstick{norm, least_rate_gap, suffix, "its model's baseline of"},
+                strict);
+      });
 }
 
 std::string figure_label(std::string_view name) {

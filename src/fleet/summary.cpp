@@ -60,11 +60,8 @@ bool is_plain_sweep(std::string_view name) {
 
 // A card that stays under its power limit makes burn.power try other loads, whose rates are not comparable.
 bool is_steady_load(const CheckResult& check) {
-  const bool chose = std::any_of(check.notes.begin(), check.notes.end(), [](const std::string& note) {
-    return note.starts_with("Of the loads tried");
-  });
   return check.name.starts_with("burn.") && check.name != "burn.pulse" && check.name != "burn.reload" &&
-         !chose;
+         !check.metrics.contains("loads_tried");
 }
 
 std::vector<Figure> figures_of(const DeviceReport& device, Seconds length) {

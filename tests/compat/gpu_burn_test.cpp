@@ -45,6 +45,12 @@ TEST(GpuBurn, ADeadWorkerIsNeverOk) {
   EXPECT_THAT(all.out, testing::Not(HasSubstr("Tested")));
 }
 
+TEST(GpuBurn, ACardWithoutDoublesIsNotOkAndIsToldWhy) {
+  const Outcome run = run_tool("gpu_burn -d 1", "limits:fp64=0");
+  EXPECT_EQ(run.exit_code, 123);
+  EXPECT_THAT(run.err, HasSubstr("the device has no fp64"));
+}
+
 TEST(GpuBurn, ItListsGpusInMillionsOfBytes) {
   EXPECT_EQ(run_tool("gpu_burn -l", "", 2).out, "ID 0: Mock GPU, 33MB\nID 1: Mock GPU, 33MB\n");
   EXPECT_EQ(run_gpuvet("compat gpu_burn 1").exit_code, 19);

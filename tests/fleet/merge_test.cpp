@@ -102,7 +102,7 @@ TEST(Merge, ShortRunsChosenLoadsAndSmallGroupsAreNotJudged) {
   Report one = sample_node("a", 8);
   one.seconds = Seconds(5);
   one.devices[0].health.celsius->highest = 90;
-  one.devices[1].checks[1].notes = {"Of the loads tried, fp32 drew the most: 90% of the power limit."};
+  one.devices[1].checks[1].metrics["loads_tried"] = 5;
   one.devices[2].checks[1].seconds = Seconds(1);
   for (const std::size_t card : {1, 2}) one.devices[card].checks[1].metrics["flops_per_second"] /= 10;
   EXPECT_THAT(flagged({one}), IsEmpty());

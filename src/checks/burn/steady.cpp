@@ -40,8 +40,10 @@ void run_hungriest(Rig& rig, Seconds time) {
     best = load->tiled ? "bf16" : "fp32";
   }
   const std::string first = best;
+  double tried = 1;
   for (const std::string& name : load_names()) {
     if (name == first || most >= full_power || (name == "fp64" && !rig.device().info().fp64)) continue;
+    rig.metric("loads_tried", ++tried);
     Totals trial;
     const double done = 1 - (end - monotonic_now()) / time;
     rig.within(done, done, [&] { run_load(rig, name, trial_time, trial); });
