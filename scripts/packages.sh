@@ -21,6 +21,7 @@ packaging_packages=(
 
 test_packages=(
   "${packaging_packages[@]}"
+  clang
   libgmock-dev
   libgtest-dev
   libopenblas-dev
@@ -45,7 +46,6 @@ integration_packages=(
 
 # For scripts/sanitize and scripts/fuzz. llvm has the symbolizer.
 sanitizer_packages=(
-  clang
   libclang-rt-dev
   llvm
 )

@@ -37,6 +37,16 @@ TEST(Nvml, AHealthyCardAtItsPowerLimitWithOldErrorsAndAnIdleLinkPassesStrictly) 
   EXPECT_EQ(outcome.device().memory.free_bytes, 30 * mib);
 }
 
+// 30 s is the shortest burn that has time for trials.
+TEST(Nvml, ABurnUnderThePowerLimitTriesTheOtherLoads) {
+  const Outcome outcome = run_sensed("milliwatts=350000", "--only burn.power --set burn.power.time=30",
+                                     ";slow:kernel=multiply,ns=20000");
+  const CheckResult& burn = outcome.check("burn.power");
+  EXPECT_EQ(burn.metrics.at("loads_tried"), 4);
+  EXPECT_THAT(burn.notes, testing::Contains(HasSubstr("drew the most: 50% of the power limit")));
+  EXPECT_EQ(outcome.exit_code, 0);
+}
+
 TEST(Nvml, AnUncorrectableErrorFailsItsOwnCardEvenInTheShortestRun) {
   const Outcome outcome = run_sensed("uncorrected=2:3", "", "", 2);
   EXPECT_EQ(outcome.exit_code, 1);
