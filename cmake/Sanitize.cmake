@@ -7,3 +7,8 @@ endif()
 add_compile_options(-fsanitize=${GPUVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
 add_link_options(-fsanitize=${GPUVET_SANITIZE})
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
+
+# Unoptimised, the host's reference for one matrix product takes a minute. The rest is quicker left so.
+if(GPUVET_SANITIZE STREQUAL "address,undefined")
+  add_compile_options($<$<STREQUAL:$<TARGET_PROPERTY:NAME>,gpuvet_checks_blas>:-O1>)
+endif()

@@ -26,6 +26,10 @@ if(nvml_sources)
   set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_nvml)
   add_dependencies(test_support fake_nvml)
+  # Like the real one, it has types of its own behind the pointers of its C interface.
+  if(GPUVET_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    target_compile_options(fake_nvml PRIVATE -fno-sanitize=function)
+  endif()
 endif()
 
 # Each folder of *_test.cpp files is one program, test_FOLDER.

@@ -6,6 +6,7 @@
 
 #include "engine/engine.hpp"
 #include "engine/framing.hpp"
+#include "opencl/abandon.hpp"
 
 namespace gpuvet {
 namespace {
@@ -95,7 +96,7 @@ class Visit {
     if (!hung_) return tenancy_.reset();
     // A release may wait for the hung work, and then the caller would never get its report.
     if (tenancy_->engine) tenancy_->engine->station().use_sensors(nullptr);
-    [[maybe_unused]] const Tenancy* abandoned = tenancy_.release();
+    opencl::abandon(tenancy_.release());
   }
 
   void record_hang(const opencl::DeviceHung& failure) {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "checks/memory/memory.hpp"
+#include "opencl/abandon.hpp"
 
 namespace gpuvet::memtestcl {
 
@@ -63,7 +64,8 @@ class Session {
 template <class Type>
 struct UnlessHung {
   void operator()(Type* owner) const {
-    if (!owner->hung()) delete owner;
+    if (owner->hung()) return opencl::abandon(owner);
+    delete owner;
   }
 };
 

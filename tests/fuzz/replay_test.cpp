@@ -28,12 +28,13 @@ TEST(FuzzTargets, TheSeedsAndSomeMutationsKeepEveryProperty) {
   for (const Target& target : all_targets()) replay(target);
 }
 
-TEST(FuzzTargets, TheSeedsHaveEveryKindOfEvent) {
+TEST(FuzzTargets, TheSeedsHaveEveryKindOfEventAndAPass) {
   std::set<std::size_t> kinds;
   for (const std::vector<Event>& events : sample_runs()) {
     for (const Event& event : events) kinds.insert(event.body.index());
   }
   EXPECT_EQ(kinds.size(), std::variant_size_v<EventBody>);
+  EXPECT_EQ(sample_reports()[0].verdict, Verdict::pass);
 }
 
 }  // namespace

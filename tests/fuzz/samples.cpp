@@ -9,12 +9,13 @@ namespace gpuvet::fuzz {
 namespace {
 
 std::vector<Event> run_of(const std::string& check, const std::vector<EventBody>& bodies) {
-  const Plan plan{.steps = {{.check = check, .settings = {{"time", Seconds(6)}}, .expected = Seconds(1)}},
-                  .seed = 42,
-                  .strict = true,
-                  .max_celsius = 90,
-                  .min_bytes_per_second = 1e9,
-                  .min_flops_per_second = 1e9};
+  Plan plan{.steps = {{.check = check, .settings = {{"time", Seconds(6)}}, .expected = Seconds(1)}},
+            .seed = 42};
+  if (check == "bench.sgemm") {
+    plan.strict = true;
+    plan.max_celsius = 90;
+    plan.min_bytes_per_second = plan.min_flops_per_second = 1e9;
+  }
   const DeviceInfo info{
       .name = "Sample GPU", .pci = "0000:3b:00.0", .driver = "1.2", .memory_bytes = 8 * gib};
   std::vector<Event> events{
