@@ -155,42 +155,52 @@ void Burner::judge_round(const Round& round, memory::Mismatches& found) {
   }
 }
 
+// Each comparison comes as soon as other results have pushed its own out of the caches. Comparisons draw less
+// power, and a card at its limit makes up for many short dips better than for one long one.
+std::vector<Burner::Round> Burner::enqueue_rounds(std::size_t count) {
+  const std::size_t lag = region_ ? divide_up(region_->flush_bytes(), slots_.front().size_bytes) : count;
+  std::vector<Round> rounds;
+  std::size_t compared = 0;
+  const auto compare_next = [&] {
+    Round& round = rounds[compared++];
+    round.comparison = round.product->compare(round.slot, &round.comparing);
+  };
+  for (; rounds.size() < count; ++rounds_) {
+    Round& round = rounds.emplace_back(Round{&products_[rounds_ % 2], slots_[rounds_ % slots_.size()]});
+    round.placement = load_.enqueue(shape_, round.product->operands(), round.slot,
+                                    static_cast<std::uint32_t>(derive_seed(recipe_.seed, rounds_)));
+    rig_.station().offer_for_flip(round.slot, recipe_.seed);
+    if (rounds.size() > lag) compare_next();
+  }
+  if (region_ && compared == 0) {
+    for (Round& round : rounds)
+      round.placement.reset();  // flushing settles the ledger, and their records with it
+    region_->flush_caches();
+  }
+  while (compared < count) compare_next();
+  return rounds;
+}
+
 void Burner::burn(Seconds time) {
   if (!prove_inputs()) return;
   const Seconds start = monotonic_now();
   const double fitting = std::min(time, 4 * opencl::launch_aim) / product_time_;
   const auto count =
       static_cast<std::size_t>(std::clamp(fitting, 2.0, std::min(64.0, static_cast<double>(slots_.size()))));
-  std::vector<Round> rounds;
-  for (; rounds.size() < count; ++rounds_) {
-    Round& round = rounds.emplace_back(Round{&products_[rounds_ % 2], slots_[rounds_ % slots_.size()]});
-    round.placement = load_.enqueue(shape_, round.product->operands(), round.slot,
-                                    static_cast<std::uint32_t>(derive_seed(recipe_.seed, rounds_)));
-  }
-  rig_.station().offer_for_flip(rounds.front().slot, recipe_.seed);
-  // In a large batch, the other results have pushed each one out of the caches by the time that it is read.
-  const std::uint64_t slot_bytes = slots_.front().size_bytes;
-  if (region_ && count * slot_bytes < region_->flush_bytes() + slot_bytes) {
-    for (Round& round : rounds)
-      round.placement.reset();  // flushing settles the ledger, and their records with it
-    region_->flush_caches();
-  }
-  cl::Event first;
-  cl::Event last;
-  for (std::size_t index = 0; index < count; ++index) {
-    rounds[index].comparison =
-        products_[(rounds_ - count + index) % 2].compare(rounds[index].slot, index == 0 ? &first : &last);
-  }
+  const std::vector<Round> rounds = enqueue_rounds(count);
   rig_.ledger().settle();
 
+  const std::uint64_t slot_bytes = slots_.front().size_bytes;
   memory::Mismatches found;
-  for (const Round& round : rounds) judge_round(round, found);
+  for (const Round& round : rounds) {
+    judge_round(round, found);
+    totals_.verifying_time += opencl::device_time(round.comparing, round.comparing).value_or(Seconds(0));
+  }
   rig_.found(found.tally, std::move(found.faults));
   rig_.verified(count * slot_bytes);
   const Seconds taken = monotonic_now() - start;
   product_time_ = taken / count;
   totals_.time += taken;
-  totals_.verifying_time += opencl::device_time(first, last).value_or(Seconds(0));
   totals_.operations += static_cast<double>(count) * shape_.operations();
   totals_.products += count;
   totals_.spread_bytes =

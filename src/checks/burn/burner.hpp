@@ -46,10 +46,11 @@ class Burner {
  private:
   using Proofs = std::array<Proof, 2>;
   struct Round {
-    const Product* product;
+    Product* product;
     memory::Span slot;
     std::optional<Placement> placement;
     opencl::Ledger::Receipt comparison;
+    cl::Event comparing;
   };
 
   std::uint64_t take_workspace(std::uint64_t budget_bytes);
@@ -57,6 +58,7 @@ class Burner {
   void start_next_proofs();
   bool prove_inputs();
   void prove_comparison();
+  std::vector<Round> enqueue_rounds(std::size_t count);
   void judge_round(const Round& round, memory::Mismatches& found);
 
   Rig& rig_;
