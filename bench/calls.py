@@ -33,8 +33,8 @@ RUNS = {
     "transfer": Short("--memory 4M --only transfer.duplex --set transfer.*.mib=1 --set transfer.*.rounds=1"),
     "api": Short("--only api.rectangles,api.map,api.sub_buffers --case *.2d,read.plain,kernel"),
     "blas": Short("--only blas.sgemm.image --case square.exact --set blas.*.size=16"),
-    # The small buffers keep the products at their smallest, whatever the clock says.
-    "burn": Short("--memory 2M --only burn.int32 --set burn.*.time=0", "limits:buffer=100K"),
+    # Slow launches keep the products at their smallest, whatever else the machine is doing.
+    "burn": Short("--memory 2M --only burn.int32 --set burn.*.time=0", "slow:kernel=multiply,ns=200000"),
     "build": Short("--only api.sub_buffers --case kernel", cached=False, functions="*Program*"),
     # A GPU has its programs built on other threads, its buffers timed and its caches flushed.
     "gpu": Short("--memory 1M --only memory.scatter --set memory.scatter.reads=1", "gpu"),

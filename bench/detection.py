@@ -87,9 +87,9 @@ def campaign(pool: Pool, options: argparse.Namespace) -> bool:
                               or any(fnmatch(family, KINDS[name].checks) for name in counts)])
     # The kinds advance together, so that a campaign that runs out of time has some of each.
     order = sorted((index / count, name, index) for name, count in counts.items() for index in range(count))
-    tasks = [(draw(name, options.seed + index, launches),
-              KINDS[name].in_quick and options.whole_every > 0 and index % options.whole_every == 0)
-             for _, name, index in order]
+    tasks = [(planting, KINDS[name].in_quick and planting.checks not in STAND_INS
+              and options.whole_every > 0 and index % options.whole_every == 0)
+             for _, name, index in order for planting in [draw(name, options.seed + index, launches)]]
     marks: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for (planting, _), result in pool.each(lambda task: score(*task), tasks):
         mine = marks[planting.kind]

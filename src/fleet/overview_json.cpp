@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "model/json.hpp"
@@ -61,8 +62,18 @@ void append_list(std::string& text, const auto& elements) {
     text += std::exchange(separator, ",\n    ") + one_line(tree_of(element));
 }
 
+// The library would convert any number, even one that does not fit.
+std::uint32_t count_from(const Tree& tree, const char* name) {
+  const Tree& value = tree.at(name);
+  const double number = value.get<double>();
+  if (!(number >= 0 && number <= UINT32_MAX) || number != std::floor(number)) {
+    throw FormatError(fmt::format("{}: expected a count, found {}", name, value.dump()));
+  }
+  return static_cast<std::uint32_t>(number);
+}
+
 Card card_from(const Tree& tree) {
-  Card card{.index = tree.at("index").get<std::uint32_t>(),
+  Card card{.index = count_from(tree, "index"),
             .model = tree.at("model").get<std::string>(),
             .settings = tree.at("settings").get<std::string>(),
             .uuid = or_empty(tree.at("uuid")),
@@ -88,7 +99,7 @@ std::string overview_json(const Overview& overview) {
 std::vector<Entry> cards_from_json(std::string_view text) {
   try {
     const Tree tree = Tree::parse(text);
-    if (const auto schema = tree.at("fleet_schema").get<std::uint64_t>(); schema > overview_schema) {
+    if (const std::uint32_t schema = count_from(tree, "fleet_schema"); schema > overview_schema) {
       throw FormatError(fmt::format("it has fleet_schema {}; use a newer gpuvet", schema));
     }
     std::vector<Entry> entries;

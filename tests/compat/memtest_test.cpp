@@ -38,7 +38,7 @@ TEST(CudaMemtest, EveryTestReportsAPlantedFault) {
 
 TEST(CudaMemtest, AllWrongWordsAreCountedAndTenAreListed) {
   const Outcome run = run_tool(short_cuda + "--disable_all --enable_test 1",
-                               "wrong:kernel=sweep_write,offset=64,words=300,bit=0");
+                               "wrong:kernel=sweep_write,offset=64,words=300,word=0x0f0f0f0f");
   EXPECT_THAT(run.err, HasSubstr("ERROR: (test1) 300 errors found in block 0\n"));
   EXPECT_THAT(run.err, HasSubstr("ERROR: 9th error"));
   EXPECT_THAT(run.err, testing::Not(HasSubstr("10th error")));

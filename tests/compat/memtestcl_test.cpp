@@ -48,7 +48,7 @@ TEST(Memtestcl, EveryTestCountsPlantedWrongBitsAndTheSummaryAddsThemUp) {
   const Words found = matches(run.out, counts);
   ASSERT_EQ(found.size(), 26);
   EXPECT_THAT(found, Each(Not("0")));
-  EXPECT_EQ(found[3], "8") << "one for each shift";
+  EXPECT_EQ(found[3], "128") << "eight shifts, and on average four bits in each byte";
   EXPECT_EQ(matches(run.out, "(Estimated bandwidth)").size(), 1);
   EXPECT_EQ(matches(run.out, R"((.{40}): 2 failed iterations\n)").size(), 13);
   EXPECT_THAT(run.out, HasSubstr("Memtest86 Modulo-20: 2 failed iterations\n" + std::string(41, ' ') + "(" +

@@ -7,9 +7,9 @@
 
 namespace gpuvet::test {
 
-// Whatever the pattern, one bit is wrong after each sweep that writes.
+// Whatever the pattern, and however many launches it takes, a word is wrong after each sweep that writes.
 inline constexpr const char* bad_writes =
-    "wrong:kernel=*_write*,offset=64,bit=0;wrong:kernel=sweep_invert,offset=64,bit=0";
+    "wrong:kernel=*_write*,offset=64,word=0x0f0f0f0f;wrong:kernel=sweep_invert,offset=64,word=0x0f0f0f0f";
 
 inline Outcome run_tool(const std::string& arguments, const std::string& faults = "", int devices = 1) {
   return run_gpuvet("compat " + arguments, with_faults("gpu:memory=32M,buffer=16M;" + faults, devices));

@@ -4,6 +4,7 @@
 
 #include "fleet/hosts.hpp"
 #include "fleet/job_output.hpp"
+#include "fleet/overview_json.hpp"
 #include "fleet/slurm.hpp"
 #include "fuzz/properties.hpp"
 #include "fuzz/samples.hpp"
@@ -53,6 +54,19 @@ TEST(EditedReport, NoNumberWrapsRoundOrBecomesInfinite) {
   expect_refused(start + R"([], "signal": 128})", "no signal 128");
   expect_refused(start + R"([{"checks": [{"faults": [{"actual": "0x100000000"}]}]}]})", "too large");
   EXPECT_NO_THROW(parse_saved_report(to_json(parse_saved_report(start + R"([], "seconds": 1e308})"))));
+}
+
+TEST(EditedBaseline, ANumberThatIsNoCountIsRefused) {
+  for (const char* number : {"-1e308", "-1", "0.5", "4294967296"}) {
+    for (const std::string& text :
+         {fmt::format(R"({{"fleet_schema": {}, "entries": []}})", number),
+          fmt::format(
+              R"({{"fleet_schema": 1, "entries": [{{"host": "a", "file": "b", "card": {{"index": {}}}}}]}})",
+              number)}) {
+      EXPECT_THAT([&] { fleet::cards_from_json(text); },
+                  testing::ThrowsMessage<FormatError>(HasSubstr("expected a count")));
+    }
+  }
 }
 
 TEST(EditedLog, AReportDoesNotHideTheOneBeforeIt) {

@@ -9,6 +9,3 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600
     ENVIRONMENT "GPUVET_BUILD=${PROJECT_BINARY_DIR};GPUVET_VERSION=${PROJECT_VERSION}")
 endforeach()
-
-# It compiles the library again, so it starts first, beside the short tests.
-set_tests_properties(install.fetch_content PROPERTIES COST 1000 TIMEOUT 1200)

@@ -38,9 +38,10 @@ TEST(Burn, EveryLoadCatchesALowestBitThatIsWrongTheSameWayEachTime) {
 
 TEST(Burn, ANanOrOneWrongProductAmongManyFails) {
   EXPECT_EQ(run_burn("burn.fp32", "wrong:kernel=multiply,offset=64,word=0x7fc00000").exit_code, 1);
-  // The results' buffer is the only one that reaches this offset.
+  // The results' buffer is the only one that reaches this offset. The run ends when a product gets there,
+  // however slow the device; a stuck bit that the poison has too stays hidden until then.
   const Outcome outcome = run_checks(
-      "--only burn.fp32 --set burn.fp32.time=1",
+      "--only burn.fp32 --set burn.fp32.time=100 --stop-on-error",
       "stuck:offset=4M,bit=0,value=1;stuck:offset=4M,bit=30,value=1;stuck:offset=4M,bit=29,value=1");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_EQ(outcome.check("burn.fp32").faults.at(0).region_offset, 4 * mib);
