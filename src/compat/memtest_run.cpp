@@ -59,7 +59,8 @@ class MemtestRun {
     double celsius = 0;
     std::string serial = "unknown";
     std::uint64_t size_mib = 0;
-    bool troubled = false;  // in the test that began last
+    bool troubled = false;    // in the test that began last
+    bool untestable = false;  // in the test that ended last
   };
 
   [[nodiscard]] std::string prefixed(const Lane& lane, const std::string& text) const {
@@ -110,10 +111,12 @@ class MemtestRun {
     const TestResult& result = lane.follower.result();
     if (result.trouble && !std::exchange(lane.troubled, true)) {
       error(lane, fmt::format("{} could not be carried out: {}", short_label(lane), *result.trouble));
-      // Without an end to the passes, a device that cannot be tested would say so for ever.
-      if (options_.exit_on_error || (!options_.passes && all_troubled())) session_.stop();
+      lane.untestable = true;
+      // Without an end to the passes, devices that cannot be tested would say so for ever.
+      if (options_.exit_on_error || (!options_.passes && all_untestable())) session_.stop();
     }
     if (!turn.ended || lane.troubled) return;
+    lane.untestable = false;
     if (const auto rate = result.metrics.find("bytes_per_second");
         options_.verbosity > 0 && rate != result.metrics.end()) {
       line(lane, fmt::format("{}: bandwidth={:f} GB/s", short_label(lane), rate->second / 1e9));
@@ -121,8 +124,8 @@ class MemtestRun {
     line(lane, fmt::format("{} finished in {:.1f} seconds", short_label(lane), result.time.count()));
   }
 
-  [[nodiscard]] bool all_troubled() const {
-    return std::all_of(lanes_.begin(), lanes_.end(), [](const Lane& lane) { return lane.troubled; });
+  [[nodiscard]] bool all_untestable() const {
+    return std::all_of(lanes_.begin(), lanes_.end(), [](const Lane& lane) { return lane.untestable; });
   }
   [[nodiscard]] const std::string& label(const Lane& lane) const {
     return tests_.at(lane.follower.test()).label;

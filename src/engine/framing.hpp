@@ -9,6 +9,10 @@ namespace opencl {
 class Device;
 }
 
+// The default hang timeout of a CPU device. It competes with everything else on the machine, and its driver
+// may compile inside a launch.
+inline constexpr Seconds cpu_hang_timeout{120};
+
 // The first event of a run that begins now, on this machine.
 event::RunStarted run_started(std::vector<std::string> command, Plan plan);
 

@@ -57,9 +57,8 @@ void check_subject(cl_context context, cl_device_id device, Order order, Journal
   try {
     subject = identify(context, device);
     command.insert(command.end(), {"--device", lasting_selector(subject->info)});
-    // PoCL compiles inside a kernel's first launch, which only the environment could prevent.
     if (subject->info.kind == DeviceKind::cpu && !order.has_hang_timeout)
-      order.plan.hang_timeout = Seconds(120);
+      order.plan.hang_timeout = cpu_hang_timeout;
   } catch (const cl::Error& error) {
     refusal = fmt::format("The device could not be opened: {}.", opencl::describe(error));
   }

@@ -61,11 +61,10 @@ void report_absences(const Census& census, const RunRequest& request, const Sele
   }
 }
 
-// A CPU device competes with everything else on the machine, and its driver may compile inside a launch.
 Plan plan_for(const DeviceInfo& device, const RunRequest& request) {
   Plan plan = request.plan;
   if (device.kind == DeviceKind::cpu && !request.has_hang_timeout && plan.injection != Injection::hang)
-    plan.hang_timeout = std::max(plan.hang_timeout, Seconds(120));
+    plan.hang_timeout = std::max(plan.hang_timeout, cpu_hang_timeout);
   return plan;
 }
 

@@ -108,7 +108,7 @@ TEST(CudaMemtest, TheFadeTestWaitsUntilItIsStoppedAndThatIsNoPass) {
 
 TEST(CudaMemtest, ADeviceThatCannotBeTestedNeverExitsWithZero) {
   for (const char* fault : {"nobuild:text=no", "fail:call=clCreateContext"}) {
-    const Outcome run = run_tool("cuda_memtest --max_num_blocks 2", fault);
+    const Outcome run = run_tool("cuda_memtest --max_num_blocks 2", fault, 2);
     EXPECT_EQ(run.exit_code, 25) << fault;
     EXPECT_THAT(run.err, HasSubstr("[0]:ERROR: "));
     EXPECT_EQ(finished_tests(run), Words{});

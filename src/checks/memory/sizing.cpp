@@ -76,19 +76,19 @@ DeviceInfo within_reach(DeviceInfo device, const Room& room) {
   return device;
 }
 
-Sizing choose_size(const DeviceInfo& whole, const MemoryRequest& request, const Room& room) {
-  const DeviceInfo device = within_reach(whole, room);
-  Sizing sizing = device.shares_host_memory || request.in_host ? shared_size(device, request, room)
-                                                               : dedicated_size(device, request, room);
+Sizing choose_size(const DeviceInfo& device, const MemoryRequest& request, const Room& room) {
+  const DeviceInfo reach = within_reach(device, room);
+  Sizing sizing = reach.shares_host_memory || request.in_host ? shared_size(reach, request, room)
+                                                              : dedicated_size(reach, request, room);
   if (request.is_cap) {
-    const Sizing usual = choose_size(device, {.in_host = request.in_host}, room);
+    const Sizing usual = choose_size(reach, {.in_host = request.in_host}, room);
     if (usual.target_bytes < sizing.target_bytes) sizing = usual;
   }
-  if (device.memory_bytes < whole.memory_bytes) sizing.basis += "; 32-bit addresses reach only 4 GiB";
+  if (reach.memory_bytes < device.memory_bytes) sizing.basis += "; 32-bit addresses reach only 4 GiB";
   sizing.in_host = request.in_host;
   sizing.target_bytes = round_down(sizing.target_bytes, block_bytes);
   const std::uint64_t largest =
-      std::min(device.buffer_limit_bytes, sizing.growing ? device.memory_bytes / 16 : UINT64_MAX);
+      std::min(reach.buffer_limit_bytes, sizing.growing ? reach.memory_bytes / 16 : UINT64_MAX);
   sizing.buffer_bytes = std::max(round_down(largest, block_bytes), block_bytes);
   return sizing;
 }
