@@ -261,9 +261,29 @@ EventBody decode_body(std::string_view text, std::string_view tag) {
   }
 }
 
+// Indentation is much of a report, and the parser takes it a character at a time. No JSON string holds a line
+// break, so this changes no value.
+std::string without_indentation(std::string_view text) {
+  std::string lean;
+  lean.reserve(text.size());
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find('\n', start), text.size() - 1) + 1;
+    lean.append(text, start, end - start);
+    start = text.find_first_not_of(' ', end);
+  }
+  return lean;
+}
+
 }  // namespace
 
 Reading read_report(std::string_view text, Report& report) {
+  Report quick = report;
+  const std::string lean = without_indentation(text);
+  if (Reading reading = Decoder(lean, decode(ObjectStart{}, quick)).read(); !reading.damage) {
+    report = std::move(quick);
+    return reading;
+  }
+  // Damage is described by its place in the file as it is.
   return Decoder(text, decode(ObjectStart{}, report)).read();
 }
 
