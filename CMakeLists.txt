@@ -36,6 +36,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 find_package(Threads REQUIRED)
+if(GPUVET_LIBRARIES)
+  include(cmake/Windows.cmake)
+endif()
 # A parent project may bring its own copy of any of these.
 if(NOT TARGET OpenCL::OpenCL)
   find_package(OpenCL REQUIRED)

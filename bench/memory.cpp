@@ -21,6 +21,12 @@ __kernel void bare_read(__global uint4* memory, uint word) {
   uint4 sum = 0;
   for (int step = 0; step < VECTORS; ++step) sum |= memory[first + step * get_local_size(0)] ^ word;
   if (sum.x | sum.y | sum.z | sum.w) memory[first] = sum;
+}
+__kernel void bare_rewrite(__global uint4* memory, uint word) {
+  const size_t first = get_group_id(0) * get_local_size(0) * VECTORS + get_local_id(0);
+  uint4 held[VECTORS];
+  for (int step = 0; step < VECTORS; ++step) held[step] = memory[first + step * get_local_size(0)];
+  for (int step = 0; step < VECTORS; ++step) memory[first + step * get_local_size(0)] = held[step] ^ word;
 })";
 
 double gigabytes_per_second(std::uint64_t bytes, Seconds time) {
@@ -32,7 +38,8 @@ void measure_bare(opencl::Device& device, const memory::Spans& spans, bool tunin
   std::map<std::string, double> best;
   for (const std::size_t vectors : {1, 2, 4, 8}) {
     const cl::Program program = device.build({"bare", bare_source, fmt::format("-DVECTORS={}", vectors)});
-    for (const char* name : {"bare_write", "bare_read"}) {
+    for (const auto& [name, traffic] :
+         {std::pair{"bare_write", 1U}, {"bare_read", 1U}, {"bare_rewrite", 2U}}) {
       cl::Kernel kernel(program, name);
       for (const std::size_t group_size : {128, 256, 512}) {
         const Seconds time = median_time(3, [&] {
@@ -43,10 +50,9 @@ void measure_bare(opencl::Device& device, const memory::Spans& spans, bool tunin
           }
           device.queue().finish();
         });
-        if (tuning)
-          fmt::print("# {} {} x {}: {:.0f}\n", name, group_size, vectors,
-                     gigabytes_per_second(total_bytes(spans), time));
-        best[name] = std::max(best[name], gigabytes_per_second(total_bytes(spans), time));
+        const double rate = gigabytes_per_second(traffic * total_bytes(spans), time);
+        if (tuning) fmt::print("# {} {} x {}: {:.0f}\n", name, group_size, vectors, rate);
+        best[name] = std::max(best[name], rate);
       }
     }
   }

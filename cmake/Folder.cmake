@@ -23,7 +23,7 @@ function(gpuvet_program target)
   target_link_libraries(${target} PRIVATE gpuvet_settings)
   # A sanitizer intercepts functions of the shared libstdc++.
   if(NOT GPUVET_SANITIZE)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc $<$<PLATFORM_ID:Windows>:-static>)
   endif()
 endfunction()
 
@@ -42,7 +42,8 @@ endfunction()
 # It is built only if something links it.
 function(gpuvet_folder folder)
   string(REPLACE "/" "_" name gpuvet_${folder})
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/${system}/*.cpp)
   file(GLOB kernels CONFIGURE_DEPENDS ${folder}/*.cl ${folder}/*.txt)
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${sources})
   foreach(kernel IN LISTS kernels)

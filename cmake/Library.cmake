@@ -11,7 +11,8 @@ target_include_directories(gpuvet_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_S
 target_link_options(gpuvet_shared PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 # The thread that reads sensors can outlive a run, so its code must outlive dlclose.
-target_link_options(gpuvet_shared PRIVATE LINKER:-z,nodelete)
+target_link_options(gpuvet_shared PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
+target_link_options(gpuvet_shared PRIVATE "$<$<PLATFORM_ID:Windows>:-static;LINKER:--export-all-symbols>")
 set_target_properties(gpuvet_shared PROPERTIES
   OUTPUT_NAME gpuvet EXPORT_NAME gpuvet LINKER_LANGUAGE CXX LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

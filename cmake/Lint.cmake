@@ -7,6 +7,7 @@ function(gpuvet_lint_target target files_in_a_batch)
 endfunction()
 
 file(GLOB product CONFIGURE_DEPENDS src/*/*.cpp src/*/*/*.cpp)
+list(FILTER product EXCLUDE REGEX /windows/)
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS tests/*_test.cpp tests/support/*.cpp)
 gpuvet_lint_target(gpuvet_lint_product 120 ${product})
 gpuvet_lint_target(gpuvet_lint_tests 60 ${tests})

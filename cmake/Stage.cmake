@@ -2,6 +2,10 @@
 # now, so that each licence is that of the version in use.
 set(root "${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX}")
 set(documents "${root}/share/doc/gpuvet")
+# The zip for Windows takes only the licences.
+if(STAGED)
+  set(documents "${STAGED}")
+endif()
 
 function(copy_file from to)
   if(NOT EXISTS "${from}")
@@ -27,7 +31,11 @@ copy_notice(utfcpp libutfcpp-dev)
 copy_notice(OpenCL-CLHPP opencl-clhpp-headers)
 copy_notice(OpenCL-Headers opencl-c-headers)
 
-if(CPACK_GENERATOR STREQUAL "DEB")
+if(STAGED)
+  copy_notice(mingw-w64 mingw-w64-common)
+  copy_file(/usr/share/common-licenses/Apache-2.0 "${documents}/third-party/Apache-2.0.txt")
+  return()
+elseif(CPACK_GENERATOR STREQUAL "DEB")
   file(RENAME "${documents}/LICENSE" "${documents}/copyright")
   file(RENAME "${root}/share/zsh/site-functions" "${root}/share/zsh/vendor-completions")
   run(gzip -9nf "${root}/share/man/man1/gpuvet.1")

@@ -41,6 +41,7 @@ test_packages=(
 # Large, or with services that Debian starts when it installs them. Their tests skip where they are absent.
 integration_packages=(
   chromium
+  clang-19
   prometheus
   prometheus-node-exporter
   slurm-client

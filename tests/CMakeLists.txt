@@ -5,6 +5,7 @@ include(GoogleTest)
 file(GLOB layer_sources CONFIGURE_DEPENDS fault_layer/*.cpp)
 add_library(fault_layer MODULE ${layer_sources})
 target_compile_options(fault_layer PRIVATE -Wall -Wextra)
+target_compile_definitions(fault_layer PRIVATE MATRIX_UNITS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/fault_layer/matrix_units.cl")
 gpuvet_batch(fault_layer)
 
 add_library(ptx_defects MODULE ptx_defects/preload.cpp)
@@ -37,6 +38,15 @@ if(nvml_sources)
   if(GPUVET_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     target_compile_options(fake_nvml PRIVATE -fno-sanitize=function)
   endif()
+endif()
+
+# Likewise for its CUDA driver.
+add_library(fake_cuda SHARED fake_cuda/cuda.cpp)
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_cuda)
+add_dependencies(test_support fake_cuda)
+if(GPUVET_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  target_compile_options(fake_cuda PRIVATE -fno-sanitize=function)
 endif()
 
 # Each folder of *_test.cpp files is one program, test_FOLDER. The fast set is made of whole folders.

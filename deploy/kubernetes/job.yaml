@@ -9,6 +9,7 @@ spec:
   ttlSecondsAfterFinished: 604800
   template:
     spec:
+      runtimeClassName: nvidia # remove it where the cluster has no such class, as on GKE
       restartPolicy: Never
       automountServiceAccountToken: false
       nodeSelector:

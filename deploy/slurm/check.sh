@@ -72,17 +72,23 @@ count_gpus() {
   timeout --kill-after=1 30 "$@" "$program" devices --format json 2>/dev/null 9>&- | grep -cE '"kind": "(gpu|accelerator)"'
 }
 
+# No variable tells these scripts of a job's shards.
+shares_gpu() {
+  [[ -n ${CUDA_MPS_ACTIVE_THREAD_PERCENTAGE:-} ]] ||
+    timeout 5 scontrol show job "${SLURM_JOB_ID:-0}" 2>/dev/null | grep -qiE '^ *[a-z]*tres[a-z]*=.*gres[:/]shard'
+}
+
 test_job_gpus() {
   [[ -n ${SLURM_JOB_GPUS:-} ]] || exit 0
   # A health check that began before this job still holds the GPUs.
   { open_lock && flock --shared --wait 60 9; } || leave_alone "cannot lock $lock"
-  [[ -z ${CUDA_MPS_ACTIVE_THREAD_PERCENTAGE:-}${SLURM_SHARDS_ON_NODE:-} ]] ||
-    leave_alone "the job shares its GPU"
+  shares_gpu && leave_alone "the job shares its GPU"
 
   # These scripts run outside the job's cgroup, so Slurm gives them the node's own numbers, in PCI order.
   export CUDA_DEVICE_ORDER=PCI_BUS_ID
   export CUDA_VISIBLE_DEVICES=${CUDA_VISIBLE_DEVICES:-$SLURM_JOB_GPUS}
   export ROCR_VISIBLE_DEVICES=${ROCR_VISIBLE_DEVICES:-$SLURM_JOB_GPUS}
+  export ZE_AFFINITY_MASK=${ZE_AFFINITY_MASK:-$SLURM_JOB_GPUS}
   unset GPU_DEVICE_ORDINAL # AMD's driver would apply it to what ROCR_VISIBLE_DEVICES has left
   "$here/../gpus-idle" "$CUDA_VISIBLE_DEVICES" || leave_alone "a program is using the job's GPUs"
 
@@ -94,21 +100,24 @@ test_job_gpus() {
 
   # Slurm counts each MIG instance, and a process sees only one. Where OpenCL shows no GPU at all, it is not set up.
   if ((visible < ${#allocated[@]})) && [[ $CUDA_VISIBLE_DEVICES != *MIG-* ]] &&
-    ((visible > 0 || $(count_gpus env -u CUDA_VISIBLE_DEVICES -u ROCR_VISIBLE_DEVICES) > 0)); then
+    ((visible > 0 || $(count_gpus env -u CUDA_VISIBLE_DEVICES -u ROCR_VISIBLE_DEVICES -u ZE_AFFINITY_MASK) > 0)); then
     test_and_drain --expect-devices "${#allocated[@]}"
   else
     test_and_drain
   fi
 }
 
+# Its argument is the longest that the test itself may take, in seconds.
 test_idle_node() {
   open_lock || leave_alone "cannot lock $lock"
   flock --exclusive --nonblock 9 || leave_alone "another test is running"
   local state
   state=$(timeout 5 sinfo --all --Node --noheader "--nodes=$node" --format=%T | sort -u)
-  [[ $state == idle ]] || leave_alone "the node is ${state:-in an unknown state}"
+  # Marks and flags may follow, as in idle~ and idle+cloud. With some flags the node is not free, or not ours.
+  [[ $state == idle* && $state != *@(drain|completing|fail|reboot|[@^])* ]] || leave_alone "the node is ${state:-in an unknown state}"
   "$here/../gpus-idle" || leave_alone "a program is using the GPUs"
 
-  ((deadline_seconds <= 30)) || deadline_seconds=30
+  local most_seconds=${1:-30}
+  ((deadline_seconds <= most_seconds)) || deadline_seconds=$most_seconds
   test_and_drain
 }

@@ -39,6 +39,7 @@ bool names_differ(const std::string& name, const CardProperties& card) {
 }  // namespace
 
 std::optional<std::uint64_t> units_seen(const DeviceReport& device) {
+  if (!numbers_all_units(device.info)) return std::nullopt;
   std::optional<double> most;
   for (const CheckResult& check : device.checks) {
     if (check.passes > 0 && (check.traits.digests || check.forms))

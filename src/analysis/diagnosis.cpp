@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/diagnosis_rules.hpp"
+#include "analysis/link_findings.hpp"
 
 namespace gpuvet {
 namespace diagnosis {
@@ -50,6 +51,9 @@ std::string conclusion_of(const Finding& finding) {
       {cause::compute_unit.code, "The card computes wrongly. "},
       {cause::compiler.code, "The driver computes wrongly. "},
       {cause::host_link.code, "The link to the host spoils data. "},
+      {cause::peer_link.code, "A link between two cards is faulty. "},
+      {cause::peer_card.code, "The card's links to the others are faulty. "},
+      {cause::peer_machine.code, "This machine's cards cannot copy to one another. "},
       {cause::hot_errors.code, "The card fails when it is hot. "},
       {cause::did_not_run.code, "The driver dropped work. "},
       {cause::blind.code, "The card cannot be trusted. "},

@@ -18,6 +18,8 @@ std::string reproducing_command(const DeviceReport& device, const Plan& plan, co
   }
   std::vector<std::string> words{"gpuvet",         "--device", selector_for(device.info), "--only",
                                  join(names, ","), "--seed",   std::to_string(plan.seed)};
+  if (check.traits.subject == Subject::peers)
+    words.erase(words.begin() + 1, words.begin() + 3);  // it takes all cards
   const auto add = [&](const char* option, const std::string& value) {
     words.insert(words.end(), {option, value});
   };
@@ -27,7 +29,7 @@ std::string reproducing_command(const DeviceReport& device, const Plan& plan, co
   if (check.first_bad_pass > 0) add("--passes", std::to_string(*check.first_bad_pass + 1));
   for (const CheckResult* one : checks) {
     Settings settings = one->adapted;
-    for (const Step& step : plan.steps) {
+    for (const Step& step : one->traits.subject == Subject::peers ? plan.peer_steps : plan.steps) {
       if (step.check == one->name) settings.insert(step.settings.begin(), step.settings.end());
     }
     for (const auto& [key, value] : settings) {

@@ -78,7 +78,7 @@ std::vector<std::string> gaps_in(const Evidence& evidence, const Checks& checks)
 
 std::string options_to_learn_more(const Evidence& evidence, const CheckResult& check) {
   const Subject subject = check.traits.subject;
-  if (subject == Subject::memory) return "--only 'memory.*' --level standard";
+  if (subject == Subject::memory || subject == Subject::peers) return "--only 'memory.*' --level standard";
   if (subject == Subject::driver || subject == Subject::link) return "--only 'memory.*,transfer.*,api.*'";
   return memory_was_clean(evidence) ? "--only 'logic.*,burn.*' --level standard"
                                     : "--only 'memory.*,logic.*'";

@@ -110,6 +110,7 @@ void fold_end(CheckResult& check, const event::CheckFinished& end) {
 void fold_device(DeviceReport& device, const EventBody& body, Seconds time) {
   std::visit(
       Overloaded{
+          [&](const event::DeviceReady& ready) { device.numa_node = ready.numa_node; },
           [&](const event::MemoryTaken& taken) {
             // After a restart, state the least that any check covered.
             const std::uint64_t before = device.memory.tested_bytes;
@@ -147,6 +148,30 @@ void fold_device(DeviceReport& device, const EventBody& body, Seconds time) {
       body);
 }
 
+// Over the passes the heaviest status and the best rates stand, and the counts add up.
+void fold_link(std::vector<PeerLink>& links, PeerLink latest) {
+  const auto known = std::ranges::find_if(links, [&](const PeerLink& link) {
+    return link.check == latest.check && link.from == latest.from && link.to == latest.to;
+  });
+  if (known == links.end()) return links.push_back(std::move(latest));
+  if (latest.status > known->status)
+    std::tie(known->status, known->reason) = std::tie(latest.status, latest.reason);
+  known->seconds += latest.seconds;
+  known->bytes_per_second = std::max(known->bytes_per_second, latest.bytes_per_second);
+  known->both_ways_bytes_per_second =
+      std::max(known->both_ways_bytes_per_second, latest.both_ways_bytes_per_second);
+  known->verified_bytes += latest.verified_bytes;
+  known->wrong_words += latest.wrong_words;
+  if (!known->bad_memory) known->bad_memory = latest.bad_memory;
+}
+
+void fold_ports(Report& report, const event::PortsRead& read) {
+  for (DeviceReport& device : report.devices) {
+    if (device.info.index == read.card)
+      (device.ports_before ? device.ports_after : device.ports_before) = read.ports;
+  }
+}
+
 void fold_run(Report& report, const EventBody& body) {
   std::visit(Overloaded{
                  [&](const event::RunStarted& start) {
@@ -164,6 +189,8 @@ void fold_run(Report& report, const EventBody& body) {
                  },
                  [&](const event::Note& note) { add_note(report.notes, note.text); },
                  [&](const event::Found& found) { add_finding(report.findings, found.finding); },
+                 [&](const event::LinkTested& tested) { fold_link(report.links, tested.link); },
+                 [&](const event::PortsRead& read) { fold_ports(report, read); },
                  [&](const event::RunFinished& end) {
                    report.signal = end.signal;
                    conclude(report);

@@ -7,6 +7,7 @@
 #include "analysis/claims.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/health_findings.hpp"
+#include "analysis/link_findings.hpp"
 #include "analysis/speed.hpp"
 #include "base/text.hpp"
 #include "model/names.hpp"
@@ -93,6 +94,14 @@ void mark_rehearsal(std::vector<Finding>& findings, Injection injection) {
   }
 }
 
+void name_windows_log(std::vector<Finding>& findings) {
+  constexpr std::string_view on_linux = "kernel log (dmesg)";
+  for (Finding& finding : findings) {
+    const std::size_t at = finding.next_step.find(on_linux);
+    if (at != std::string::npos) finding.next_step.replace(at, on_linux.size(), "System log (Event Viewer)");
+  }
+}
+
 void conclude_device(DeviceReport& device, const Report& report) {
   const Plan& plan = report.plan;
   for (CheckResult& check : device.checks) {
@@ -147,6 +156,7 @@ void conclude(Report& report) {
   if (report.devices.empty() && verdict_of(report.findings) == Verdict::pass) {
     report.findings.push_back(make_finding(cause::no_device, "No device was tested."));
   }
+  conclude_links(report);
   heaviest_first(report.findings);
   report.verdict = verdict_of(report.findings);
   for (DeviceReport& device : report.devices) {
@@ -154,6 +164,9 @@ void conclude(Report& report) {
     report.verdict = std::max(report.verdict, device.verdict);
   }
   std::ranges::for_each(report.devices, limit_coverage);
+  if (!report.host.system.starts_with("Windows")) return;
+  name_windows_log(report.findings);
+  for (DeviceReport& device : report.devices) name_windows_log(device.findings);
 }
 
 Report with_finding(Report report, const Finding& finding) {

@@ -17,7 +17,7 @@ struct WakingClock {
   Seconds suspended{0};
 };
 
-constinit WakingClock waking_clock;
+WakingClock waking_clock;
 
 }  // namespace
 

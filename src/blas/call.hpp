@@ -87,8 +87,7 @@ struct Problem {
 };
 Problem reduce(const Call& call);
 
-// TRSM inverts the diagonal blocks of the reduced triangle, counted from its first row. Their order divides
-// this.
+// TRSM inverts the diagonal blocks of the reduced triangle, counted from its first row. This is their order.
 inline constexpr std::size_t inverse_block = 128;
 
 }  // namespace gpuvet::blas

@@ -18,26 +18,43 @@ INLINE Pair complex_reciprocal(Pair number) {
   return (Pair)(ldexp(inverse.x, -exponent), ldexp(inverse.y, -exponent));
 }
 
-INLINE void invert_real_column(__global Real* x, const __global Real* matrix, long4 view, uint rows, uint block,
-                               uint column, uint form) {
-  for (uint row = 0; row < rows; ++row) {
-    Real sum = row == column;
-    for (uint term = 0; term < row; ++term) sum -= matrix[place_in(view, row, term)] * x[term * block];
-    if (!(form & UNIT)) sum *= reciprocal(matrix[place_in(view, row, row)]);
-    x[row * block] = row < column ? 0 : sum;
+// Rows are found some at a time, so that each term of theirs is one independent step. The rows past a last,
+// short block repeat its last row, and are not stored. CONJUGATE is ignored: the inverse of the conjugate is
+// the conjugate of the inverse.
+#define ROWS_AT_ONCE 8
+#ifdef HAS_PTX
+#define PARTLY_UNROLLED _Pragma("unroll 8") for
+#else
+#define PARTLY_UNROLLED for
+#endif
+#define INVERT_COLUMN(name, Number, one, ENTRY, TIMES, RECIPROCAL)                                     \
+  INLINE void name(__global Number* x, const __global Real* matrix, long4 view, uint rows, uint block, \
+                   uint column, uint form) {                                                           \
+    for (uint first = 0; first < rows; first += ROWS_AT_ONCE) {                                        \
+      Number sums[ROWS_AT_ONCE];                                                                       \
+      UNROLLED(uint n = 0; n < ROWS_AT_ONCE; ++n) sums[n] = first + n == column ? one : (Number)(0);   \
+      PARTLY_UNROLLED(uint term = 0; term < first; ++term) {                                           \
+        const Number known = x[term * block];                                                          \
+        UNROLLED(uint n = 0; n < ROWS_AT_ONCE; ++n)                                                    \
+        sums[n] -= TIMES(ENTRY(min(first + n, rows - 1), term), known);                                \
+      }                                                                                                \
+      UNROLLED(uint n = 0; n < ROWS_AT_ONCE; ++n) {                                                    \
+        const uint row = first + n;                                                                    \
+        if (row >= rows) break;                                                                        \
+        UNROLLED(uint before = 0; before < n; ++before)                                                \
+        sums[n] -= TIMES(ENTRY(row, first + before), sums[before]);                                    \
+        if (!(form & UNIT)) sums[n] = TIMES(sums[n], RECIPROCAL(ENTRY(row, row)));                     \
+        if (row < column) sums[n] = 0;                                                                 \
+        x[row * block] = sums[n];                                                                      \
+      }                                                                                                \
+    }                                                                                                  \
   }
-}
 
-// It ignores CONJUGATE: the inverse of the conjugate is the conjugate of the inverse.
-INLINE void invert_complex_column(__global Pair* x, const __global Real* matrix, long4 view, uint rows, uint block,
-                                  uint column, uint form) {
-  for (uint row = 0; row < rows; ++row) {
-    Pair sum = (Pair)(row == column, 0);
-    for (uint term = 0; term < row; ++term) sum -= times(vload2(0, matrix + place_in(view, row, term)), x[term * block]);
-    if (!(form & UNIT)) sum = times(sum, complex_reciprocal(vload2(0, matrix + place_in(view, row, row))));
-    x[row * block] = row < column ? (Pair)(0) : sum;
-  }
-}
+#define REAL_ENTRY(row, term) matrix[place_in(view, row, term)]
+#define COMPLEX_ENTRY(row, term) vload2(0, matrix + place_in(view, row, term))
+#define REAL_TIMES(a, b) ((a) * (b))
+INVERT_COLUMN(invert_real_column, Real, (Real)1, REAL_ENTRY, REAL_TIMES, reciprocal)
+INVERT_COLUMN(invert_complex_column, Pair, (Pair)(1, 0), COMPLEX_ENTRY, times, complex_reciprocal)
 
 // A work-item finds one column by forward substitution. The inverses are stacked in rows of `block` elements.
 __kernel void invert(__global Real* restrict inverses, const __global Real* restrict matrix, const long4 view,

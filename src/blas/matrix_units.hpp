@@ -50,11 +50,13 @@ struct MatrixPath {
   static constexpr std::size_t group_size = 256;
 
   opencl::Source source;
-  std::uint32_t tile_columns = 0;
-  bool (*is_offered)(const cl::Device&, NumberFormat);
+  std::uint32_t tile_columns = 128;
+  // By opencl::architecture_of().
+  bool (*is_offered)(std::string_view architecture, NumberFormat format);
+  // One program has all formats but fp8, which fewer cards have. Otherwise each has its own.
+  bool shares_program = false;
 
-  // `source` has bf16, fp16, tf32 and int8. Fewer cards have fp8, so that is a program of its own.
-  [[nodiscard]] opencl::Source source_for(NumberFormat format) const;
+  [[nodiscard]] opencl::Source source_for(std::string_view architecture, NumberFormat format) const;
 };
 
 // Best first.

@@ -14,10 +14,16 @@ enum Form : cl_uint {
   form_expanded = 4,
   form_lower = 8,
   form_unit = 16,
-  form_right_lower = 32
+  form_right_lower = 32,
+  form_whole_vectors = 64
 };
 
 cl_uint narrow(std::uint64_t count) { return static_cast<cl_uint>(count); }
+
+// The host's memory may not be aligned for vectors.
+bool is_aligned(cl_mem buffer) {
+  return (cl::Buffer(buffer, true).getInfo<CL_MEM_FLAGS>() & CL_MEM_USE_HOST_PTR) == 0;
+}
 
 }  // namespace
 
@@ -61,21 +67,32 @@ opencl::Argument Multiplier::scalar(Scalar value) const {
   return is_double(call_.type) ? as(cl_double{}) : as(cl_float{});
 }
 
-void Multiplier::pack(std::size_t side, const View& view, std::size_t rows, std::size_t terms, cl_uint form) {
+Multiplier::Panels Multiplier::panels_of(std::size_t side, const View& view, std::size_t rows,
+                                         std::size_t terms, cl_uint form, cl_mem result) {
   const Tiling& tiling = kernels_.tiling;
   const std::size_t tile = side == 0 ? tiling.tile_m : tiling.tile_n;
   const std::size_t width = 16 / part_bytes(call_.type);
+  const auto first = static_cast<std::uint64_t>(view.offset);
+  const auto term_step = static_cast<std::uint64_t>(view.column_step);
+  const bool has_panels = terms > 0 && view.row_step == 1 && rows % tile == 0 && terms % tiling.depth == 0 &&
+                          first % width == 0 && term_step % width == 0 && term_step <= UINT32_MAX;
+  if (has_panels && call_.path == Path::buffer && parts_ == 1 && form == 0 && view.buffer != result &&
+      is_aligned(view.buffer)) {
+    return {{view.buffer}, {first / width, tile / width, term_step / width, 0}};
+  }
   if (parts_ == 2)
     form |= form_complex | (side == 0 ? form_expanded : 0U) | (view.conjugate ? form_conjugate : 0U);
   const std::uint64_t vectors = round_up(rows * (side == 0 ? parts_ : 1), tile) / width;
   const std::uint64_t padded_terms = round_up(terms * parts_, tiling.depth);
   const std::size_t group_size = kernels_.helper_group_size;
+  const Panels packed{{scratch_.packed(call_.path, side)}, {0, padded_terms * tile / width, tile / width, 0}};
+  if (terms == 0) return packed;
   launch({kernels_.pack, divide_up(round_up(vectors, 4) * round_up(padded_terms, 8), group_size), group_size,
-          opencl::arguments_of(std::array{scratch_.packed(call_.path, side)}, std::array{view.buffer},
-                               encode(view), std::array{narrow(rows), narrow(terms)},
-                               std::array{narrow(vectors), narrow(padded_terms), narrow(tile / width), 0U},
-                               form)},
+          opencl::arguments_of(
+              packed.memory, std::array{view.buffer}, encode(view), std::array{narrow(rows), narrow(terms)},
+              std::array{narrow(vectors), narrow(padded_terms), narrow(tile / width), 0U}, form)},
          0);
+  return packed;
 }
 
 void Multiplier::multiply_piece(const MultiplyStep& product) {
@@ -84,32 +101,35 @@ void Multiplier::multiply_piece(const MultiplyStep& product) {
   const bool swapped = std::abs(c.column_step) < std::abs(c.row_step);
   const std::size_t rows = swapped ? n : m;
   const std::size_t columns = swapped ? m : n;
-  if (k > 0) {
-    pack(swapped ? 1 : 0, a, m, k, (product.lower ? form_lower : 0U) | (product.unit ? form_unit : 0U));
-    pack(swapped ? 0 : 1, b.transposed(), n, k, 0);
-  }
+  const cl_uint a_form = (product.lower ? form_lower : 0U) | (product.unit ? form_unit : 0U);
+  Panels left = panels_of(swapped ? 1 : 0, a, m, k, a_form, c.buffer);
+  Panels right = panels_of(swapped ? 0 : 1, b.transposed(), n, k, 0, c.buffer);
+  if (swapped) std::swap(left, right);
 
   const Tiling& tiling = kernels_.tiling;
   std::array<cl_long, 4> view = encode(swapped ? c.transposed() : c);
   view[3] = parts_ == 2 ? 1 : view[1];
   if (parts_ == 1) view[1] *= 2;
   const std::uint64_t terms = round_up(k * parts_, tiling.depth);
+  const auto width = static_cast<cl_long>(16 / part_bytes(call_.type));
+  const bool whole_vectors =
+      view[1] == 2 && view[3] == 1 && view[0] % width == 0 && view[2] % width == 0 && is_aligned(c.buffer);
   const cl_uint triangle = swapped ? form_right_lower : form_lower;
   const TileLog::Place log =
       controls_.tiles == nullptr
           ? TileLog::Place{}
           : controls_.tiles->add({swapped ? c.transposed() : c, element_bytes(call_.type), rows, columns,
                                   tiling.tile_m / parts_, tiling.tile_n});
-  opencl::RecordedLaunch next{
-      .kernel = kernels_.multiply,
-      .group_size = tiling.group_size(),
-      .arguments = opencl::arguments_of(std::array{c.buffer}, std::array{scratch_.packed(call_.path, 0)},
-                                        std::array{scratch_.packed(call_.path, 1)}, view,
-                                        std::array{narrow(rows * parts_), narrow(columns)}, narrow(terms),
-                                        scalar(k > 0 ? product.alpha : 0), scalar(product.beta),
-                                        (parts_ == 2 ? form_complex : 0U) | (product.lower ? triangle : 0U),
-                                        log.buffer, log.first, 0U),
-      .shifts_tiles = true};
+  opencl::RecordedLaunch next{.kernel = kernels_.multiply,
+                              .group_size = tiling.group_size(),
+                              .arguments = opencl::arguments_of(
+                                  std::array{c.buffer}, left.memory, right.memory, left.layout, right.layout,
+                                  view, std::array{narrow(rows * parts_), narrow(columns)}, narrow(terms),
+                                  scalar(k > 0 ? product.alpha : 0), scalar(product.beta),
+                                  (parts_ == 2 ? form_complex : 0U) | (product.lower ? triangle : 0U) |
+                                      (whole_vectors ? form_whole_vectors : 0U),
+                                  log.buffer, log.first, 0U),
+                              .shifts_tiles = true};
 
   const std::uint64_t tiles = divide_up(rows * parts_, tiling.tile_m) * divide_up(columns, tiling.tile_n);
   const auto tile_operations =
@@ -143,7 +163,7 @@ void Multiplier::multiply(const MultiplyStep& product) {
 }
 
 View Multiplier::invert_blocks(const View& triangle, std::size_t order, bool unit) {
-  const std::size_t block = block_order(call_.type);
+  constexpr std::size_t block = inverse_block;
   // Small groups spread this serial work over more compute units.
   const std::size_t group_size = std::min<std::size_t>(kernels_.helper_group_size, 32);
   launch({kernels_.invert, divide_up(order, group_size), group_size,

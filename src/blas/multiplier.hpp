@@ -15,7 +15,7 @@ struct Kernels {
   std::size_t helper_group_size = 1;  // of pack and invert
 };
 
-// c = alpha a b + beta c. Both operands are copied before c is written, so c may be b.
+// c = alpha a b + beta c. An operand in c's buffer is copied before c is written, so c may be b.
 struct MultiplyStep {
   Problem problem;
   Scalar alpha = 1;
@@ -38,8 +38,15 @@ class Multiplier {
   [[nodiscard]] std::size_t limit() const { return scratch_.limit(call_); }
 
  private:
+  // An operand as the multiplying kernel reads it. operand.cl describes the layout.
+  struct Panels {
+    std::array<cl_mem, 1> memory;
+    std::array<cl_ulong, 4> layout;
+  };
+
   void multiply_piece(const MultiplyStep& product);
-  void pack(std::size_t side, const View& view, std::size_t rows, std::size_t terms, cl_uint form);
+  Panels panels_of(std::size_t side, const View& view, std::size_t rows, std::size_t terms, cl_uint form,
+                   cl_mem result);
   [[nodiscard]] opencl::Argument scalar(Scalar value) const;
   void launch(const opencl::RecordedLaunch& launch, double operations);
   [[nodiscard]] std::array<cl_long, 4> encode(const View& view) const;

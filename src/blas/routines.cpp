@@ -88,7 +88,7 @@ void Routines::enqueue(const Call& call, const Controls& controls) {
     multiply_triangle(multiplier, problem, call.alpha, unit);
   } else {
     solve_triangle(multiplier, problem, call.alpha, multiplier.invert_blocks(problem.a, problem.m, unit),
-                   block_order(call.type));
+                   inverse_block);
   }
 }
 

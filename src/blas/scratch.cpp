@@ -12,8 +12,7 @@ constexpr std::size_t vector_bytes = 16;
 constexpr std::size_t largest_tile = 256;
 
 std::uint64_t inverse_bytes_for(const Call& call) {
-  return call.routine == Routine::trsm ? reduce(call).m * block_order(call.type) * element_bytes(call.type)
-                                       : 0;
+  return call.routine == Routine::trsm ? reduce(call).m * inverse_block * element_bytes(call.type) : 0;
 }
 
 }  // namespace

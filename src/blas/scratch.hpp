@@ -45,7 +45,4 @@ class Scratch {
   std::uint64_t inverse_bytes_ = 0;
 };
 
-// The order of the blocks that TRSM inverts: one tile of real numbers.
-constexpr std::size_t block_order(Type type) { return inverse_block / parts_of(type); }
-
 }  // namespace gpuvet::blas

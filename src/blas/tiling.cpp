@@ -10,28 +10,35 @@
 
 namespace gpuvet::blas {
 
-std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call) {
+std::vector<Tiling> discrete_tilings(cl_uint capability, const Call& call) {
   const bool wide = is_double(call.type);
-  const cl_uint capability = opencl::nvidia_capability(device);
   std::vector<Tiling> tilings;
   if (wide && call.matrix_units && call.path == Path::buffer && capability >= 80) {
     tilings.push_back({128, 64, 16, 4, 16, capability < 90 ? 8U : 16U});
   }
-  // A device whose local memory is ordinary memory runs a group's work-items in turn, and gains nothing from
-  // many.
-  if (device.getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() == CL_LOCAL) {
-    // Integrated GPUs have too few registers for the largest tile.
-    if (device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == 0) {
-      tilings.push_back(wide ? Tiling{128, 128, 8, 8, 8}
-                             : Tiling{128, 64, 8, 8, 8, 0, capability > 0 ? 168U : 0U});
-    }
+  if (!wide && call.path == Path::buffer && capability >= 80) {
+    tilings.push_back({128, 64, 8, 8, 16, 0, 128, 3});
+  }
+  tilings.push_back(wide ? Tiling{128, 128, 8, 8, 8}
+                         : Tiling{128, 64, 8, 8, 8, 0, capability > 0 ? 168U : 0U});
+  for (Tiling& tiling : tilings) tiling.has_ptx = capability > 0;
+  return tilings;
+}
+
+std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call) {
+  const cl_uint capability = opencl::nvidia_capability(device);
+  std::vector<Tiling> tilings;
+  if (!opencl::runs_items_in_turn(device)) {
+    // Integrated GPUs have too few registers for the largest tiles.
+    if (device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == 0 || capability > 0)
+      tilings = discrete_tilings(capability, call);
     tilings.push_back({64, 64, 4, 4, 16});
   }
   tilings.push_back({32, 32, 8, 4, 8});
   tilings.push_back({8, 8, 4, 4, 4});
   std::erase_if(tilings, [&](const Tiling& tiling) {
-    const std::size_t local_bytes =
-        2 * tiling.depth * (tiling.tile_m + tiling.tile_n) * part_bytes(call.type);
+    const std::size_t local_bytes = std::max<std::size_t>(tiling.stages, 2) * tiling.depth *
+                                    (tiling.tile_m + tiling.tile_n) * part_bytes(call.type);
     return tiling.group_size() > device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() ||
            local_bytes > device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
   });
@@ -45,6 +52,7 @@ opencl::Source source_for(const Tiling& tiling, const Call& call) {
       fmt::format("-D{} -DIMAGES={:d} -DTILE_M={} -DTILE_N={} -DWORK_M={} -DWORK_N={} -DDEPTH={} -DMMA={}",
                   number, call.path == Path::image, tiling.tile_m, tiling.tile_n, tiling.work_m,
                   tiling.work_n, tiling.depth, tiling.mma);
+  options += fmt::format(" -DSTAGES={} -DMMA_TERMS={}", tiling.stages, tiling.mma_terms);
   if (tiling.has_ptx) options += " -DHAS_PTX";
   if (tiling.registers > 0) options += fmt::format(" -cl-nv-maxrregcount={}", tiling.registers);
   return {

@@ -17,6 +17,8 @@ struct Tiling {
   // The rows of NVIDIA's fp64 matrix instruction: 8 from compute capability 8.0, 16 from 9.0, and 0 for none.
   std::size_t mma = 0;
   std::size_t registers = 0;  // a cap for NVIDIA's compiler, or 0
+  std::size_t stages = 0;     // slabs in a ring that asynchronous copies fill, or 0 to go through registers
+  std::size_t mma_terms = 4;  // or 8, where `mma` is 16
   bool has_ptx = false;
 
   [[nodiscard]] std::size_t group_size() const { return tile_m / work_m * (tile_n / work_n); }
@@ -24,6 +26,8 @@ struct Tiling {
 
 // Best first. Each fits the limits that the device states.
 std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call);
+// The first of those, for a card with memory of its own. `capability` is NVIDIA's, or 0.
+std::vector<Tiling> discrete_tilings(cl_uint capability, const Call& call);
 
 // Real and complex types of one precision share a program.
 opencl::Source source_for(const Tiling& tiling, const Call& call);

@@ -54,6 +54,8 @@ std::vector<Check> checks() {
                                         ONE(block_move_check),
                                         ONE(modulo_check),
                                         ONE(scatter_check),
+                                        ONE(hammer_check),
+                                        ONE(toggle_check),
                                         ONE(copy_check),
                                         ONE(stress_check),
                                         ONE(retention_check),
@@ -99,6 +101,10 @@ std::vector<Check> checks() {
 }
 }  // namespace matrices
 
+namespace peer {
+std::vector<Check> checks() { return checks_of(Subject::peers, {SEVERAL(link_checks)}); }
+}  // namespace peer
+
 namespace burn {
 // burn.pulse is first, while the devices are still in step. burn.power heats the card for the memory checks.
 std::vector<Check> opening_checks() {
@@ -115,9 +121,10 @@ namespace {
 
 // The memory checks stand together, so that the region is taken once.
 std::vector<Check> listed_checks() {
-  std::vector<Check> all = concatenate({burn::opening_checks(), memory::checks(), logic::cool_checks(),
-                                        burn::checks_after_memory(), logic::checks(), transfer::checks(),
-                                        api::checks(), matrices::checks(), burn::closing_checks()});
+  std::vector<Check> all =
+      concatenate({burn::opening_checks(), memory::checks(), logic::cool_checks(),
+                   burn::checks_after_memory(), logic::checks(), transfer::checks(), api::checks(),
+                   matrices::checks(), burn::closing_checks(), peer::checks()});
   // A check that watches holds a slice of the region while those before it run.
   for (auto check = all.begin(); check != all.end() && !check->watch; ++check) {
     check->traits.spares_slice = check->needs.region && !check->needs.whole_region;

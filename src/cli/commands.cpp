@@ -1,6 +1,8 @@
 #include "cli/commands.hpp"
 
 #include "analysis/verdict.hpp"
+#include "os/desktop.hpp"
+#include "os/system.hpp"
 #include "output/console.hpp"
 #include "supervisor/worker.hpp"
 
@@ -41,6 +43,7 @@ RunRequest make_request(const Options& options) {
   if (options.command == "status") {
     request.plan.records_only = true;
     request.plan.steps.clear();
+    request.plan.peer_steps.clear();
   }
   return request;
 }
@@ -65,7 +68,9 @@ bool wants_json(const Options& options) {
   return format == "json";
 }
 
-int main(const std::vector<std::string>& command_line) {
+namespace {
+
+int obey(const std::vector<std::string>& command_line) {
   static const std::map<std::string, int (*)(const Options&)> commands{
       {"run", run_command},
       {"burn", run_command},
@@ -99,6 +104,20 @@ int main(const std::vector<std::string>& command_line) {
   } catch (const std::exception& error) {
     return refuse(error.what(), exit_inconclusive, style);
   }
+}
+
+}  // namespace
+
+int main(const std::vector<std::string>& command_line) {
+  const auto folder = command_line.size() == 1 ? os::folder_for_double_click() : std::nullopt;
+  if (!folder) return obey(command_line);
+  const std::filesystem::path page = *folder / ("gpuvet-" + os::local_time("%Y-%m-%d-%H%M%S") + ".html");
+  const int status = obey({command_line.front(), "--report", page.string()});
+  std::error_code ignored;
+  if (std::filesystem::exists(page, ignored)) output::print("\nThe report is in " + page.string() + "\n");
+  output::print("For longer tests, run gpuvet --help in a terminal. Press Enter to close.\n");
+  os::await_enter();
+  return status;
 }
 
 }  // namespace gpuvet::cli

@@ -157,6 +157,7 @@ void define_fleet_merge(CLI::App& fleet, fleet::MergeOptions& options) {
 }
 
 int fleet_run_command(const FleetRunOptions& options) {
+  os::require_linux("gpuvet fleet run");
   if (options.on_node) return run_on_node(options);
   if (options.nodes.empty() && options.partition.empty()) {
     throw UsageError("name the nodes with --nodes LIST or --partition NAME");

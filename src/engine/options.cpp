@@ -168,7 +168,9 @@ std::span<const OptionSpec> all_options() {
 RunOptions resolve_options(const std::vector<GivenOption>& given, Choices choices) {
   RunOptions run{.plan = {.seed = std::random_device{}()}};
   apply_options(given, false, run, choices);
-  run.plan.steps = plan_steps(run.plan.level, choices);
+  for (const Step& step : plan_steps(run.plan.level, choices)) {
+    (check_named(step.check).run_on_peers != nullptr ? run.plan.peer_steps : run.plan.steps).push_back(step);
+  }
   apply_options(given, true, run, choices);
   if (run.selectors.empty()) run.selectors.push_back(parse_selector("gpu"));
   return run;

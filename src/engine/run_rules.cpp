@@ -11,6 +11,7 @@ namespace gpuvet {
 
 event::RunStarted run_started(std::vector<std::string> command, Plan plan) {
   for (Step& step : plan.steps) step.traits = traits_of(step.check);
+  for (Step& step : plan.peer_steps) step.traits = traits_of(step.check);
   return {GPUVET_VERSION,
           utc_text(since_1970()),
           std::move(command),
@@ -28,7 +29,9 @@ void require_answer(const opencl::Device& device) {
 bool shows_fault(const EventBody& body) {
   const auto* check = std::get_if<event::CheckFinished>(&body);
   const auto* found = std::get_if<event::Found>(&body);
+  const auto* tested = std::get_if<event::LinkTested>(&body);
   return std::holds_alternative<event::FaultsFound>(body) ||
+         (tested != nullptr && tested->link.status >= Status::fail) ||
          (check != nullptr && check->status >= Status::fail) ||
          (found != nullptr && found->finding.severity == Severity::fail);
 }
@@ -49,6 +52,23 @@ std::optional<Finding> overheating(const Plan& plan, const Sample& sample, const
                                     progress.running ? " in " + progress.check : ""));
   }
   return std::nullopt;
+}
+
+// A reset takes every context of its card, so a card whose checks went on was not the one.
+std::optional<Finding> reset_of(const DeviceReport& device, const std::vector<std::string>& drivers) {
+  const auto broken = std::ranges::find_if(
+      device.checks, [](const CheckResult& check) { return check.status >= Status::error; });
+  const auto own = std::ranges::find_if(drivers, [&](const std::string& name) {
+    const Maker maker = name.starts_with("nv")    ? Maker::nvidia
+                        : name.starts_with("amd") ? Maker::amd
+                        : name.starts_with("ig")  ? Maker::intel
+                                                  : Maker::other;
+    return maker == maker_of(device.info);
+  });
+  if (broken == device.checks.end() || own == drivers.end()) return std::nullopt;
+  return make_finding(
+      cause::driver_reset,
+      fmt::format("The card stopped answering in {}, and Windows reset its driver, {}.", broken->name, *own));
 }
 
 }  // namespace gpuvet

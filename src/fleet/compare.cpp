@@ -17,6 +17,7 @@ constexpr double least_rate_gap = 0.06;
 constexpr double least_heat_gap = 15;
 // A host link's rate can halve with where the host's memory lies.
 constexpr double least_link_gap = 0.7;
+constexpr double least_near_link_gap = 0.25;
 // Between two runs of one card, both of which have noise.
 constexpr double own_rate_gap = 0.07;
 
@@ -49,11 +50,12 @@ void measure(Entry& entry, const Figure& figure, const Expectation& expected, bo
   const bool is_heat = figure.name == heat_figure;
   const double off = is_heat ? figure.value - distribution.median : distribution.median - figure.value;
   const double spread = distribution.cards >= fewest_peers ? distribution.spread : 0;
-  const bool is_link = figure.name == link_figure;
-  const double allowance = is_link
-                               ? least_link_gap * distribution.median
-                               : std::max(allowed_spreads * spread,
-                                          is_heat ? least_heat_gap : expected.rate_gap * distribution.median);
+  const bool is_link = figure.name == link_figure || figure.name == near_link_figure;
+  const double rate_gap = is_link ? least_near_link_gap : expected.rate_gap;
+  const double allowance =
+      figure.name == link_figure
+          ? least_link_gap * distribution.median
+          : std::max(allowed_spreads * spread, is_heat ? least_heat_gap : rate_gap * distribution.median);
   if (off <= allowance) return;
   const std::string gap = is_heat ? fmt::format("{:.0f} C over", off)
                                   : fmt::format("{:.1f}% under", 100 * off / distribution.median);
@@ -241,12 +243,13 @@ std::size_t hold_against(std::vector<Entry> baseline, std::vector<Entry>& entrie
 std::string figure_label(std::string_view name) {
   if (name == memory_figure) return "Memory";
   if (name == link_figure) return "Link";
+  if (name == near_link_figure) return "Link on its own NUMA node";
   return name == heat_figure ? "Peak" : std::string(name.substr(0, name.rfind("_flops_per_second")));
 }
 
 std::string figure_text(std::string_view name, double value) {
   if (name == heat_figure) return fmt::format("{:.0f} C", value);
-  return format_rate(value, name == memory_figure || name == link_figure ? "B" : "FLOP");
+  return format_rate(value, name.ends_with("bytes_per_second") ? "B" : "FLOP");
 }
 
 }  // namespace gpuvet::fleet

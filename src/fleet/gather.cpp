@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
-#include <future>
 #include <unordered_set>
 
 #include "base/text.hpp"
@@ -11,6 +9,7 @@
 #include "fleet/overview_formats.hpp"
 #include "fleet/summary.hpp"
 #include "os/files.hpp"
+#include "os/parallel.hpp"
 #include "os/system.hpp"
 #include "serialize/saved.hpp"
 
@@ -96,15 +95,7 @@ void read_runs(const std::string& file, const std::function<void(const Report&, 
 
 void read_in_parallel(std::size_t count, const std::function<void(std::size_t)>& read_one) {
   os::keep_freed_memory();
-  std::atomic<std::size_t> next = 0;
-  const auto read = [&] {
-    for (std::size_t index = next++; index < count; index = next++) read_one(index);
-  };
-  // Each reader holds a whole report, so their number bounds the memory.
-  std::vector<std::future<void>> helpers(std::min({os::usable_cores() - 1, std::size_t{7}, count}));
-  for (std::future<void>& helper : helpers) helper = std::async(read);
-  read();
-  for (std::future<void>& helper : helpers) helper.get();
+  os::in_parallel(count, os::worth_a_thread, read_one);
 }
 
 std::vector<Entry> read_reports(const std::vector<std::string>& files) {

@@ -51,6 +51,8 @@ CheckSet checks_that(const DeviceReport& device, bool (*holds)(const CheckResult
 Snapshot snapshot_of(Entry entry, const DeviceReport& device, const Plan& plan) {
   Card& card = entry.card.value();
   const Health& health = device.health;
+  std::erase_if(card.figures,
+                [](const Figure& figure) { return figure.name == near_link_figure; });  // it has the link's
   return {
       .time = entry.time,
       .file = std::move(entry.file),

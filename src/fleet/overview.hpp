@@ -24,6 +24,8 @@ struct Remark {
 // The names of figures. Any other is a check's, and counts operations a second.
 inline constexpr std::string_view memory_figure = "memory_bytes_per_second";
 inline constexpr std::string_view link_figure = "link_bytes_per_second";
+// The same, where the host's memory was on the card's own NUMA node.
+inline constexpr std::string_view near_link_figure = "near_link_bytes_per_second";
 inline constexpr std::string_view heat_figure = "peak_celsius";
 
 struct Figure {

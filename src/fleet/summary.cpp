@@ -107,6 +107,7 @@ std::vector<Figure> figures_of(const DeviceReport& device, Seconds length) {
     if (const auto rate = metric_of(check.metrics, "bytes_per_second");
         check.traits.rates_link && check.status == Status::pass && rate > 0) {
       figures.push_back({std::string(link_figure), *rate});
+      if (device.numa_node) figures.push_back({std::string(near_link_figure), *rate});
     }
     const bool is_sweep = check.traits.is_steady_sweep();
     const std::optional<double> rate =

@@ -14,6 +14,10 @@ namespace opencl {
 class Device;
 struct Source;
 }  // namespace opencl
+namespace peer {
+class Network;
+struct Trial;
+}  // namespace peer
 
 // One value for each of quick, standard and thorough.
 template <class Type>
@@ -71,6 +75,8 @@ struct Check {
   // Optional. Time that the parameters add to `seconds`.
   std::function<Seconds(const Settings&)> expected;
   std::function<void(CheckContext&)> run;
+  // In place of that, for a check of the links between cards. It has the parameters `rounds` and `mib`.
+  void (peer::Network::*run_on_peers)(const peer::Trial&) = nullptr;
   // Optional. Called with this check's context before each earlier check that uses the region.
   std::function<void(CheckContext&)> watch;
   // Optional. The names that --case selects from.

@@ -86,6 +86,8 @@ class CheckContext {
   double bytes_per_second_of(const std::function<void()>& work);
   // Counts bytes that were compared with what the host expects. A check that verified none cannot pass.
   void verified(std::uint64_t bytes) { verified_bytes_ += bytes; }
+  // Takes that back, where what was compared has turned out to prove nothing.
+  void forget_verified() { verified_bytes_ = 0; }
   void metric(const std::string& name, double value) { end_.metrics[name] = value; }
   void note(std::string text) { end_.notes.push_back(std::move(text)); }
   void log(std::string text) { end_.log = std::move(text); }
@@ -125,7 +127,7 @@ class CheckContext {
   std::uint64_t seed_;
   Settings parameters_;
   event::CheckFinished end_;
-  UnitCoverage units_{device().info().compute_units};
+  UnitCoverage units_{device().info()};
   std::optional<std::string> skipped_;
   std::size_t listed_ = 0;
   std::uint64_t verified_bytes_ = 0;

@@ -97,6 +97,7 @@ void Memory::launch(const Launch& launch) {
     done += batch.size_bytes;
     context_.progress(static_cast<double>(done) / static_cast<double>(total));
   });
+  region_.watch_for_paging();
   // Scattered lines come in another order each time, so the last could be the next one's first.
   const bool streamed =
       !is_sparse(launch) && launch.operation != Operation::scatter && total >= region_.flush_bytes();

@@ -7,7 +7,8 @@ namespace gpuvet {
 
 class UnitCoverage {
  public:
-  explicit UnitCoverage(std::uint32_t stated_units) : stated_units_(stated_units) {}
+  explicit UnitCoverage(const DeviceInfo& device)
+      : stated_units_(device.compute_units), numbers_all_(numbers_all_units(device)) {}
 
   // The check means to reach every unit, so the report says when it did not.
   void expect_all() { expects_all_ = true; }
@@ -15,13 +16,16 @@ class UnitCoverage {
   // Every unit gave the same wrong answers, and there were no others.
   void all_are_wrong_alike(bool alike = true) { alike_ = alike; }
   // False where the device cannot tell.
-  [[nodiscard]] bool misses_units() const { return !errors_.empty() && errors_.size() < stated_units_; }
+  [[nodiscard]] bool misses_units() const {
+    return numbers_all_ && !errors_.empty() && errors_.size() < stated_units_;
+  }
   [[nodiscard]] bool has_all() const { return errors_.size() >= stated_units_; }
   // Adds its metrics and notes.
   void report(event::CheckFinished& end) const;
 
  private:
   std::uint32_t stated_units_;
+  bool numbers_all_;
   bool expects_all_ = false;
   bool alike_ = false;
   std::map<std::uint32_t, std::uint64_t> errors_;  // of every unit that ran

@@ -58,10 +58,44 @@ std::uint64_t transposed(const Trial& trial, int index) {
   return trial.operand_at(column * 4 + row / 2, 0, index / 2 * 2 + static_cast<int>(row % 2));
 }
 
+using Factors = std::vector<std::array<Real, 2>>;
+
+// Lanes i, i + 16 and so on share row i of A and column i of B, except that on RDNA 3 lane i has all of them.
+// A lane has results of one column.
+Factors amd_factors(const Trial& trial, int index) {
+  const Form& form = trial.form;
+  const int part = static_cast<int>(trial.position / 16);
+  const int parts = static_cast<int>(form.block() / 16);
+  const bool takes_turns = form.has("rdna3") || form.has("f64");
+  const int row = takes_turns ? index * parts + part : part * form.result.count + index;
+  Factors factors;
+  for (int lanes = 0; lanes < (form.has("rdna3") ? 1 : parts) * 16; lanes += 16) {
+    for (int term = 0; term < form.operands[0].count; ++term) {
+      factors.push_back({form.operands[0].decode(trial.operand_at(lanes + row, 0, term)),
+                         form.operands[1].decode(trial.operand_at(lanes + trial.position % 16, 1, term))});
+    }
+  }
+  return factors;
+}
+
+// A lane has a column of B and of the results, and a share of each of the eight rows of A.
+Factors intel_factors(const Trial& trial, int index) {
+  const Form& form = trial.form;
+  const int share = form.operands[0].count / 8;
+  Factors factors(form.operands[1].count);
+  for (int term = 0; term < form.operands[1].count; ++term) {
+    factors[term] = {form.operands[0].decode(trial.operand_at(term / share, 0, index * share + term % share)),
+                     form.operands[1].decode(trial.operand(1, term))};
+  }
+  return factors;
+}
+
 // The two factors of each term of one result. In all of NVIDIA's layouts, four neighbouring lanes hold a row
 // of A or a column of B. A's registers take turns between the upper and the lower eight rows.
-std::vector<std::array<Real, 2>> factors_of(const Trial& trial, int index) {
+Factors factors_of(const Trial& trial, int index) {
   const Form& form = trial.form;
+  if (form.is_builtin())
+    return form.operation() == "dpas" ? intel_factors(trial, index) : amd_factors(trial, index);
   const NumberType& left = form.operands.at(0);
   const int in_register = left.count / left.registers();
   const int halves = form.result.count / 2;
@@ -71,7 +105,7 @@ std::vector<std::array<Real, 2>> factors_of(const Trial& trial, int index) {
     const int in_lane = (term / (4 * in_register) * stride + first) * in_register + term % in_register;
     return form.operands[which].decode(trial.operand_at(lanes + term / in_register % 4, which, in_lane));
   };
-  std::vector<std::array<Real, 2>> factors;
+  Factors factors;
   const int terms = left.count * 4 / halves;
   factors.reserve(static_cast<std::size_t>(terms));
   for (int term = 0; term < terms; ++term) {

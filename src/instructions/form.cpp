@@ -7,6 +7,8 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "instructions/builtin_matrix.txt.hpp"
+#include "instructions/builtins.txt.hpp"
 #include "instructions/matrix.txt.hpp"
 #include "instructions/portable.txt.hpp"
 #include "instructions/ptx.txt.hpp"
@@ -50,7 +52,8 @@ Form parse_form(const std::string& line, const std::map<std::string, std::string
   form.operands = transformed(split(operands, ','), NumberType::parse);
   if (needs != "-") form.needs = split(needs, ',');
   form.bound = parse_bound(bound);
-  form.words = split(form.name.substr(form.is_portable() ? 3 : 0), '.');
+  form.words = split(form.name, '.');
+  if (form.is_portable() || form.is_builtin()) form.words.erase(form.words.begin());
   return form;
 }
 
@@ -65,6 +68,8 @@ bool Form::requires_that(std::string_view need) const {
 std::uint32_t Form::block() const {
   if (requires_that("4warps")) return 128;
   if (requires_that("group")) return 64;
+  if (requires_that("xmx8")) return 8;
+  if (requires_that("xmx16")) return 16;
   return requires_that("warp") ? 32 : 1;
 }
 
@@ -90,12 +95,13 @@ std::vector<Form> parse_forms(std::string_view text) {
 
 const std::vector<Form>& general_forms() {
   static const std::vector<Form> forms =
-      parse_forms(fmt::format("{}{}", embedded::ptx_txt, embedded::portable_txt));
+      parse_forms(fmt::format("{}{}{}", embedded::ptx_txt, embedded::builtins_txt, embedded::portable_txt));
   return forms;
 }
 
 const std::vector<Form>& matrix_forms() {
-  static const std::vector<Form> forms = parse_forms(embedded::matrix_txt);
+  static const std::vector<Form> forms =
+      parse_forms(fmt::format("{}{}", embedded::matrix_txt, embedded::builtin_matrix_txt));
   return forms;
 }
 

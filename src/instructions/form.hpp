@@ -30,14 +30,18 @@ struct Form {
   std::uint32_t cost = 1;  // it is run this many times less often than a cheap form
   Bound bound;
   std::string code;
-  std::vector<std::string> words;  // of its name, without the "cl" of a portable form
+  std::vector<std::string> words;  // of its name, without the "cl", "amd" or "intel" at its start
 
   [[nodiscard]] const std::string& operation() const { return words.front(); }
   [[nodiscard]] bool has(std::string_view word) const;
   [[nodiscard]] bool requires_that(std::string_view need) const;
   [[nodiscard]] bool is_portable() const { return name.starts_with("cl."); }
-  [[nodiscard]] bool is_product() const { return operation() == "mma" || operation() == "wgmma"; }
-  // How many neighbouring work-items make its results together: 1, 32, 64 or 128.
+  // AMD's and Intel's, whose code is OpenCL C on whole registers.
+  [[nodiscard]] bool is_builtin() const { return name.starts_with("amd.") || name.starts_with("intel."); }
+  [[nodiscard]] bool is_product() const {
+    return operation().ends_with("mma") || operation() == "mfma" || operation() == "dpas";
+  }
+  // How many neighbouring work-items make its results together: a power of two up to 128.
   [[nodiscard]] std::uint32_t block() const;
 };
 

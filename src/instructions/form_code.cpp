@@ -65,6 +65,27 @@ std::string expression_code(const Form& form) {
   return text + result_words(type, {bits});
 }
 
+// "uint4" for four registers.
+std::string registers_type(const NumberType& type) {
+  return register_type(type) + (type.registers() > 1 ? std::to_string(type.registers()) : "");
+}
+
+std::string builtin_code(const Form& form) {
+  std::string text;
+  for (std::size_t which = 0; which < form.operands.size(); ++which) {
+    std::vector<std::string> registers(form.operands[which].registers());
+    for (int index = 0; std::string & name : registers) name = operand_bits(form, which, index++);
+    text += statement(fmt::format("const {0} {1} = ({0})({2})", registers_type(form.operands[which]),
+                                  letters.at(which), join(registers, ", ")));
+  }
+  text += statement(fmt::format("const {0} d = as_{0}({1})", registers_type(form.result), trim(form.code)));
+  std::vector<std::string> results(form.result.registers(), "d");
+  if (results.size() > 1) {
+    for (int index = 0; std::string & name : results) name += fmt::format(".s{}", index++);
+  }
+  return text + result_words(form.result, results);
+}
+
 // The operands of an asm statement, which are numbered in the order of their first use.
 class AsmOperands {
  public:
@@ -153,6 +174,7 @@ std::string ptx_code(const Form& form) {
 }  // namespace
 
 std::string form_code(const Form& form) {
+  if (form.is_builtin()) return builtin_code(form);
   const bool is_ptx = form.code.empty() || form.code.find('$') != std::string::npos;
   return is_ptx ? ptx_code(form) : expression_code(form);
 }

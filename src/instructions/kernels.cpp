@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "instructions/builtins.cl.hpp"
 #include "instructions/form_code.hpp"
 #include "instructions/portable.cl.hpp"
 #include "instructions/ptx.cl.hpp"
@@ -27,6 +28,7 @@ std::string program_need(const Form& form) {
   for (const std::string& need : form.needs) {
     if (need == "sm_90a" || need == "cluster" || need == "cl_khr_fp16") return need;
     if (need.starts_with("cl_khr_subgroup")) return "sub-groups";
+    if (need == "xmx8" || need == "xmx16") return need;
   }
   return form.is_portable() ? "portable" : "";
 }
@@ -126,7 +128,9 @@ opencl::Source source_of(const Program& program, const Target& target, bool fold
     kernels += kernel_text(program[index], kernel_name(index));
     for (const Form* form : std::span(program[index].forms).subspan(1)) {
       needs.insert(form->needs.begin(), form->needs.end());
-      helpers.insert(form->is_portable() ? embedded::portable_cl : embedded::ptx_cl);
+      helpers.insert(form->is_portable()  ? embedded::portable_cl
+                     : form->is_builtin() ? embedded::builtins_cl
+                                          : embedded::ptx_cl);
     }
   }
   std::string text;
@@ -141,6 +145,7 @@ opencl::Source source_of(const Program& program, const Target& target, bool fold
                   target.lanes, target.units, target.capability > 0 ? " -DHAS_PTX" : "",
                   folding ? "" : " -DWITHOUT_FOLDING")};
   const std::string need = program_need(*program.front().forms.back());
+  if (need.starts_with("xmx")) source.options += " -DSUB_GROUP=" + need.substr(3);
   if (need == "sub-groups") source.options += " -cl-std=CL2.0";
   if (need == "sm_90a") source.binary_edits = {{".target sm_90", ".target sm_90a"}, {"//sm_90a ", ""}};
   // setmaxnreg is ignored unless the assembler knows how many registers the kernel starts with.

@@ -6,7 +6,12 @@
 // window.
 #pragma OPENCL FP_CONTRACT OFF
 
+#ifdef SUB_GROUP
+#define KERNEL \
+  __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1), intel_reqd_sub_group_size(SUB_GROUP)))
+#else
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#endif
 
 // A launch has `parts` parts of `steps` steps, and each part has fresh digests. The digest of one step is its
 // result. `words` digests are kept, from `first_word` on. With `advance` 0 and a `stream_mask`, all try the

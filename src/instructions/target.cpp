@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
+
 namespace gpuvet::instructions {
 
 // A group of 1,024 reaches every warp scheduler of an NVIDIA unit, and there is a team for each unit. Other
@@ -10,6 +12,7 @@ namespace gpuvet::instructions {
 Target Target::of(const opencl::Device& device) {
   const cl::Device& handle = device.handle();
   Target target{.capability = opencl::nvidia_capability(handle),
+                .architecture = opencl::architecture_of(handle),
                 .extensions = fmt::format(" {} ", handle.getInfo<CL_DEVICE_EXTENSIONS>().c_str()),
                 .keeps_subnormals = (handle.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_DENORM) != 0,
                 .units = std::clamp(device.info().compute_units, 1U, 1024U)};
@@ -22,8 +25,19 @@ Target Target::of(const opencl::Device& device) {
   return target;
 }
 
+bool Target::concerns(const Form& form) const {
+  const bool is_amd = architecture == "amd" || architecture.find("dna") == 1;
+  if (form.name.starts_with("amd.")) return is_amd;
+  if (form.name.starts_with("intel.")) return architecture.starts_with("xmx");
+  return form.is_portable() || capability > 0 || architecture.empty();
+}
+
 std::optional<std::string> Target::reason_to_leave_out(const Form& form) const {
+  if (!concerns(form)) return "it is another maker's";
   for (const std::string& need : form.needs) {
+    if (any_glob_matches({"?dna*", "xmx*"}, need) && need.find(architecture) == std::string::npos) {
+      return "it is of another generation";
+    }
     if (need.starts_with("cl_") && extensions.find(fmt::format(" {} ", need)) == std::string::npos) {
       return "the device lacks " + need;
     }

@@ -10,6 +10,7 @@ namespace gpuvet::instructions {
 
 struct Target {
   std::uint32_t capability = 0;  // NVIDIA's, as 90; otherwise 0
+  std::string architecture;      // as opencl::architecture_of() gives it
   std::string extensions;
   bool keeps_subnormals = true;  // of fp32, in OpenCL C
   std::uint32_t units = 1;
@@ -20,6 +21,12 @@ struct Target {
 
   static Target of(const opencl::Device& device);
 
+  // Whether it is of this device's maker, or portable. The reports say nothing of the others.
+  [[nodiscard]] bool concerns(const Form& form) const;
+  // Whether the host's model of it may be held against the device. See opencl::is_confirmed().
+  [[nodiscard]] bool confirms(const Form& form) const {
+    return form.is_portable() || opencl::is_confirmed(architecture);
+  }
   // Nothing where the form can run here.
   [[nodiscard]] std::optional<std::string> reason_to_leave_out(const Form& form) const;
   // How many times less often than a cheap form it runs here.

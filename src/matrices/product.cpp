@@ -2,6 +2,7 @@
 
 #include "base/lists.hpp"
 #include "base/seed.hpp"
+#include "os/parallel.hpp"
 
 namespace gpuvet::matrices {
 namespace {
@@ -20,27 +21,37 @@ inline void add_product(Residue& sum, const Residue& one, const Residue& other) 
   sum.imaginary += one.real * other.imaginary + one.imaginary * other.real;
 }
 
+Residues times_column(const Entries& matrix, const Residues& column,
+                      const std::function<void()>& checkpoint) {
+  constexpr std::size_t rows_at_once = 1024;
+  Residues result(matrix.rows());
+  const std::vector<std::uint64_t> reals = transformed(column, &Residue::real);
+  const auto dot = [&](std::size_t row) {
+    if (matrix.is_plain()) return Residue{matrix.real_dot(row, reals)};
+    Residue sum;
+    for (std::size_t index = 0, end = matrix.row_end(row); index < end; ++index) {
+      add_product(sum, residue_of(matrix.at(row, index)), column[index]);
+    }
+    return sum;
+  };
+  for (std::size_t first = 0; first < matrix.rows(); first += rows_at_once) {
+    checkpoint();
+    os::in_parallel(std::min(rows_at_once, matrix.rows() - first), matrix.columns(),
+                    [&](std::size_t index) { result[first + index] = dot(first + index); });
+  }
+  return result;
+}
+
 // The matrix times a column, or a row times the matrix. A real matrix has a real vector.
 Residues times_vector(const Entries& matrix, const Residues& vector, bool is_column,
                       const std::function<void()>& checkpoint) {
-  Residues result(is_column ? matrix.rows() : matrix.columns());
-  const std::vector<std::uint64_t> reals = transformed(vector, &Residue::real);
+  if (is_column) return times_column(matrix, vector, checkpoint);
+  Residues result(matrix.columns());
   for (std::size_t row = 0; row < matrix.rows(); ++row) {
     if (row % 256 == 0) checkpoint();
-    if (is_column && matrix.is_plain()) {
-      result[row].real = matrix.real_dot(row, reals);
-      continue;
-    }
-    Residue sum;
     for (std::size_t column = 0, end = matrix.row_end(row); column < end; ++column) {
-      const Residue entry = residue_of(matrix.at(row, column));
-      if (is_column) {
-        add_product(sum, entry, vector[column]);
-      } else {
-        add_product(result[column], entry, vector[row]);
-      }
+      add_product(result[column], residue_of(matrix.at(row, column)), vector[row]);
     }
-    if (is_column) result[row] = sum;
   }
   return result;
 }

@@ -1,5 +1,6 @@
 #include "memory/allocation.hpp"
 
+#include "opencl/discovery.hpp"
 #include "sensors/host.hpp"
 
 namespace gpuvet::memory {
@@ -16,6 +17,15 @@ Seconds time_to_write(Sweeper& sweeper, const Span& span) {
 class SpillGauge {
  public:
   explicit SpillGauge(Sweeper& sweeper) : sweeper_(sweeper) {}
+
+  // Gives the first buffer something to be held to. So small a one is the likeliest to be on the card.
+  void calibrate(const opencl::Device& device, std::uint64_t buffer_bytes) {
+    const std::uint64_t size = std::min(round_down(buffer_bytes / 8, block_bytes), 64 * mib);
+    if (size == 0) return;
+    const Span probe{.buffer = device.allocate(size), .size_bytes = size};
+    time_to_write(sweeper_, probe);
+    is_spilled(probe);
+  }
 
   bool is_spilled(const Span& span) {
     // Drivers spill the end of a buffer first.
@@ -66,9 +76,19 @@ FreeMemory survey(const opencl::Device& device, const sensors::Source* sensors) 
   constexpr cl_device_info nv_kernel_timeout = 0x4005;  // set where a display's watchdog runs
   const auto amd = opencl::extension_info<std::array<std::size_t, 2>>(
       device.handle(), "cl_amd_device_attribute_query", amd_free_memory);
-  if (amd && !room.free_bytes) {
+  // It is less than sysfs says, and what goes beyond it is put in host memory without a word.
+  if (amd && (*amd)[0] * kib < room.free_bytes.value_or(UINT64_MAX)) {
     room.free_bytes = (*amd)[0] * kib;
     room.free_source = "the driver";
+  }
+  if (const std::optional<os::VideoMemory> granted = os::video_memory(opencl::adapter_of(device.handle()))) {
+    const std::uint64_t left = granted->budget_bytes - std::min(granted->budget_bytes, granted->used_bytes);
+    if (left < room.free_bytes.value_or(UINT64_MAX)) {
+      room.free_bytes = left;
+      room.free_source = "Windows";
+      room.display = false;  // its budget has left room for one
+      return room;
+    }
   }
   const auto watchdog =
       opencl::extension_info<cl_bool>(device.handle(), "cl_nv_device_attribute_query", nv_kernel_timeout);
@@ -81,11 +101,13 @@ Allocation allocate(opencl::Device& device, opencl::LaunchTracker& tracker, Swee
   const std::uint64_t smallest =
       std::clamp(round_down(sizing.target_bytes / 256, block_bytes), 2 * mib, 64 * mib);
   Allocation allocation;
+  const bool may_spill = !device.info().shares_host_memory && !sizing.in_host;
   SpillGauge gauge(sweeper);
   std::uint64_t step = sizing.buffer_bytes;
   for (std::uint64_t taken = 0; taken < sizing.target_bytes;) {
     const std::uint64_t size = std::min(step, sizing.target_bytes - taken);
     try {
+      if (may_spill && taken == 0) gauge.calibrate(device, size);
       const Span span{sizing.in_host ? allocate_in_host(device, size) : device.allocate(size),
                       static_cast<std::uint32_t>(allocation.spans.size()),
                       0,
@@ -93,7 +115,7 @@ Allocation allocate(opencl::Device& device, opencl::LaunchTracker& tracker, Swee
                       taken,
                       taken};
       time_to_write(sweeper, span);
-      if (!device.info().shares_host_memory && !sizing.in_host && gauge.is_spilled(span)) {
+      if (may_spill && gauge.is_spilled(span)) {
         allocation.spilled_bytes = size;
         break;
       }

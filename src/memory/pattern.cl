@@ -35,7 +35,8 @@ INLINE uint4 pattern_words(uint kind, uint8 pattern, ulong origin, uint vector) 
   const uint high = (uint)(origin >> 32);
   uint4 words;
   if (kind == KIND_WORDS) {
-    words = rotate(pattern.s0101, (low + LANES) & pattern.s2);
+    words = rotate(select(pattern.s0000, pattern.s1111, ((low + LANES) & pattern.s3) != 0u),
+                   (low + LANES) & pattern.s2);
   } else if (kind == KIND_ADDRESS) {
     const uint top = (uint)((origin + 4 * vector) >> 30);
     words = (uint4)(4 * low, top, 4 * low + 8, top);

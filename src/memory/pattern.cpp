@@ -25,7 +25,13 @@ constexpr std::uint32_t spread(std::uint32_t low, std::uint32_t high, std::uint3
 }  // namespace
 
 Pattern Pattern::paired(std::uint32_t even_word, std::uint32_t odd_word) {
-  return {Kind::words, {even_word, odd_word, 0, 0}};
+  return {Kind::words, {even_word, odd_word, 0, 1}};
+}
+
+Pattern Pattern::alternating(std::uint8_t first, std::uint8_t second, std::uint32_t run_bytes) {
+  if (run_bytes >= 4) return {Kind::words, {first * 0x01010101U, second * 0x01010101U, 0, run_bytes / 4}};
+  const std::uint32_t first_places = run_bytes == 1 ? 0x00010001 : 0x00000101;
+  return constant(first * first_places | second * (first_places ^ 0x01010101));
 }
 
 Pattern Pattern::rotating(std::uint32_t first, std::uint32_t period_words) {
@@ -72,12 +78,11 @@ std::uint32_t Pattern::word(std::uint64_t index) const {
   const auto [first, second, third, fourth] = terms_;
   const std::uint32_t low = low_half(index);
   const std::uint32_t high = high_half(index);
-  const bool odd = (low & 1) != 0;
   switch (kind_) {
     case Kind::words:
-      return inversion_ ^ std::rotl(odd ? second : first, static_cast<int>(low & third));
+      return inversion_ ^ std::rotl((low & fourth) != 0 ? second : first, static_cast<int>(low & third));
     case Kind::address:
-      return inversion_ ^ (odd ? high_half(index * 4) : low * 4);
+      return inversion_ ^ ((low & 1) != 0 ? high_half(index * 4) : low * 4);
     case Kind::random: {
       const std::uint32_t product =
           mix(spread(low & third & ~3U, high & fourth, first, second)) * lane_factors[low & 3];

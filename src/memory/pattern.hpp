@@ -13,6 +13,8 @@ class Pattern {
 
   static Pattern constant(std::uint32_t word) { return paired(word, word); }
   static Pattern paired(std::uint32_t even_word, std::uint32_t odd_word);
+  // The two bytes in turn, each `run_bytes` times, which is a power of two.
+  static Pattern alternating(std::uint8_t first, std::uint8_t second, std::uint32_t run_bytes);
   // `first` in word 0, rotated left by one bit more in each word after it. It starts again after
   // `period_words`, a power of two up to 32.
   static Pattern rotating(std::uint32_t first, std::uint32_t period_words = 32);

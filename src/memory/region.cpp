@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "memory/allocation.hpp"
+#include "opencl/discovery.hpp"
 
 namespace gpuvet::memory {
 namespace {
@@ -37,9 +38,10 @@ void report_shortfall(const RegionSource& source, const Allocation& allocation, 
 }  // namespace
 
 Region::Region(const RegionSource& source, const std::function<std::uint64_t(std::uint64_t)>& set_aside)
-    : sweeper_(source.device, source.tracker), canary_(source.device, sweeper_) {
+    : emit_(source.emit), sweeper_(source.device, source.tracker), canary_(source.device, sweeper_) {
   opencl::Device& device = source.device;
   const DeviceInfo& info = device.info();
+  if (!info.shares_host_memory) watched_ = opencl::adapter_of(device.handle());
   device.finish();  // so that our own small buffers are no longer counted as free
   const FreeMemory room = survey(device, source.sensors);
   const Sizing sizing = choose_size(info, source.request, room);
@@ -56,7 +58,10 @@ Region::Region(const RegionSource& source, const std::function<std::uint64_t(std
   spans_ = allocation.spans;
   if (spans_.empty()) {
     throw Failure(cause::not_allocated,
-                  fmt::format("no memory could be taken ({})", allocation.refusal.value_or("none is free")));
+                  fmt::format("no memory could be taken ({})",
+                              allocation.refusal.value_or(allocation.spilled_bytes > 0
+                                                              ? "the driver gave host memory instead"
+                                                              : "none is free")));
   }
   find_flush_spans(source);
 
@@ -93,6 +98,17 @@ void Region::find_flush_spans(const RegionSource& source) {
   const Sizing sizing = choose_size(info, {.bytes = size}, survey(device, source.sensors));
   const Allocation extra = allocate(device, source.tracker, sweeper_, sizing);
   if (total_bytes(extra.spans) == size) flush_spans_ = extra.spans;
+}
+
+void Region::watch_for_paging() {
+  const std::optional<os::VideoMemory> granted = watched_ ? os::video_memory(*watched_) : std::nullopt;
+  if (!granted || granted->used_bytes <= granted->budget_bytes) return;
+  watched_.reset();
+  emit_(event::Found{make_finding(
+      cause::spilled,
+      fmt::format(
+          "Windows cut gpuvet's share of the card to {}, so up to {} of what was tested lay in host memory.",
+          format_size(granted->budget_bytes), format_size(granted->used_bytes - granted->budget_bytes)))});
 }
 
 Spans Region::open_spans() const {

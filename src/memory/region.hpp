@@ -3,6 +3,7 @@
 
 #include "memory/canary.hpp"
 #include "model/event.hpp"
+#include "os/desktop.hpp"
 #include "sensors/sensors.hpp"
 
 namespace gpuvet::memory {
@@ -39,6 +40,9 @@ class Region {
   [[nodiscard]] Spans held_spans() const { return clip(spans_, held_.first, held_.second); }
   [[nodiscard]] Spans open_spans() const;
 
+  // Warns, once, if the system has begun to page the card's memory out.
+  void watch_for_paging();
+
   // Streams enough data through the caches that whatever is read next has been in memory since it was
   // written.
   void flush_caches();
@@ -48,6 +52,8 @@ class Region {
  private:
   void find_flush_spans(const RegionSource& source);
 
+  std::optional<os::Adapter> watched_;
+  Emit emit_;
   Sweeper sweeper_;
   Canary canary_;
   Spans spans_;

@@ -25,8 +25,8 @@ bool is_walk(Operation operation) {
 // A CPU runs a group's work-items one after another, so its groups are small enough to stay in its first
 // cache.
 Geometry geometry_for(const opencl::Device& device) {
-  const bool runs_in_turn = device.handle().getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() != CL_LOCAL;
-  return runs_in_turn ? Geometry{32, most_rounds, most_rounds, most_rounds} : Geometry{};
+  return opencl::runs_items_in_turn(device.handle()) ? Geometry{32, most_rounds, most_rounds, most_rounds}
+                                                     : Geometry{};
 }
 
 // Cuts the next slice off the end of `rest` at which the launch begins.

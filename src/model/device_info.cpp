@@ -19,7 +19,40 @@ bool is_same_card(const DeviceInfo& one, const DeviceInfo& other) {
   return (one.uuid && one.uuid == other.uuid) || (one.pci && one.pci == other.pci);
 }
 
+bool is_mesa(const DeviceInfo& device) { return device.platform == "Clover" || device.platform == "rusticl"; }
+
+// Mesa may list a card that another driver has, and give nothing to know it by. Where that driver has as many
+// of the maker's cards, they are taken to be the same.
+bool is_second_listing(const DeviceInfo& device, const std::vector<DeviceInfo>& devices) {
+  // Microsoft's layer over Direct3D lists every card again, and its own software renderer.
+  if (device.platform == "OpenCLOn12") {
+    return std::ranges::any_of(devices,
+                               [&](const DeviceInfo& other) {
+                                 return other.platform != device.platform && other.kind == DeviceKind::gpu;
+                               }) ||
+           device.name == "Microsoft Basic Render Driver";
+  }
+  if (!is_mesa(device) || device.pci || device.kind == DeviceKind::cpu) return false;
+  const auto cards_of = [&](const std::string& library) {
+    return std::ranges::count_if(devices, [&](const DeviceInfo& card) {
+      return card.library == library && card.kind != DeviceKind::cpu && maker_of(card) == maker_of(device);
+    });
+  };
+  return std::ranges::any_of(devices, [&](const DeviceInfo& other) {
+    const bool is_preferred = !is_mesa(other) || other.pci || other.index < device.index;
+    return other.library != device.library && is_preferred && maker_of(device) != Maker::other &&
+           cards_of(other.library) >= cards_of(device.library);
+  });
+}
+
 }  // namespace
+
+Maker maker_of(const DeviceInfo& device) {
+  const std::string vendor = to_lower(device.vendor);
+  if (vendor.starts_with("nvidia")) return Maker::nvidia;
+  if (vendor.starts_with("amd") || vendor.starts_with("advanced micro")) return Maker::amd;
+  return vendor.starts_with("intel") ? Maker::intel : Maker::other;
+}
 
 bool Selector::matches(const DeviceInfo& device) const {
   switch (kind) {
@@ -60,8 +93,9 @@ Selector parse_selector(const std::string& text) {
 Selection select_devices(const std::vector<DeviceInfo>& devices, const std::vector<Selector>& selectors) {
   Selection selection;
   for (const DeviceInfo& device : devices) {
-    const bool wanted =
-        std::ranges::any_of(selectors, [&](const Selector& selector) { return selector.matches(device); });
+    const bool wanted = std::ranges::any_of(selectors, [&](const Selector& selector) {
+      return selector.matches(device) && (selector.names_one_device() || !is_second_listing(device, devices));
+    });
     const bool taken = std::ranges::any_of(
         selection.devices, [&](const DeviceInfo& other) { return is_same_card(device, other); });
     if (wanted && !taken) selection.devices.push_back(device);

@@ -31,6 +31,15 @@ struct DeviceInfo {
   bool images = false;
 };
 
+enum class Maker { nvidia, amd, intel, other };
+Maker maker_of(const DeviceInfo& device);
+
+// Whether each of its stated compute units has a number of its own for kernels to read. Intel counts smaller
+// parts than run a work-group, and no card of AMD's has confirmed it.
+inline bool numbers_all_units(const DeviceInfo& device) {
+  return maker_of(device) != Maker::amd && maker_of(device) != Maker::intel;
+}
+
 // One term of --device.
 struct Selector {
   enum class Kind { gpu, cpu, all, index, uuid, pci };

@@ -8,12 +8,10 @@
 #include "model/finding.hpp"
 #include "model/forms.hpp"
 #include "model/health.hpp"
+#include "model/peer_link.hpp"
 #include "model/plan.hpp"
 
 namespace gpuvet {
-
-// In rising order of weight: a check that ran several times keeps the heaviest.
-enum class Status { skip, pass, error, fail, hung };
 
 // What a worker waits for. Only `device` counts towards the hang timeout.
 enum class Activity { device, host, build };
@@ -60,7 +58,9 @@ struct DeviceFound {
 };
 
 // The device is open and has answered a call.
-struct DeviceReady {};
+struct DeviceReady {
+  std::optional<std::uint32_t> numa_node;  // to which its worker and host buffers are held
+};
 
 struct MemoryTaken {
   Coverage coverage;
@@ -149,6 +149,16 @@ struct Occupied {
   std::optional<bool> exclusive;
 };
 
+// These two belong to the run, and name their cards themselves.
+struct LinkTested {
+  PeerLink link;
+};
+
+struct PortsRead {
+  std::uint32_t card = 0;
+  Ports ports;
+};
+
 // --inject has done its harm.
 struct Injected {
   std::string what;
@@ -178,7 +188,7 @@ using EventBody =
                  event::CaseStarted, event::CaseFinished, event::CheckFinished, event::Reproduced,
                  event::Note, event::Found, event::SensorsFound, event::Sampled, event::Counted,
                  event::Occupied, event::Injected, event::DriverOutput, event::GaveUp, event::DeviceFinished,
-                 event::RunFinished>;
+                 event::RunFinished, event::LinkTested, event::PortsRead>;
 
 struct Event {
   Seconds time{0};                      // since the run began

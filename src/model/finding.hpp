@@ -101,6 +101,11 @@ inline constexpr Cause hang{
 inline constexpr Cause device_lost{
     "device-lost", Severity::fail, Action::reboot,
     "Read the kernel log (dmesg), check the card's seating and power cables, reboot and test again."};
+inline constexpr Cause driver_reset{
+    "driver-reset", Severity::fail, Action::retest,
+    "Restore the card's clocks and voltage, check its power and cooling, and test again. If it is reset at "
+    "its own "
+    "settings too, try another driver version, and then return it with this report."};
 inline constexpr Cause api_deviation{
     "api-deviation", Severity::fail, Action::change_driver,
     "The driver is at fault, not the card, which can stay in service. Try another driver version, or send "

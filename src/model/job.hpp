@@ -15,6 +15,7 @@ struct Job {
   // gpuvet watch has a worker of each kind.
   std::optional<Seconds> reading_interval;  // it reads the records this often, until it is stopped
   std::optional<double> share;              // it runs the plan in this share of the card's time
+  std::vector<DeviceInfo> peers;            // it tests the links between those of them that it is told to
 };
 
 }  // namespace gpuvet

@@ -74,7 +74,10 @@ struct DeviceReport {
   std::vector<std::string> notes;
   std::optional<std::string> driver_output;
   std::optional<std::string> injected;  // what --inject did to it
-  DeviceProgress progress;              // not saved
+  std::optional<std::uint32_t> numa_node;
+  std::optional<Ports> ports_before;  // the checks of the links
+  std::optional<Ports> ports_after;
+  DeviceProgress progress;  // not saved
 
   // In all its checks.
   [[nodiscard]] std::uint64_t wrong_words() const {
@@ -97,6 +100,7 @@ struct Report {
   std::vector<Finding> findings;
   std::vector<std::string> notes;
   std::vector<DeviceReport> devices;
+  std::vector<PeerLink> links;
 };
 
 }  // namespace gpuvet

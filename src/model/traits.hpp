@@ -11,7 +11,7 @@ namespace gpuvet {
 
 // What a check's wrong data points at, and which floor its rate is held to. The catalog sets it for a whole
 // family.
-enum class Subject : std::uint8_t { unknown, memory, arithmetic, link, driver };
+enum class Subject : std::uint8_t { unknown, memory, arithmetic, link, driver, peers };
 
 // What the offset of a wrong word tells.
 enum class Offsets : std::uint8_t {
@@ -73,6 +73,7 @@ inline constexpr std::array families{
     Family{"transfer", "copies to, from and inside the device"},
     Family{"api", "the driver's handling of buffers"},
     Family{"blas", "matrix routines"},
+    Family{"peer", "copies between the machine's cards"},
 };
 
 }  // namespace gpuvet

@@ -4,15 +4,11 @@
 
 #include <map>
 
+#include "opencl/cuda_driver.hpp"
 #include "opencl/device.hpp"
 #include "opencl/recording.hpp"
-#include "os/system.hpp"
 
 namespace gpuvet::opencl {
-
-struct CudaError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
 
 class ClusterLauncher {
  public:
@@ -28,16 +24,13 @@ class ClusterLauncher {
                               cl_uint words);
 
  private:
-  using Address = std::uint64_t;
+  using Address = CudaDriver::Address;
 
-  template <class... Arguments>
-  void call(const char* name, Arguments... arguments) const;
-  [[nodiscard]] int device_number() const;
   void* function_of(const cl::Kernel& kernel);
   Address twin_of(const cl::Buffer& buffer);
 
   Device& device_;
-  os::SharedLibrary library_ = os::load_cuda();
+  CudaDriver cuda_;
   void* context_ = nullptr;
   std::map<cl_program, void*> modules_;
   std::map<cl_mem, std::pair<cl::Buffer, Address>>

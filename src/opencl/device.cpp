@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <thread>
 
 #include "opencl/discovery.hpp"
+#include "os/system.hpp"
 
 namespace gpuvet::opencl {
 
@@ -48,7 +48,7 @@ void Device::wait(const cl::Event& event) const {
     if (status < 0) throw cl::Error(status, "a queued command");
     if (waited > hang_timeout_)
       throw DeviceHung(fmt::format("no progress for {}", format_time(hang_timeout_)));
-    std::this_thread::sleep_for(std::clamp(waited / 100, shortest_nap, longest_nap));
+    os::nap(std::clamp(waited / 100, shortest_nap, longest_nap));
     const Seconds now = monotonic_now();
     waited += std::min(now - before, longest_counted);
     before = now;
@@ -72,6 +72,22 @@ void Device::write(const cl::Buffer& buffer, std::uint64_t offset, std::uint64_t
                    const void* from) const {
   finish();
   queue_.enqueueWriteBuffer(buffer, CL_TRUE, offset, size_bytes, from);
+}
+
+// Intel's newer cards compress buffers, so that a constant pattern would hardly reach memory. Its older
+// drivers refuse the flag.
+cl::Buffer Device::allocate(std::uint64_t size_bytes) const {
+  constexpr cl_mem_flags intel_uncompressed = 1 << 22;
+  if (maker_of(info_) == Maker::intel && info_.kind == DeviceKind::gpu) {
+    cl_int code = CL_SUCCESS;
+    cl::Buffer buffer(
+        clCreateBuffer(context_(), CL_MEM_READ_WRITE | intel_uncompressed, size_bytes, nullptr, &code));
+    if (code != CL_INVALID_VALUE) {
+      require_success(code, "clCreateBuffer");
+      return buffer;
+    }
+  }
+  return {context_, CL_MEM_READ_WRITE, size_bytes};
 }
 
 std::size_t Device::group_size(const cl::Kernel& kernel, std::size_t wanted) const {

@@ -46,9 +46,7 @@ class Device {
   void write(const cl::Buffer& buffer, std::uint64_t offset, std::uint64_t size_bytes,
              const void* from) const;
 
-  [[nodiscard]] cl::Buffer allocate(std::uint64_t size_bytes) const {
-    return {context_, CL_MEM_READ_WRITE, size_bytes};
-  }
+  [[nodiscard]] cl::Buffer allocate(std::uint64_t size_bytes) const;
 
   // The largest power of two, up to `wanted`, that the kernel accepts as its work-group size.
   [[nodiscard]] std::size_t group_size(const cl::Kernel& kernel, std::size_t wanted) const;

@@ -3,6 +3,7 @@
 
 #include "model/device_info.hpp"
 #include "opencl/cl.hpp"
+#include "os/desktop.hpp"
 
 namespace gpuvet::opencl {
 
@@ -15,5 +16,8 @@ struct Discovered {
 std::vector<cl::Platform> list_platforms();
 std::vector<Discovered> list_devices(const std::vector<cl::Platform>& platforms);
 DeviceInfo describe_device(const cl::Device& device);
+
+// How Windows knows the card.
+os::Adapter adapter_of(const cl::Device& device);
 
 }  // namespace gpuvet::opencl

@@ -11,7 +11,7 @@
 
 namespace gpuvet::os {
 
-// Owns a file descriptor.
+// Owns a file descriptor, or on Windows a handle, of which only 32 bits count.
 class Descriptor {
  public:
   Descriptor() = default;

@@ -40,10 +40,16 @@ class Process {
   // `descriptors` become the child's from 1 up, and it keeps no other of ours. Throws std::system_error.
   void start(const std::string& program, const std::vector<std::string>& arguments, char* const* variables,
              std::vector<int> descriptors, Role role);
+  // The same on Windows, where a program has one line of arguments, and gets descriptors under their own
+  // numbers.
+  void start(const std::wstring& line, const std::vector<std::string>& added_variables,
+             const std::vector<int>& descriptors);
 
  private:
   int id_ = -1;
   std::optional<Exit> exit_;
+  Descriptor handle_;  // these two on Windows
+  Descriptor job_;
 };
 
 // A program from PATH, started without a shell. What it prints is kept in memory, so it never waits for us.

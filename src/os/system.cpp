@@ -1,80 +1,10 @@
 #include "os/system.hpp"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-#include <malloc.h>
-#include <sched.h>
-#include <sys/utsname.h>
-
-#include <algorithm>
-#include <array>
-#include <cstring>
-#include <ctime>
-#include <thread>
-
 namespace gpuvet::os {
 
-std::string host_name() {
-  utsname names{};
-  ::uname(&names);
-  return names.nodename;
+std::filesystem::path system_root() {
+  const std::string given = variable("GPUVET_SYSTEM_ROOT");
+  return given.empty() ? "/" : given;
 }
-
-std::string system_name() {
-  utsname names{};
-  ::uname(&names);
-  return fmt::format("{} {} {}", names.sysname, names.release, names.machine);
-}
-
-std::size_t usable_cores() {
-  cpu_set_t allowed;
-  if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
-void keep_freed_memory() {
-  for (const int setting : {M_TRIM_THRESHOLD, M_MMAP_THRESHOLD}) ::mallopt(setting, 16 * mib);
-}
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-std::filesystem::path own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
-
-bool is_naturally_before(const std::string& one, const std::string& other) {
-  return ::strverscmp(one.c_str(), other.c_str()) < 0;
-}
-
-std::string local_time(const char* format) {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  ::localtime_r(&now, &parts);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
-}
-
-std::optional<Seconds> parse_utc(const std::string& text) {
-  std::tm parts{};
-  const char* rest = ::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  if (rest == nullptr || ::strptime(rest + std::strspn(rest, ".0123456789"), "%z", &parts) == nullptr)
-    return std::nullopt;
-  const long ahead = parts.tm_gmtoff;
-  return Seconds(::timegm(&parts) - ahead);
-}
-
-SharedLibrary::SharedLibrary(const std::string& name)
-    : handle_(::dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
-  if (handle_ == nullptr) error_ = ::dlerror();
-}
-
-void* SharedLibrary::function(const char* name) const {
-  return handle_ != nullptr ? ::dlsym(handle_, name) : nullptr;
-}
-
-SharedLibrary load_nvml() { return SharedLibrary("libnvidia-ml.so.1"); }
-
-SharedLibrary load_cuda() { return SharedLibrary("libcuda.so.1"); }
 
 }  // namespace gpuvet::os

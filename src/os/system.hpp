@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 #include "base/quantity.hpp"
 
@@ -11,14 +12,30 @@ std::string host_name();
 // "Linux 6.1.0 x86_64"
 std::string system_name();
 
+// In UTF-8, whatever the system's own encoding.
+std::vector<std::string> command_line(int count, char** words);
+
+// Throws a UsageError on any other system.
+void require_linux(std::string_view command);
+
 // Those that this process may run on.
 std::size_t usable_cores();
+
+// Holds this thread, and those that it starts, to those of the node's cores that it may use, and has it
+// prefer the node's memory. Returns false, and changes nothing, where it may use none of them.
+bool stay_on_node(std::uint32_t numa_node, const std::vector<std::uint32_t>& cores);
+
+// A sleep of under a millisecond too, where the system's usual one is far longer.
+void nap(Seconds time);
 
 // Has the allocator keep up to 16 MiB of freed memory, which is faster than asking for new pages each time.
 void keep_freed_memory();
 
 // Empty where it is not set.
 std::string variable(const char* name);
+
+// Where /sys, /dev/kmsg and pci.ids are looked for: /, or $GPUVET_SYSTEM_ROOT.
+std::filesystem::path system_root();
 
 std::filesystem::path own_program();
 

@@ -23,11 +23,15 @@ class WorkerProcess : public Process {
   std::string read_output();
 
   void ask_to_stop();
+  // For a worker that waits to be told something.
+  void tell(std::string_view line);
 
   // Sleeps until one of them or a signal needs attention, or for `limit`.
   static void wait_for_any(std::span<WorkerProcess* const> processes, const Signals& signals, Seconds limit);
 
  private:
+  static std::string drain(Descriptor& pipe);
+
   Descriptor events_;
   Descriptor output_;
   Descriptor control_;
@@ -45,6 +49,8 @@ class SupervisorLink {
   static bool stop_requested() { return await_stop(Seconds(0)); }
   // The same after a sleep, which a request ends.
   static bool await_stop(Seconds limit);
+  // Takes the line that await_stop() has seen. Nothing where that was a request to stop.
+  static std::optional<std::string> take_line();
 
  private:
   std::string job_;

@@ -113,6 +113,7 @@ Html page_body(const Report& report) {
       report.host.name, report.started, format_time(report.seconds));
   body += fill("{}{}{}{}", rehearsal_banner(report), verdict_box(report), findings_section(report),
                overview_section(report));
+  body += links_section(report);
   for (const DeviceReport& device : report.devices) body += device_section(device, report);
   return body += run_section(report);
 }

@@ -161,7 +161,8 @@ Html coverage_section(const DeviceReport& device) {
   for (const auto& [name, checks] : present) blocks += family_block(name, checks);
   std::vector<std::string> absent;
   for (const Family& family : families) {
-    if (group_for(present, std::string(family.name)).empty()) {
+    // The links belong to no one card, and have a section of their own.
+    if (family.name != "peer" && group_for(present, std::string(family.name)).empty()) {
       absent.push_back(fmt::format("{} ({})", family.name, family.topic));
     }
   }

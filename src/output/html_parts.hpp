@@ -32,6 +32,7 @@ Html coverage_section(const DeviceReport& device);
 Html timeline_section(const DeviceReport& device, Seconds length);
 Html rates_section(const DeviceReport& device);
 Html logs_section(const DeviceReport& device);
+Html links_section(const Report& report);
 
 // A map of the units and lanes with wrong results, and a table of the forms that failed.
 Html unit_faults(const DeviceReport& device);

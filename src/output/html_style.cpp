@@ -53,6 +53,11 @@ svg text{fill:var(--muted);font-size:.78rem}
 .plot figcaption{margin:0 0 .45rem -3rem}
 .map{display:grid;grid-template-columns:fit-content(40%) 1fr auto;gap:3px 1rem;align-items:center;
 margin:.5rem 0;font-size:.88rem}
+.heat{display:flex;flex-wrap:wrap;gap:0 2rem}
+.heat table{width:auto}
+.heat th,.heat td{padding:.2rem .45rem;text-align:right;white-space:nowrap;font-size:.85rem}
+.heat td{background:color-mix(in srgb,var(--first) var(--shade),transparent);print-color-adjust:exact}
+.heat .bad{background:var(--fail);color:var(--paper);font-weight:700}
 .ground{fill:var(--panel)}
 .grid{stroke:var(--rule)}
 .span{fill:var(--fail);opacity:.25}

@@ -8,6 +8,7 @@
 #include "analysis/verdict.hpp"
 #include "model/names.hpp"
 #include "output/formats.hpp"
+#include "output/link_matrix.hpp"
 #include "output/rates.hpp"
 #include "output/table.hpp"
 #include "output/wording.hpp"
@@ -136,6 +137,23 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
   return text + describe_findings(device.findings, decisive_finding(report).finding, "  ");
 }
 
+std::string describe_links(const Report& report, bool verbose) {
+  if (report.links.empty()) return "";
+  std::string text = "\n" + wrap("Links between the cards: " + describe_paths(report), "", 2);
+  for (const LinkMatrix& matrix : link_matrices(report, verbose)) {
+    std::vector<Row> rows{{""}};
+    for (std::size_t index = 0; index < matrix.cards.size(); ++index) {
+      rows.front().push_back(fmt::format("to {}", matrix.cards[index]));
+      Row row = transformed(matrix.rows[index], &LinkMatrix::Cell::text);
+      row.insert(row.begin(), fmt::format("from {}", matrix.cards[index]));
+      rows.push_back(row);
+    }
+    text +=
+        wrap(matrix.title, "  ", 2) + format_table(rows, "l" + std::string(matrix.cards.size(), 'r'), "    ");
+  }
+  return text;
+}
+
 // The level says nothing of a burn whose time was given.
 std::string describe_plan(const Plan& plan) {
   if (plan.records_only) return "status";
@@ -153,6 +171,7 @@ std::string render_text(const Report& report, const Style& style) {
                                  format_time(report.seconds));
   for (const std::string& note : report.notes) text += wrap("Note: " + note, "", 2);
   for (const DeviceReport& device : report.devices) text += "\n" + describe_device(device, report, style);
+  text += describe_links(report, style.verbose);
   const Finding* decisive = decisive_finding(report).finding;
   text += "\n" + describe_findings(report.findings, decisive, "");
   text +=

@@ -184,7 +184,11 @@ std::string describe_verdict(const Report& report) {
       return fmt::format("nothing was tested. The records and sensors of {} show no failure{}.", subject,
                          mention_warnings(report));
     }
-    return fmt::format("{}{} passed every check that ran{}.", mark, subject, mention_warnings(report));
+    const bool partitioned = std::ranges::any_of(report.devices, [](const DeviceReport& device) {
+      return device.health.properties.is_partition == true;
+    });
+    return fmt::format("{}{} passed every check that ran{}.{}", mark, subject, mention_warnings(report),
+                       partitioned ? " A partition's pass says nothing of the rest of its card." : "");
   }
   if (decisive.device == nullptr) return mark + decisive.finding->message;
   const auto alike = std::ranges::count_if(

@@ -23,6 +23,11 @@ class Findings {
   // The host found this result wrong.
   void add_rejected(const Built& built, std::size_t form, const Sighting& sighting);
 
+  [[nodiscard]] bool has_dissent(const Form& form) const {
+    const auto found = records_.find(&form);
+    return found != records_.end() && found->second.has_dissent;
+  }
+
   // At the end of a round, whose tables these are.
   void narrow_new(const TableOf& table_of);
   // `tries` has the results that each lane gave.

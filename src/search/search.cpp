@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/seed.hpp"
+#include "base/text.hpp"
 
 namespace gpuvet::search {
 namespace {
@@ -13,6 +14,10 @@ using instructions::TableKind;
 
 // The host judges this many results of each form in a round, or a quarter of them for a product.
 constexpr std::uint32_t sample_size = 256;
+
+constexpr const char* doubt =
+    "not exercised, since all units agree on answers that gpuvet did not expect, which may be its own "
+    "mistake";
 
 std::uint64_t results_for(const CheckContext& context) {
   if (context.is_set("results") || context.device().info().kind != DeviceKind::cpu)
@@ -89,7 +94,7 @@ Search::Search(CheckContext& context, const Forms& forms)
   }
   Forms wanted;
   for (const Form* form : forms) {
-    if (!context.wants_case(form->name)) continue;
+    if (!context.wants_case(form->name) || !target_.concerns(*form)) continue;
     const std::optional<std::string> reason = reason_to_leave_out(*form);
     reason ? leave_out(*form, *reason) : wanted.push_back(form);
   }
@@ -139,7 +144,9 @@ void Search::build(const instructions::Program& program) {
     Forms forms;
     for (const Batch& batch : program) forms.insert(forms.end(), batch.forms.begin() + 1, batch.forms.end());
     constexpr int most_refused = 24;
-    if (forms.size() == 1 && (forms.front()->needs.empty() || ++refused_ > most_refused)) throw;
+    if (forms.size() == 1 && target_.confirms(*forms.front()) &&
+        (forms.front()->needs.empty() || ++refused_ > most_refused))
+      throw;
     if (forms.size() == 1) {
       context_.note("The driver's compiler refused some forms, which the JSON and HTML reports list.");
       context_.log(failure.log);
@@ -164,7 +171,9 @@ void Search::run(const std::function<void()>& rounds) {
     report();
     throw;
   }
-  report();
+  if (report() > 0 || doubted_.empty() || context_.failed()) return;
+  context_.forget_verified();
+  throw Unsupported(doubt);
 }
 
 std::uint32_t Search::steps_of(const Batch& batch) const {
@@ -203,7 +212,14 @@ void Search::round(std::uint64_t seed) {
       const Rejections rejections = judging.get();
       // Operands that the memory spoiled are no fault of a form.
       if (rejections.empty() || !launcher_.holds(table)) continue;
-      for (const auto& [form, sighting] : rejections) findings_.add_rejected(*sampled, form, sighting);
+      for (const auto& [place, sighting] : rejections) {
+        const Form& form = *sampled->batch.forms.at(place);
+        if (target_.confirms(form) || findings_.has_dissent(form)) {
+          findings_.add_rejected(*sampled, place, sighting);
+        } else {
+          doubted_.insert(&form);
+        }
+      }
     }
   });
   findings_.narrow_new([&](const TableKind& kind) -> const OperandTable& { return tables.at(kind).get(); });
@@ -241,25 +257,34 @@ void Search::compare_teams(Job& job) {
   }
 }
 
-void Search::report() {
+std::size_t Search::report() {
   FormResults results{target_.lanes};
   std::map<const Form*, std::uint64_t> tries;
-  double forms = 0;
+  std::size_t forms = 0;
   for (const Job& job : jobs_) {
     const std::uint64_t per_lane = job.steps_done * target_.span / target_.lanes;
     tries[job.batch.forms.front()] += per_lane;
     for (const Form* form : std::span(job.batch.forms).subspan(1)) {
       tries[form] = per_lane;
       if (per_lane == 0) continue;
+      if (doubted_.contains(form)) {
+        leave_out(*form, doubt);
+        continue;
+      }
       group_like(results.groups, {per_lane}).names.push_back(form->name);
       ++forms;
     }
   }
   std::ranges::sort(results.groups, std::greater(), &FormGroup::results_per_lane);
-  context_.metric("forms", forms);
+  context_.metric("forms", static_cast<double>(forms));
   if (!results.groups.empty())
     context_.metric("results_per_lane", static_cast<double>(results.groups.front().results_per_lane));
-  if (fewest_units_ < target_.units) {
+  if (!doubted_.empty())
+    context_.note(fmt::format("For {}: {}.", format_count(doubted_.size(), "form"), doubt));
+  if (!target_.architecture.empty() && !opencl::is_confirmed(target_.architecture)) {
+    context_.note("gpuvet's makers have not run the vendor's own forms on a card like this.");
+  }
+  if (fewest_units_ < target_.units && numbers_all_units(context_.device().info())) {
     context_.note(
         fmt::format("Some launches reached only {} of {} compute units, so the others gave fewer results.",
                     fewest_units_, target_.units));
@@ -267,6 +292,7 @@ void Search::report() {
   results.groups.insert(results.groups.end(), left_out_.begin(), left_out_.end());
   results.faulty = findings_.conclude(tries);
   context_.tried(std::move(results));
+  return forms;
 }
 
 }  // namespace gpuvet::search

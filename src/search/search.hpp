@@ -43,7 +43,8 @@ class Search {
   [[nodiscard]] std::uint32_t steps_of(const Batch& batch) const;
   [[nodiscard]] std::future<Rejections> sample(Job& job, const OperandTable& table, std::uint64_t seed);
   void compare_teams(Job& job);
-  void report();
+  // Returns the number of forms that were exercised.
+  std::size_t report();
 
   CheckContext& context_;
   Target target_;
@@ -52,6 +53,7 @@ class Search {
   std::uint64_t results_;
   std::vector<Job> jobs_;  // those of one table stand together
   std::vector<FormGroup> left_out_;
+  std::set<const Form*> doubted_;  // unconfirmed, and at odds with the host on all units alike
   int refused_ = 0;
   std::size_t fewest_units_;  // in one launch
 };

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sensors/attribute.hpp"
+#include "os/attribute.hpp"
 
 namespace gpuvet::sensors {
 namespace {
@@ -80,7 +80,7 @@ std::optional<DriverEvent> event_in_line(const std::string& line, const std::str
   if (line.starts_with("NVRM: Xid (")) {
     const std::size_t end = line.find("): ");
     const auto xid =
-        end != std::string::npos ? leading_number(std::string_view(line).substr(end + 3)) : std::nullopt;
+        end != std::string::npos ? os::leading_number(std::string_view(line).substr(end + 3)) : std::nullopt;
     const bool is_ours =
         to_lower(line.substr(0, end)).find(address.substr(0, address.rfind('.'))) != std::string::npos;
     return xid && is_ours ? std::optional(xid_event(*xid)) : std::nullopt;
@@ -126,12 +126,12 @@ DriverEvent xid_event(std::uint64_t xid) {
 // "3,2210,4053154882,-;text". The first number is under 8 only for the kernel's own messages.
 std::optional<DriverEvent> event_in_record(const std::string& record, const std::string& address) {
   const std::size_t end = record.find(';');
-  if (end == std::string::npos || leading_number(record).value_or(8) >= 8) return std::nullopt;
+  if (end == std::string::npos || os::leading_number(record).value_or(8) >= 8) return std::nullopt;
   const std::string line = record.substr(end + 1, 300);
   std::optional<DriverEvent> event = event_in_line(line, address);
   if (!event) return std::nullopt;
   event->line = line;
-  event->sequence = leading_number(record.substr(record.find(',') + 1));
+  event->sequence = os::leading_number(record.substr(record.find(',') + 1));
   return event;
 }
 

@@ -1,11 +1,13 @@
 #include "sensors/host.hpp"
 
+#include <fmt/format.h>
+
 #include <fstream>
 #include <map>
 
 #include "base/quantity.hpp"
-#include "os/system.hpp"
-#include "sensors/attribute.hpp"
+#include "os/attribute.hpp"
+#include "os/desktop.hpp"
 
 namespace gpuvet::sensors {
 namespace {
@@ -25,9 +27,9 @@ void apply_cgroup_limits(std::optional<std::uint64_t>& available, const std::fil
                          const CgroupFiles& files, std::filesystem::path group) {
   for (;; group = group.parent_path()) {
     const std::filesystem::path folder = root / files.mount / group.relative_path();
-    if (const auto limit = read_number(folder / files.limit)) {
-      const std::uint64_t usage = read_number(folder / files.usage).value_or(0);
-      const std::uint64_t cached = read_labelled(folder / "memory.stat", files.reclaimable).value_or(0);
+    if (const auto limit = os::read_number(folder / files.limit)) {
+      const std::uint64_t usage = os::read_number(folder / files.usage).value_or(0);
+      const std::uint64_t cached = os::read_labelled(folder / "memory.stat", files.reclaimable).value_or(0);
       const std::uint64_t left = *limit - std::min(*limit, usage - std::min(usage, cached));
       available = std::min(available.value_or(left), left);
     }
@@ -38,8 +40,8 @@ void apply_cgroup_limits(std::optional<std::uint64_t>& available, const std::fil
 }  // namespace
 
 std::optional<std::uint64_t> available_host_bytes(const std::filesystem::path& root) {
-  std::optional<std::uint64_t> available = read_labelled(root / "proc/meminfo", "MemAvailable:");
-  if (available) *available *= kib;
+  std::optional<std::uint64_t> available = os::read_labelled(root / "proc/meminfo", "MemAvailable:");
+  available = available ? *available * kib : os::free_host_bytes();
   for (const std::string& line : split(os::read_small_file(root / "proc/self/cgroup").value_or(""), '\n')) {
     const std::vector<std::string> parts = split(line, ':');
     if (parts.size() < 3) continue;
@@ -48,11 +50,6 @@ std::optional<std::uint64_t> available_host_bytes(const std::filesystem::path& r
     if (parts[1].find("memory") != std::string::npos) apply_cgroup_limits(available, root, cgroup_v1, group);
   }
   return available;
-}
-
-std::filesystem::path system_root() {
-  const std::string given = os::variable("GPUVET_SYSTEM_ROOT");
-  return given.empty() ? "/" : given;
 }
 
 std::optional<std::string> pci_id_in(const std::filesystem::path& folder) {
@@ -98,6 +95,53 @@ std::vector<PciCard> list_pci_cards(const std::filesystem::path& root) {
         std::filesystem::is_symlink(folder / "physfn", unbound);
   }
   return cards;
+}
+
+std::optional<std::string> xgmi_kind(const DeviceInfo& from, const DeviceInfo& to,
+                                     const std::filesystem::path& root) {
+  constexpr std::uint64_t xgmi_type = 11;
+  const std::filesystem::path nodes = root / "sys/class/kfd/kfd/topology/nodes";
+  const auto address_of = [&](const std::filesystem::path& node) {
+    const std::uint64_t location = os::read_labelled(node / "properties", "location_id ").value_or(0);
+    return fmt::format("{:04x}:{:02x}:{:02x}.{:x}",
+                       os::read_labelled(node / "properties", "domain ").value_or(0), location >> 8 & 255,
+                       location >> 3 & 31, location & 7);
+  };
+  for (const std::filesystem::path& node : os::list_folder(nodes)) {
+    if (address_of(node) != from.pci) continue;
+    for (const std::filesystem::path& link : os::list_folder(node / "io_links")) {
+      const auto property = [&](const char* label) {
+        return os::read_labelled(link / "properties", label).value_or(0);
+      };
+      if (property("type ") == xgmi_type &&
+          address_of(nodes / std::to_string(property("node_to "))) == to.pci) {
+        return fmt::format("xGMI of {} MB/s", property("max_bandwidth "));
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// The file has -1 where the firmware does not say.
+std::optional<std::uint32_t> numa_node_of(const DeviceInfo& device, const std::filesystem::path& root) {
+  const bool has_several = os::read_small_file(root / "sys/devices/system/node/online").value_or("0") != "0";
+  return device.pci && has_several ? os::read_number(root / "sys/bus/pci/devices" / *device.pci / "numa_node")
+                                   : std::nullopt;
+}
+
+// From a list such as "0-31,64-95".
+std::vector<std::uint32_t> cores_of(std::uint32_t numa_node, const std::filesystem::path& root) {
+  constexpr std::uint64_t most_cores = 8192;
+  const auto list =
+      os::read_small_file(root / fmt::format("sys/devices/system/node/node{}/cpulist", numa_node));
+  std::vector<std::uint32_t> cores;
+  for (const std::string& range : split(list.value_or(""), ',')) {
+    const std::optional<std::uint64_t> last = os::leading_number(split(range, '-').back());
+    for (std::uint64_t core = os::leading_number(range).value_or(most_cores);
+         core <= last && core < most_cores; ++core)
+      cores.push_back(static_cast<std::uint32_t>(core));
+  }
+  return cores;
 }
 
 bool answers_on_bus(const PciCard& card, const std::filesystem::path& root) {

@@ -7,10 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace gpuvet::sensors {
+#include "model/device_info.hpp"
 
-// Where /sys, /dev/kmsg and pci.ids are looked for: /, or $GPUVET_SYSTEM_ROOT.
-std::filesystem::path system_root();
+namespace gpuvet::sensors {
 
 // What this process could take without swapping or meeting a limit of its cgroups (version 1 or 2).
 std::optional<std::uint64_t> available_host_bytes(const std::filesystem::path& root = "/");
@@ -30,6 +29,15 @@ std::optional<std::string> pci_name_of(const std::string& id, const std::filesys
 
 // Those vendors' display controllers and accelerators, whether OpenCL sees them or not.
 std::vector<PciCard> list_pci_cards(const std::filesystem::path& root = "/");
+
+// "xGMI of 64000 MB/s", where the kernel's topology has such a link from one of AMD's cards to another.
+std::optional<std::string> xgmi_kind(const DeviceInfo& from, const DeviceInfo& to,
+                                     const std::filesystem::path& root);
+
+// The card's NUMA node, on a machine that has several.
+std::optional<std::uint32_t> numa_node_of(const DeviceInfo& device, const std::filesystem::path& root);
+// A node's processors.
+std::vector<std::uint32_t> cores_of(std::uint32_t numa_node, const std::filesystem::path& root);
 
 // A card that has fallen off the bus reads as all ones. Asking wakes a card that sleeps.
 bool answers_on_bus(const PciCard& card, const std::filesystem::path& root);

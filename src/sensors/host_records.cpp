@@ -1,7 +1,8 @@
 // Adds to any card's own source what the machine knows of it: the kernel log, PCIe error counts and its PCI
 // name.
+#include "os/attribute.hpp"
 #include "os/kernel_log.hpp"
-#include "sensors/attribute.hpp"
+#include "os/system.hpp"
 #include "sensors/driver_events.hpp"
 #include "sensors/host.hpp"
 #include "sensors/sensors.hpp"
@@ -16,6 +17,7 @@ class WithHostRecords : public Card {
 
   [[nodiscard]] std::string name() const override { return card_->name(); }
   [[nodiscard]] Occupancy occupancy() const override { return card_->occupancy(); }
+  [[nodiscard]] std::optional<Ports> ports() const override { return card_->ports(); }
   [[nodiscard]] Sample sample() override { return card_->sample(); }
 
   [[nodiscard]] CardProperties properties() const override {
@@ -29,9 +31,9 @@ class WithHostRecords : public Card {
   [[nodiscard]] Counts counts() override {
     Counts counts = card_->counts();
     if (!counts.link_corrected)
-      counts.link_corrected = read_labelled(folder() / "aer_dev_correctable", "TOTAL_ERR_COR");
-    const auto fatal = read_labelled(folder() / "aer_dev_fatal", "TOTAL_ERR_FATAL");
-    const auto non_fatal = read_labelled(folder() / "aer_dev_nonfatal", "TOTAL_ERR_NONFATAL");
+      counts.link_corrected = os::read_labelled(folder() / "aer_dev_correctable", "TOTAL_ERR_COR");
+    const auto fatal = os::read_labelled(folder() / "aer_dev_fatal", "TOTAL_ERR_FATAL");
+    const auto non_fatal = os::read_labelled(folder() / "aer_dev_nonfatal", "TOTAL_ERR_NONFATAL");
     if (!counts.link_uncorrected && fatal && non_fatal) counts.link_uncorrected = *fatal + *non_fatal;
     std::map<std::string, std::size_t> places;
     for (const std::string& record : log_.read_new()) {
@@ -58,14 +60,25 @@ class WithHostRecords : public Card {
   os::KernelLog log_;
 };
 
+// AMD's driver gives a card's partitions the PCI functions 0 to 7, of which only the first exists.
+DeviceInfo whole_card(DeviceInfo device) {
+  std::error_code ignored;
+  if (device.pci && maker_of(device) == Maker::amd &&
+      !std::filesystem::exists(os::system_root() / "sys/bus/pci/devices" / *device.pci, ignored)) {
+    device.pci->back() = '0';
+  }
+  return device;
+}
+
 }  // namespace
 
-std::unique_ptr<Card> open_source(const DeviceInfo& device) {
-  if (device.kind == DeviceKind::cpu) return nullptr;
+std::unique_ptr<Card> open_source(const DeviceInfo& listed) {
+  if (listed.kind == DeviceKind::cpu) return nullptr;
+  const DeviceInfo device = whole_card(listed);
   std::unique_ptr<Card> card = open_nvml(device);
-  if (!card) card = open_sysfs(device, system_root());
+  if (!card) card = open_sysfs(device, os::system_root());
   if (!card || !device.pci) return card;
-  return std::make_unique<WithHostRecords>(std::move(card), *device.pci, system_root());
+  return std::make_unique<WithHostRecords>(std::move(card), *device.pci, os::system_root());
 }
 
 }  // namespace gpuvet::sensors

@@ -141,6 +141,23 @@ class NvmlSource : public Card {
     return counts;
   }
 
+  // Errors that the link corrects by itself are left out, since sound links of newer kinds have them.
+  [[nodiscard]] std::optional<Ports> ports() const override {
+    Ports ports{"NVLink"};
+    for (unsigned port = 0; port < nvml::most_ports; ++port) {
+      const std::optional<int> active = get<int>("nvmlDeviceGetNvLinkState", port);
+      if (!active) continue;
+      if (*active == 0) ports.down.push_back(port);
+      ports.up += *active != 0 ? 1 : 0;
+      const auto count = [&](int kind) {
+        return get<unsigned long long>("nvmlDeviceGetNvLinkErrorCounter", port, kind);
+      };
+      if (const auto errors = sum_of(count(nvml::port_replays), count(nvml::port_recoveries)))
+        ports.errors["port " + std::to_string(port)] = *errors;
+    }
+    return ports.up > 0 || !ports.down.empty() ? std::optional(ports) : std::nullopt;
+  }
+
  private:
   template <class... Arguments>
   int status_of(const char* name, Arguments... arguments) const {

@@ -6,6 +6,7 @@
 
 #include "model/device_info.hpp"
 #include "model/health.hpp"
+#include "model/peer_link.hpp"
 
 namespace gpuvet::sensors {
 
@@ -32,6 +33,8 @@ class Card : public Source {
   [[nodiscard]] virtual CardProperties properties() const = 0;
   [[nodiscard]] virtual Sample sample() = 0;
   [[nodiscard]] virtual Counts counts() = 0;
+  // Nothing for a card that has none.
+  [[nodiscard]] virtual std::optional<Ports> ports() const { return std::nullopt; }
 };
 
 // Each joins by UUID or PCI address, never by order, and gives nothing for a card that it does not know.
@@ -39,6 +42,6 @@ std::unique_ptr<Card> open_nvml(const DeviceInfo& device);
 std::unique_ptr<Card> open_sysfs(const DeviceInfo& device, const std::filesystem::path& root = "/");
 
 // The first of those that knows the card, with what the machine's own records say of it.
-std::unique_ptr<Card> open_source(const DeviceInfo& device);
+std::unique_ptr<Card> open_source(const DeviceInfo& listed);
 
 }  // namespace gpuvet::sensors

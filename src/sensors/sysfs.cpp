@@ -1,7 +1,7 @@
 // The kernel's files for a PCI card: its link, its DRM connectors, and what amdgpu, i915 and xe add.
 #include <bit>
 
-#include "sensors/attribute.hpp"
+#include "os/attribute.hpp"
 #include "sensors/sensors.hpp"
 
 namespace gpuvet::sensors {
@@ -14,7 +14,7 @@ std::optional<double> read_first(const Path& folder, std::initializer_list<const
                                  double per_unit) {
   if (folder.empty()) return std::nullopt;
   for (const char* file : files) {
-    if (const auto number = read_number(folder / file)) return static_cast<double>(*number) / per_unit;
+    if (const auto number = os::read_number(folder / file)) return static_cast<double>(*number) / per_unit;
   }
   return std::nullopt;
 }
@@ -25,13 +25,13 @@ std::optional<std::string> read_text(const Path& file) {
 }
 
 std::optional<std::uint32_t> read_width(const Path& file) {
-  const std::uint64_t lanes = read_number(file).value_or(0);
+  const std::uint64_t lanes = os::read_number(file).value_or(0);
   return lanes > 0 && lanes <= 32 ? std::optional<std::uint32_t>(lanes) : std::nullopt;
 }
 
 // From "2.5 GT/s PCIe", 5.0, 8.0, 16.0 and so on.
 std::optional<std::uint32_t> read_generation(const Path& file) {
-  const std::uint64_t speed = read_number(file).value_or(0);
+  const std::uint64_t speed = os::read_number(file).value_or(0);
   return speed >= 2 ? std::optional<std::uint32_t>(std::bit_width(speed) - 1) : std::nullopt;
 }
 
@@ -43,6 +43,13 @@ Path find_hwmon(const Path& card) {
   return {};
 }
 
+std::size_t count_devices(const Path& bridge) {
+  return std::ranges::count_if(os::list_folder(bridge), [](const Path& entry) {
+    std::error_code ignored;
+    return !std::filesystem::is_symlink(entry, ignored) && os::read_small_file(entry / "vendor");
+  });
+}
+
 // The device whose link is the slot's. Many cards have a switch of their own, behind which the GPU's link is
 // a fiction.
 Path find_edge(const Path& card) {
@@ -51,9 +58,14 @@ Path find_edge(const Path& card) {
   const Path inner = gpu.parent_path();
   const Path outer = inner.parent_path();
   const auto vendor = os::read_small_file(gpu / "vendor");
-  const bool switched = vendor && os::read_small_file(inner / "vendor") == vendor &&
-                        os::read_small_file(outer / "vendor") == vendor &&
-                        os::read_small_file(outer.parent_path() / "vendor");
+  // The bridges of Vega and Instinct cards have the number of AMD's processors, and so have its chipsets.
+  // Those lead to more than one port.
+  const auto is_own = [&](const Path& bridge) {
+    const auto maker = os::read_small_file(bridge / "vendor");
+    return maker == vendor || (vendor == "0x1002" && maker == "0x1022" && count_devices(outer) == 1);
+  };
+  const bool switched =
+      vendor && is_own(inner) && is_own(outer) && os::read_small_file(outer.parent_path() / "vendor");
   return switched ? outer : gpu;
 }
 
@@ -80,8 +92,8 @@ class SysfsSource : public Card {
 
   [[nodiscard]] Occupancy occupancy() const override {
     Occupancy occupancy{.display = has_display()};
-    const auto total = read_number(card_ / "mem_info_vram_total");
-    const auto used = read_number(card_ / "mem_info_vram_used");
+    const auto total = os::read_number(card_ / "mem_info_vram_total");
+    const auto used = os::read_number(card_ / "mem_info_vram_used");
     if (total && used && *used <= *total) occupancy.free_bytes = *total - *used;
     return occupancy;
   }
@@ -92,6 +104,7 @@ class SysfsSource : public Card {
       const std::optional<std::uint32_t> slot = read(edge_.parent_path() / file);
       return slot ? std::min(own, slot) : own;
     };
+    const std::optional<std::string> partitioning = read_text(card_ / "current_compute_partition");
     const bool has_first = degrees("temp1", "_input").has_value();
     return {.source = name(),
             .serial = read_text(card_ / "serial_number"),
@@ -101,7 +114,10 @@ class SysfsSource : public Card {
             .limit_celsius = limit_of(has_first ? "temp1" : "temp2"),
             .junction_limit_celsius = limit_of(junction_),
             .memory_limit_celsius = limit_of(memory_),
-            .default_limit_watts = read_first(hwmon_, {"power1_cap_default"}, 1e6)};
+            .default_limit_watts = read_first(hwmon_, {"power1_cap_default"}, 1e6),
+            .is_partition = partitioning
+                                ? std::optional(any_glob_matches({"DPX", "TPX", "QPX", "CPX"}, *partitioning))
+                                : std::nullopt};
   }
 
   // Where there is no first channel, the second is the junction (amdgpu) or the package (xe).
@@ -124,15 +140,15 @@ class SysfsSource : public Card {
   // Each block has a file of counts, which on MI300 starts with aca_. A deferred error is an uncorrectable
   // one that nothing has read yet.
   [[nodiscard]] Counts counts() override {
-    Counts counts{.link_replays = read_number(card_ / "pcie_replay_count")};
+    Counts counts{.link_replays = os::read_number(card_ / "pcie_replay_count")};
     for (const Path& file : os::list_folder(card_ / "ras")) {
       const std::string name = file.filename().string();
       const bool is_old = name.ends_with("_err_count");
       const auto uncorrectable =
-          is_old || name.starts_with("aca_") ? read_labelled(file, "ue:") : std::nullopt;
+          is_old || name.starts_with("aca_") ? os::read_labelled(file, "ue:") : std::nullopt;
       if (!uncorrectable) continue;
-      const std::uint64_t all = *uncorrectable + read_labelled(file, "de:").value_or(0);
-      counts.ecc_corrected = counts.ecc_corrected.value_or(0) + read_labelled(file, "ce:").value_or(0);
+      const std::uint64_t all = *uncorrectable + os::read_labelled(file, "de:").value_or(0);
+      counts.ecc_corrected = counts.ecc_corrected.value_or(0) + os::read_labelled(file, "ce:").value_or(0);
       counts.ecc_uncorrectable = counts.ecc_uncorrectable.value_or(0) + all;
       if (all > 0)
         counts.damage.uncorrectable_by_block[is_old ? name.substr(0, name.size() - 10) : name.substr(4)] =
@@ -149,6 +165,20 @@ class SysfsSource : public Card {
       counts.remap_pending = with('P') > 0;
     }
     return counts;
+  }
+
+  // The file has the number of links to each card of the hive. xgmi_error is left alone: reading it clears
+  // it.
+  [[nodiscard]] std::optional<Ports> ports() const override {
+    const std::optional<std::string> links = read_text(card_ / "xgmi_num_links");
+    if (!links) return std::nullopt;
+    Ports ports{"xGMI"};
+    for (const std::string& count : split(*links, ' ')) ports.up += os::leading_number(count).value_or(0);
+    for (const char* file : {"ras/xgmi_wafl_err_count", "ras/aca_xgmi_wafl"}) {
+      if (const auto corrected = os::read_labelled(card_ / file, "ce:"))
+        ports.errors["its ports"] = *corrected + os::read_labelled(card_ / file, "ue:").value_or(0);
+    }
+    return ports;
   }
 
  private:

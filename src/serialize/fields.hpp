@@ -6,6 +6,7 @@
 #include "model/report.hpp"
 #include "serialize/form_fields.hpp"
 #include "serialize/health_fields.hpp"
+#include "serialize/peer_fields.hpp"
 
 namespace gpuvet {
 
@@ -86,6 +87,7 @@ void fields(auto& visit, Plan& plan) {
   visit("records_only", plan.records_only);
   visit("steps", plan.steps);
   visit("opening_steps", plan.opening_steps);
+  visit("peer_steps", plan.peer_steps);
 }
 
 void fields(auto& visit, Position& position) {
@@ -102,6 +104,7 @@ void fields(auto& visit, Job& job) {
   visit("began", job.began);
   visit("reading_interval", job.reading_interval);
   visit("share", job.share);
+  visit("peers", job.peers);
 }
 
 void fields(auto& visit, Fault& fault) {
@@ -200,6 +203,9 @@ void fields(auto& visit, DeviceReport& device) {
   visit("checks", device.checks);
   visit("shares", device.shares);
   visit("health", device.health);
+  visit("numa_node", device.numa_node);
+  visit("ports_before", device.ports_before);
+  visit("ports_after", device.ports_after);
 }
 
 void fields(auto& visit, Report& report) {
@@ -216,6 +222,7 @@ void fields(auto& visit, Report& report) {
   visit("findings", report.findings);
   visit("notes", report.notes);
   visit("devices", report.devices);
+  visit("links", report.links);
   visit("plan", report.plan);
 }
 
@@ -235,7 +242,10 @@ void fields(auto& visit, DeviceFound& body) {
   visit("info", body.info);
 }
 
-void fields(auto& visit, DeviceReady& /*body*/) { visit.tag("device_ready"); }
+void fields(auto& visit, DeviceReady& body) {
+  visit.tag("device_ready");
+  visit("numa_node", body.numa_node);
+}
 
 void fields(auto& visit, MemoryTaken& body) {
   visit.tag("memory_taken");

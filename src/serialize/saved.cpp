@@ -90,7 +90,7 @@ void require_earned_pass(const Report& report) {
 bool read_log_in_pieces(const std::string& path, LogReader& reader) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) return false;
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file(std::filesystem::path(path), std::ios::binary);
   std::string block(64 * kib, '\0');
   const auto next = [&] {
     file.read(block.data(), static_cast<std::streamsize>(block.size()));
@@ -122,6 +122,7 @@ std::string read_saved_text(const std::string& path) {
 
 void restore_traits(Report& report, TraitsOf traits_of) {
   for (Step& step : report.plan.steps) step.traits = traits_of(step.check);
+  for (Step& step : report.plan.peer_steps) step.traits = traits_of(step.check);
   for (DeviceReport& device : report.devices) {
     for (CheckResult& check : device.checks) check.traits = traits_of(check.name);
   }
@@ -167,7 +168,7 @@ Report read_saved_run(const std::string& path, std::optional<std::uint64_t> run,
 
 bool looks_like_saved_run(const std::string& path) {
   std::string start(4096, '\0');
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file(std::filesystem::path(path), std::ios::binary);
   start.resize(file.read(start.data(), static_cast<std::streamsize>(start.size())).gcount());
   if (!file.is_open()) return true;  // so that reading it names the cause
   std::erase(start, '\0');           // of UTF-16

@@ -4,6 +4,8 @@
 
 #include <list>
 
+#include "os/desktop.hpp"
+#include "os/system.hpp"
 #include "sensors/host.hpp"
 #include "supervisor/worker_monitor.hpp"
 
@@ -115,7 +117,7 @@ DeviceInventory take_inventory(StopController& stop_controller, Seconds hang_tim
 // One that has its driver and answers may be hidden by a container or a cgroup.
 std::vector<std::string> describe_dropped_twins(const std::vector<DeviceInfo>& selected,
                                                 const DeviceInventory& inventory) {
-  const std::filesystem::path root = sensors::system_root();
+  const std::filesystem::path root = os::system_root();
   const std::vector<sensors::PciCard> cards = sensors::list_pci_cards(root);
   const std::vector<DeviceInfo> offered = inventory.devices();
   std::vector<std::string> texts;
@@ -148,15 +150,17 @@ std::vector<std::string> explain_missing_gpus(const DeviceInventory& inventory,
         std::ranges::any_of(gpus, [&](const DeviceInfo& gpu) { return !gpu.pci || gpu.pci == card.address; });
     if (!seen) reasons.push_back(explain_card(card, root));
   }
-  for (const char* name :
-       {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "OCL_ICD_VENDORS"}) {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+                           "ZE_AFFINITY_MASK", "OCL_ICD_VENDORS"}) {
     const char* value = std::getenv(name);
     if (value != nullptr && (gpus.empty() || !reasons.empty())) {
       reasons.push_back(fmt::format("{} is set to \"{}\", which may hide a GPU.", name, value));
     }
   }
   if (!gpus.empty()) return reasons;
-  if (inventory.drivers.empty()) {
+  if (const std::optional<std::string> advice = os::driver_advice()) {
+    reasons.push_back(*advice);
+  } else if (inventory.drivers.empty()) {
     reasons.emplace_back(
         "No OpenCL driver is installed. Install your card's: nvidia-opencl-icd, rocm-opencl-icd or "
         "intel-opencl-icd.");

@@ -7,8 +7,10 @@
 #include "analysis/fold.hpp"
 #include "base/text.hpp"
 #include "engine/run_rules.hpp"
+#include "os/desktop.hpp"
 #include "os/system.hpp"
 #include "supervisor/device_supervisor.hpp"
+#include "supervisor/peer_supervisor.hpp"
 
 namespace gpuvet {
 namespace {
@@ -72,17 +74,37 @@ bool are_devices_chosen(const RunRequest& request) {
   });
 }
 
-void supervise_devices(std::list<DeviceSupervisor>& supervisors, StopController& stop_controller,
-                       const Emit& emit) {
+// For each driver that has several of the cards. A rehearsal needs none.
+std::vector<Job> peer_jobs(const RunRequest& request, const Report& report) {
+  std::map<std::pair<std::string, std::string>, Job> jobs;
+  for (const DeviceReport& device : report.devices) {
+    const DeviceInfo& info = device.info;
+    Job& job = jobs.try_emplace({info.library, info.platform},
+                                Job{.library = info.library, .plan = request.plan, .began = request.began})
+                   .first->second;
+    job.plan.hang_timeout = request.plan_for(info).hang_timeout;
+    job.peers.push_back(info);
+  }
+  std::vector<Job> wanted;
+  for (const auto& [driver, job] : jobs) {
+    if (job.peers.size() >= 2 && !job.plan.peer_steps.empty() && !job.plan.injection) wanted.push_back(job);
+  }
+  return wanted;
+}
+
+void supervise_devices(std::list<DeviceSupervisor>& supervisors, std::list<PeerSupervisor>& peer_supervisors,
+                       StopController& stop_controller, const Emit& emit) {
   Seconds last_tick{0};
   for (;;) {
     std::vector<os::WorkerProcess*> processes;
-    for (DeviceSupervisor& supervisor : supervisors) {
+    const auto look_after = [&](auto& supervisor) {
       if (const auto& request = stop_controller.request())
         supervisor.stop(request->kill_at, request->leave_at, request->why);
       supervisor.poll();
       if (!supervisor.is_done()) processes.push_back(supervisor.process());
-    }
+    };
+    std::ranges::for_each(supervisors, look_after);
+    std::ranges::for_each(peer_supervisors, look_after);
     if (processes.empty()) return;
     if (monotonic_now() - last_tick > Seconds(0.1)) {
       last_tick = monotonic_now();
@@ -134,16 +156,24 @@ Report supervise(const RunRequest& request,
   std::list<DeviceSupervisor> supervisors;
   for (const DeviceInfo& device : choose_devices(request, stop_controller, emit)) {
     emit(event::DeviceFound{device});
-    supervisors.emplace_back(Job{device.library, device, request.plan_for(device), {}, request.began},
-                             emitter(device.index));
+    Plan own = request.plan_for(device);
+    own.records_only = own.steps.empty();  // so too with only peer steps
+    supervisors.emplace_back(Job{device.library, device, own, {}, request.began}, emitter(device.index));
   }
-  supervise_devices(supervisors, stop_controller, emit);
+  std::list<PeerSupervisor> peer_supervisors;
+  for (const Job& job : peer_jobs(request, report)) peer_supervisors.emplace_back(job, report, emit);
+  supervise_devices(supervisors, peer_supervisors, stop_controller, emit);
+  const std::vector<std::string> resets = os::reset_drivers(monotonic_now() - request.began);
+  for (const DeviceReport& device : report.devices) {
+    if (const std::optional<Finding> reset = reset_of(device, resets))
+      emitter(device.info.index)(event::Found{*reset});
+  }
   // A signal that came when all the work was done has cost nothing.
-  const bool cut_short =
-      report.devices.empty() || std::ranges::any_of(report.devices, [](const DeviceReport& device) {
-        return std::ranges::any_of(
-            device.findings, [](const Finding& finding) { return finding.code == cause::interrupted.code; });
-      });
+  const auto tells_of_signal = [](const std::vector<Finding>& findings) {
+    return std::ranges::count(findings, cause::interrupted.code, &Finding::code) > 0;
+  };
+  const bool cut_short = report.devices.empty() || tells_of_signal(report.findings) ||
+                         std::ranges::any_of(report.devices, tells_of_signal, &DeviceReport::findings);
   emit(event::RunFinished{cut_short ? stop_controller.signal() : std::nullopt});
   return report;
 }

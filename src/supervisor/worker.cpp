@@ -4,10 +4,12 @@
 #include "engine/engine.hpp"
 #include "engine/run_rules.hpp"
 #include "opencl/discovery.hpp"
-#include "os/opencl_drivers.hpp"
 #include "os/system.hpp"
 #include "os/worker_process.hpp"
+#include "sensors/host.hpp"
 #include "serialize/json.hpp"
+#include "supervisor/driver_loading.hpp"
+#include "supervisor/peer_worker.hpp"
 
 namespace gpuvet {
 namespace {
@@ -32,11 +34,6 @@ class Sender {
   Seconds last_sign_{0};
 };
 
-std::vector<cl::Platform> load_driver(const std::string& library) {
-  const os::SoleDriver sole(library);
-  return opencl::list_platforms();
-}
-
 void list_driver(const Job& job, const Emit& emit) {
   const std::vector<cl::Platform> platforms = load_driver(job.library);
   const std::vector<opencl::Discovered> devices = opencl::list_devices(platforms);
@@ -54,21 +51,6 @@ void name_platforms(const Emit& emit) {
     emit(event::Note{std::string(trim(platform.getInfo<CL_PLATFORM_NAME>()))});
   }
   emit(event::DeviceFinished{});
-}
-
-// A card that has gone shifts the others' positions, so the identity must match too.
-cl::Device find_again(const Job& job) {
-  const DeviceInfo& wanted = *job.device;
-  std::optional<cl::Device> same;
-  for (const opencl::Discovered& found : opencl::list_devices(load_driver(job.library))) {
-    const DeviceInfo& info = found.info;
-    const bool identified = info.uuid || info.pci;
-    if (info.uuid != wanted.uuid || info.pci != wanted.pci) continue;
-    if (info.position == wanted.position) return found.device;
-    if (identified) same = found.device;
-  }
-  if (!same) throw std::runtime_error("its driver no longer lists it");
-  return *same;
 }
 
 // For --inject hang: falls silent once the first check has begun, as a worker does whose device has stopped,
@@ -128,7 +110,7 @@ bool rest(Seconds time, const Emit& emit) {
 
 // The checks ask between any two launches whether to stop, and that is where the rests go.
 [[noreturn]] void test_in_bursts(const Job& job, double share, const Emit& emit) {
-  opencl::Device device(find_again(job), opencl::ProgramCache::for_user());
+  opencl::Device device(find_again(job.library, *job.device), opencl::ProgramCache::for_user());
   device.pacer().limit_to(share);
   Engine engine(device, job.plan, 2 * job.plan.hang_timeout + Seconds(10), emit,
                 [&] { return !rest(device.pacer().take_rest(), emit); });
@@ -140,8 +122,11 @@ bool rest(Seconds time, const Emit& emit) {
 }
 
 [[noreturn]] void test_device(const Job& job, const Emit& emit) {
+  // Before the driver starts its threads and takes host memory.
+  std::optional<std::uint32_t> node = sensors::numa_node_of(*job.device, os::system_root());
+  if (node && !os::stay_on_node(*node, sensors::cores_of(*node, os::system_root()))) node.reset();
   leave_out_suspensions();
-  const cl::Device handle = find_again(job);
+  const cl::Device handle = find_again(job.library, *job.device);
   // The sensors open while the context does. Any sooner, and their library could read the environment while
   // SoleDriver changes it.
   const auto monitor =
@@ -155,7 +140,7 @@ bool rest(Seconds time, const Emit& emit) {
   if (job.plan.injection == Injection::bit_flip) engine.device_context().arm_flip();
   require_answer(device);
   monitor->await_first();
-  emit(event::DeviceReady{});
+  emit(event::DeviceReady{node});
   const Engine::Ending ending = engine.run(job.start, job.began);
   monitor->read_now();
   // No destructor runs: the system frees everything sooner, and cannot be asked to wait for a device that
@@ -174,6 +159,7 @@ void run_worker() {
   std::string reason;
   try {
     const Job job = job_from_json(link.job());
+    if (!job.peers.empty()) test_links(job, emit);
     if (job.device && job.reading_interval) follow_records(*job.device, *job.reading_interval, emit);
     if (job.device && job.share) test_in_bursts(job, *job.share, emit);
     if (job.device && job.plan.records_only) read_records(*job.device, emit);

@@ -24,6 +24,7 @@ struct Oracle {
   opencl::Device device = test::open_test_device();
   Blas blas{device.queue()()};
   Rng rng{1};
+  std::size_t alignment = 1;  // of offsets and of the gaps between lines, in elements
 
   double draw() { return static_cast<Part>(static_cast<double>(rng.word()) / 0x1p31 - 1); }
   Wide number() { return {draw(), complex ? draw() : 0}; }
@@ -39,8 +40,8 @@ struct Oracle {
   // Whatever must not be read is NaN.
   std::vector<Wide> make(Matrix& matrix, Extent extent, bool read,
                          const std::function<Wide(std::size_t, std::size_t)>& at) {
-    matrix.offset = rng.below(4);
-    matrix.leading = std::max<std::size_t>(extent.length, 1) + rng.below(3);
+    matrix.offset = alignment * rng.below(4);
+    matrix.leading = std::max<std::size_t>(extent.length, 1) + alignment * rng.below(3);
     std::vector<Wide> values(matrix.offset + extent.lines * matrix.leading + 3, Wide(NAN, NAN));
     for (std::size_t line = 0; read && line < extent.lines; ++line) {
       for (std::size_t place = 0; place < extent.length; ++place) {

@@ -53,6 +53,16 @@ TYPED_TEST(AgainstOpenBlas, SeededShapes) {
   }
 }
 
+// These are read without packing, and written in vectors.
+TYPED_TEST(AgainstOpenBlas, AlignedMatricesOfWholeTiles) {
+  this->alignment = 4;
+  for (const Routine routine : routines) {
+    for (std::uint64_t number = 0; number < 18; number += routine == Routine::gemm ? 1 : 5) {
+      ASSERT_TRUE(this->agrees(this->sized(combination(routine, number), 256, 128, 32)));
+    }
+  }
+}
+
 TYPED_TEST(AgainstOpenBlas, ZeroSizesAndScalarsReadNothing) {
   for (const Routine routine : routines) {
     for (int zeros = 1; zeros < 32; ++zeros) {
@@ -140,6 +150,14 @@ TEST_F(Integers, TheLargeGpuTileWithShiftedAndDividedLaunchesGivesTheSameResult)
   large.enqueue(call, {&tracker, 3, 1, [&](double) { ++launches; }});
   tracker.confirm();
   EXPECT_EQ(launches, 2 + 4);
+  expect_wrapped_product();
+}
+
+TEST_F(Integers, ARingOfSlabsGivesTheSameResult) {
+  const Tiling tiling{.tile_m = 32, .tile_n = 32, .work_m = 4, .work_n = 4, .depth = 8, .stages = 4};
+  Routines(
+      device.queue(), [&](const opencl::Source& source) { return device.build(source); }, &tiling)
+      .enqueue(call, {});
   expect_wrapped_product();
 }
 

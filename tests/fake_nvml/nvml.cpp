@@ -168,6 +168,16 @@ int nvmlDeviceGetTotalEccErrors(const Card* card, int kind, int span, unsigned l
   return give(__func__, card, key.c_str(), 0, count);
 }
 
+// Both cards have four ports, and `port` is the state of the third.
+int nvmlDeviceGetNvLinkState(const Card* card, unsigned port, int* active) {
+  *active = 1;
+  return port >= 4 ? not_supported : port == 2 ? give(__func__, card, "port", 1, active) : 0;
+}
+
+int nvmlDeviceGetNvLinkErrorCounter(const Card* card, unsigned port, int kind, unsigned long long* count) {
+  return give(__func__, card, port == 1 && kind == 0 ? "port_replays" : "other_port_errors", 7, count);
+}
+
 int nvmlDeviceGetMaxPcieLinkGeneration(const Card* card, unsigned* number) {
   return give(__func__, card, "max_generation", absent, number);
 }

@@ -52,6 +52,11 @@ std::map<cl_uint, Buffer> buffers_of(cl_kernel kernel) {
 
 void install_buffers(cl_icd_dispatch& table) {
   table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* error) {
+    constexpr cl_mem_flags uncompressed = 1 << 22;
+    if (!active_rules("compressing").empty()) {
+      log((flags & uncompressed) != 0 ? "uncompressed buffer" : "compressed buffer");
+      flags &= ~uncompressed;
+    }
     cl_mem handle = driver().clCreateBuffer(context, flags, size, host, error);
     if (handle == nullptr) return handle;
     {

@@ -1,4 +1,10 @@
 // A compiler that fails, or that compiles something else than it was given.
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
 #include "layer.hpp"
 
 namespace fault_layer {
@@ -27,9 +33,32 @@ std::string defect_condition(const Rule& rule) {
   return condition;
 }
 
+// On PoCL a kernel's addresses are the host's. This one is fixed, so that cached programs stay right.
+constexpr std::uintptr_t exchange_address = 0x200000000000;
+
+// Barriers in unrolled loops would take PoCL minutes to compile.
+void add_emulation(std::string& source) {
+  if (source.find("__builtin_amdgcn_mfma") == std::string::npos &&
+      source.find("_wmma_") == std::string::npos && source.find("_matrix_mad_") == std::string::npos)
+    return;
+  replace_all(source, "_Pragma(\"unroll\")", "_Pragma(\"unroll 1\")");
+  // The declarations must escape the emulation's macros.
+  replace_all(source, "overloadable)) intel_sub_group_", "overloadable)) unused_");
+  std::ostringstream text;
+  text << "#define EXCHANGE ((__global uchar*)" << exchange_address << "UL)\n"
+       << std::ifstream(MATRIX_UNITS_FILE).rdbuf();
+  source.insert(0, text.str());
+}
+
 }  // namespace
 
 void install_builds(cl_icd_dispatch& table) {
+  if (std::any_of(rules().begin(), rules().end(),
+                  [](const Rule& rule) { return rule.kind() == "emulate"; })) {
+    if (::mmap(reinterpret_cast<void*>(exchange_address), 1 << 28, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
+      std::abort();
+  }
   table.clCreateProgramWithSource = [](cl_context context, cl_uint count, const char** texts,
                                        const size_t* lengths, cl_int* error) {
     std::string source;
@@ -37,6 +66,7 @@ void install_builds(cl_icd_dispatch& table) {
       const bool counted = lengths != nullptr && lengths[index] > 0;
       source += counted ? std::string(texts[index], lengths[index]) : texts[index];
     }
+    if (!active_rules("emulate").empty()) add_emulation(source);
     for (const Rule* rule : active_rules("miscompile"))
       replace_all(source, rule->text("from"), rule->text("to"));
     for (const Rule* rule : active_rules("units")) {

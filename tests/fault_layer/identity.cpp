@@ -23,11 +23,16 @@ std::string real_text(cl_device_id device, cl_device_info query) {
   return text.data();
 }
 
-int position_of(cl_device_id device) {
+std::array<cl_device_id, 64> siblings_of(cl_device_id device) {
   cl_platform_id platform = nullptr;
   std::array<cl_device_id, 64> devices{};
   driver().clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(void*), &platform, nullptr);
   driver().clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, devices.size(), devices.data(), nullptr);
+  return devices;
+}
+
+int position_of(cl_device_id device) {
+  const std::array<cl_device_id, 64> devices = siblings_of(device);
   return static_cast<int>(std::find(devices.begin(), devices.end(), device) - devices.begin());
 }
 
@@ -41,7 +46,22 @@ Answer as_gpu(const Rule& rule, cl_device_id device, cl_device_info query) {
       return rule.number("own_local", 0) != 0 ? Answer(bytes_of<cl_device_local_mem_type>(CL_LOCAL))
                                               : std::nullopt;
     case CL_DEVICE_TYPE:
-      return bytes_of<cl_device_type>(CL_DEVICE_TYPE_GPU);
+      return bytes_of<cl_device_type>(rule.has("accelerator") ? CL_DEVICE_TYPE_ACCELERATOR
+                                                              : CL_DEVICE_TYPE_GPU);
+    case CL_DEVICE_VENDOR_ID:
+      return bytes_of(static_cast<cl_uint>(rule.number("vendor_id", 0)));
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+      return bytes_of(std::array<size_t, 2>{rule.number("xmx", 16), 32});
+    case CL_DEVICE_INTEGRATED_MEMORY_NV:
+      return bytes_of(static_cast<cl_bool>(rule.number("integrated", 0)));
+    case CL_DEVICE_TOPOLOGY_AMD: {
+      const std::uint64_t location = rule.number("location", 0);
+      std::array<cl_uchar, 24> record{rule.has("location")};
+      record[21] = location >> 8;
+      record[22] = location >> 3 & 31;
+      record[23] = location & 7;
+      return bytes_of(record);
+    }
     case CL_DEVICE_NAME:
       return rule.text("name", "Mock GPU") + '\0';
     case CL_DEVICE_GLOBAL_MEM_SIZE:
@@ -88,14 +108,19 @@ Answer as_limited(const Rule& rule, cl_device_info query) {
 void edit_text(const Rule& rule, cl_device_info query, std::string& text) {
   if (query == CL_DRIVER_VERSION) {
     // So that no program cache takes this compiler for the real one.
-    if (std::set<std::string>{"nobuild", "miscompile", "units", "defect"}.contains(rule.kind())) {
+    if (std::set<std::string>{"nobuild", "miscompile", "units", "defect", "emulate"}.contains(rule.kind())) {
       text += "+" + std::to_string(std::hash<std::string>{}(rule.written()));
     }
     for (const char* key : {"fp64", "images", "address_bits"}) {
       if (rule.kind() == "limits" && rule.has(key)) text.append("+").append(key).append(rule.text(key));
     }
+  } else if (rule.kind() == "peers") {
+    text += " cl_amd_copy_buffer_p2p";
   } else if (rule.kind() == "gpu") {
-    text += " cl_khr_device_uuid cl_khr_pci_bus_info";
+    text +=
+        rule.has("location") ? " cl_amd_device_attribute_query" : " cl_khr_device_uuid cl_khr_pci_bus_info";
+    if (rule.has("xmx"))
+      text += " cl_intel_subgroup_matrix_multiply_accumulate cl_intel_required_subgroup_size";
     if (rule.has("display")) text += " cl_nv_device_attribute_query";
     if (rule.has("free")) text += " cl_amd_device_attribute_query";
   } else if (rule.kind() == "limits" && rule.number("fp64", 1) == 0) {
@@ -113,8 +138,17 @@ Answer answer_for(cl_device_id device, cl_device_info query) {
                          : rule.kind() == "limits" ? as_limited(rule, query)
                                                    : std::nullopt;
     if (other) answer = other;
+    constexpr cl_device_info amd_peers = 0x4089;
+    if (rule.kind() == "peers" && query == amd_peers) answer = bytes_of(siblings_of(device));
   }
   return is_text ? *answer + '\0' : answer;
+}
+
+cl_int give(const std::string& answer, size_t size, void* value, size_t* needed) {
+  if (value != nullptr && size < answer.size()) return CL_INVALID_VALUE;
+  if (value != nullptr) std::copy(answer.begin(), answer.end(), static_cast<char*>(value));
+  if (needed != nullptr) *needed = answer.size();
+  return CL_SUCCESS;
 }
 
 }  // namespace
@@ -135,10 +169,15 @@ void install_identity(cl_icd_dispatch& table) {
                              size_t* needed) {
     const Answer answer = answer_for(device, query);
     if (!answer) return driver().clGetDeviceInfo(device, query, size, value, needed);
-    if (value != nullptr && size < answer->size()) return CL_INVALID_VALUE;
-    if (value != nullptr) std::copy(answer->begin(), answer->end(), static_cast<char*>(value));
-    if (needed != nullptr) *needed = answer->size();
-    return CL_SUCCESS;
+    return give(*answer, size, value, needed);
+  };
+  table.clGetPlatformInfo = [](cl_platform_id platform, cl_platform_info query, size_t size, void* value,
+                               size_t* needed) {
+    for (const Rule& rule : rules()) {
+      if (query == CL_PLATFORM_NAME && rule.has("platform"))
+        return give(rule.text("platform") + '\0', size, value, needed);
+    }
+    return driver().clGetPlatformInfo(platform, query, size, value, needed);
   };
 }
 

@@ -30,7 +30,7 @@ extern "C" cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target
   std::memcpy(&driver(), target_dispatch, entries * sizeof(void*));
   table = driver();
   for (const auto install : {install_buffers, install_cells, install_launches, install_builds,
-                             install_identity, install_transfers, install_calls}) {
+                             install_identity, install_transfers, install_peers, install_calls}) {
     install(table);
   }
   *layer_dispatch_ret = &table;

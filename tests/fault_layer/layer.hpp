@@ -80,6 +80,7 @@ void install_builds(cl_icd_dispatch& table);
 void install_identity(cl_icd_dispatch& table);
 // These wrap what is there.
 void install_transfers(cl_icd_dispatch& table);
+void install_peers(cl_icd_dispatch& table);
 void install_calls(cl_icd_dispatch& table);
 
 }  // namespace fault_layer

@@ -38,6 +38,23 @@ event::CheckFinished passed_with(const std::string& check, const Metrics& metric
   return {.check = check, .seconds = Seconds(6), .metrics = metrics, .notes = {"a note"}};
 }
 
+// Two cards, with a sound link one way and a bad one the other.
+std::vector<Event> run_with_links() {
+  std::vector<Event> events = run_of("memory.march", {passed_with("memory.march", {})});
+  std::get<event::RunStarted>(events.front().body).plan.peer_steps = {{"peer.pairs"}};
+  const PeerLink sound{"peer.pairs", 0,          1,    "a path", "a kind", Status::pass,
+                       {},           Seconds(1), 3e11, 2e11,     2.5,      mib};
+  const PeerLink bad{"peer.pairs", 1,   0, "a path", {}, Status::fail, "spoiled 1 word", Seconds(1),
+                     1e9,          1e9, 9, mib,      1};
+  for (const EventBody& body : std::vector<EventBody>{
+           event::DeviceFound{{.index = 1, .name = "Sample GPU"}},
+           event::PortsRead{0, {"NVLink", 4, {}, {{"port 1", 2}}}}, event::LinkTested{sound},
+           event::LinkTested{bad}, event::PortsRead{0, {"NVLink", 3, {2}, {{"port 1", 9}}}}}) {
+    events.insert(events.end() - 1, {events.back().time, std::nullopt, body});
+  }
+  return events;
+}
+
 }  // namespace
 
 std::string logged_run() { return std::string(embedded::run_log); }
@@ -67,6 +84,7 @@ std::vector<std::vector<Event>> sample_runs() {
              {Occupied{1, false}, Counted{{1, 0, 0, 0, false, false}}, Counted{{9, 1, 500, 2, true, true}},
               passed_with("bench.sgemm",
                           {{"buffer_seconds", 1}, {"flops_per_second", 1e9}, {"host_seconds", 2}})}),
+      run_with_links(),
       run_of("api.copy",
              {CaseStarted{"one"}, CaseFinished{"api.copy", {"one", Status::fail, "it differs"}},
               DriverOutput{"printed\n"}, GaveUp{"a crash"}, Found{finding},

@@ -58,7 +58,8 @@ class OnEachPath : public OnMatrixUnits,
 TEST_P(OnEachPath, ProductsAreExactAndTilesMoveOverAllUnits) {
   const auto [index, format] = GetParam();
   const blas::MatrixPath& path = blas::matrix_paths().at(index);
-  if (!path.is_offered(device().handle(), format)) GTEST_SKIP() << "the GPU has no " << path.source.name;
+  if (!path.is_offered(opencl::architecture_of(device().handle()), format))
+    GTEST_SKIP() << "the GPU has no " << path.source.name;
   CheckContext& context = context_for("burn.matrix", {{"instruction", path.source.name}});
   const std::unique_ptr<Load> load = matrix_load(context, format);
   ASSERT_NE(load, nullptr);

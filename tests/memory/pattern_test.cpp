@@ -24,6 +24,15 @@ TEST(Pattern, BackgroundsSeparateEveryPairOfBitsInASector) {
   }
 }
 
+TEST(Pattern, AlternatingBytesChangeAfterEachRun) {
+  for (std::uint32_t run = 1; run <= 32; run *= 2) {
+    const Pattern pattern = Pattern::alternating(0x0f, 0xa5, run);
+    for (std::uint32_t byte = 0; byte < 128; ++byte) {
+      EXPECT_EQ(pattern.word(byte / 4) >> byte % 4 * 8 & 0xff, byte / run % 2 == 0 ? 0x0f : 0xa5) << run;
+    }
+  }
+}
+
 TEST(Pattern, OwnAddressHoldsTheWhole64BitOffset) {
   const std::uint64_t offset = 100 * gib + 8;
   const Pattern pattern = Pattern::own_address();

@@ -31,9 +31,11 @@ struct Kernels : testing::TestWithParam<Geometry> {
 
 TEST_P(Kernels, WriteWhatTheHostComputes) {
   for (const Pattern& pattern :
-       {Pattern::paired(1, 2), ~Pattern::rotating(4), Pattern::own_address(), Pattern::random(7),
-        Pattern::random_block(7, mib), Pattern::background(2, 1), Pattern::background(7, 1),
-        Pattern::modulo(9, 20, 3, 16), Pattern::modulo(9, 2, 1, 1), Pattern::modulo(9, 3, 2, 1)}) {
+       {Pattern::paired(1, 2), ~Pattern::rotating(4), Pattern::alternating(0x0f, 0xf0, 2),
+        Pattern::alternating(0, 0xff, 8), Pattern::alternating(0x55, 0xaa, 32), Pattern::own_address(),
+        Pattern::random(7), Pattern::random_block(7, mib), Pattern::background(2, 1),
+        Pattern::background(7, 1), Pattern::modulo(9, 20, 3, 16), Pattern::modulo(9, 2, 1, 1),
+        Pattern::modulo(9, 3, 2, 1)}) {
     sweeper.run({Operation::write, pattern}, {span});
     EXPECT_TRUE(holds(pattern));
     EXPECT_EQ(sweeper.run({.operation = Operation::invert, .pattern = pattern, .descending = true}, {span})

@@ -35,6 +35,20 @@ TEST(Selector, ACardThatTwoDriversOfferIsTakenOnceAndACpuOnlyWhenAsked) {
   EXPECT_THAT(indexes_selected_by("2"), ElementsAre(2));
 }
 
+TEST(Selector, MesasSecondListingOfACardIsLeftOutUnlessNamed) {
+  const DeviceInfo rocm{.vendor = "Advanced Micro Devices, Inc.", .pci = "0000:03:00.0", .library = "rocm"};
+  const DeviceInfo clover{.index = 1, .vendor = "AMD", .platform = "Clover", .library = "clover"};
+  const DeviceInfo rusticl{.index = 2, .vendor = "AMD", .platform = "rusticl", .library = "rusticl"};
+  const DeviceInfo geforce{.vendor = "NVIDIA Corporation", .library = "nvidia"};
+  const auto count = [](const std::vector<DeviceInfo>& devices, const char* term = "gpu") {
+    return select_devices(devices, {parse_selector(term)}).devices.size();
+  };
+  EXPECT_EQ(count({rocm, clover, rusticl}), 1);
+  EXPECT_EQ(count({clover, rusticl}), 1);
+  EXPECT_EQ(count({geforce, clover}), 2);
+  EXPECT_EQ(count({rocm, clover}, "1"), 1);
+}
+
 TEST(Selector, NamesFromNvidiaSmiAndLspciAreUnderstood) {
   for (const char* text : {"GPU-0123ABCD-0000-1111-2222-333344445555", "00000000:3B:00.0", "3b:00.0"}) {
     EXPECT_THAT(indexes_selected_by(text), ElementsAre(0)) << text;

@@ -10,7 +10,8 @@ namespace {
 std::vector<std::string> defined_causes() {
   const std::string header =
       os::read_small_file(GPUVET_SOURCE_DIR "/src/model/finding.hpp").value() +
-      os::read_small_file(GPUVET_SOURCE_DIR "/src/analysis/health_findings.hpp").value();
+      os::read_small_file(GPUVET_SOURCE_DIR "/src/analysis/health_findings.hpp").value() +
+      os::read_small_file(GPUVET_SOURCE_DIR "/src/analysis/link_findings.hpp").value();
   const auto between = [&](std::size_t from, std::string_view opening, char closing) {
     const std::size_t start = header.find(opening, from) + opening.size();
     return header.substr(start, header.find(closing, start) - start);

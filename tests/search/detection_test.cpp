@@ -31,7 +31,8 @@ TEST(Search, ASoundDevicePassesAndTheReportListsEveryForm) {
     EXPECT_NE(group.left_out.has_value(), group.results_per_lane > 0) << group.names.front();
     listed += group.names.size();
   }
-  EXPECT_EQ(listed, instructions::general_forms().size());
+  EXPECT_EQ(listed,
+            std::ranges::count(instructions::general_forms(), false, &instructions::Form::is_builtin));
   EXPECT_THAT(outcome.check("logic.matrix_units").reason.value_or(""), HasSubstr("needs NVIDIA's driver"));
 }
 

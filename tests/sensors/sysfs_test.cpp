@@ -91,6 +91,21 @@ TEST_F(Sysfs, TheLinkIsTheOneInFrontOfACardsOwnSwitchAndNoWiderThanItsSlot) {
   EXPECT_EQ(switched->properties().max_link_width, 8U);
 }
 
+TEST_F(Sysfs, AnInstinctsOwnBridgesAreToldFromAChipsets) {
+  for (const std::string place : {"port", "port/up", "port/up/down", "port/up/down/gpu"}) {
+    root.write("sys/devices/" + place + "/vendor", place.ends_with("gpu") ? "0x1002\n" : "0x1022\n");
+    root.write("sys/devices/" + place + "/current_link_width", place == "port/up" ? "4\n" : "16\n");
+  }
+  std::filesystem::create_directory_symlink(root / "sys/devices/port/up/down/gpu",
+                                            root / "sys/bus/pci/devices/0000:05:00.0");
+  const auto width = [&] {
+    return sensors::open_sysfs({.pci = "0000:05:00.0"}, root.path())->sample().link_width;
+  };
+  EXPECT_EQ(width(), 4U);
+  root.write("sys/devices/port/up/another/vendor", "0x1022\n");
+  EXPECT_EQ(width(), 16U);
+}
+
 TEST_F(Sysfs, ACardIsNeverGivenAnothersFiles) {
   EXPECT_FALSE(sensors::open_sysfs({.pci = "0000:04:00.0"}, root.path()));
   EXPECT_FALSE(sensors::open_sysfs({}, root.path()));

@@ -17,15 +17,17 @@ struct Epilog : testing::Test {
       "4M)\n",
       folder.path().string(), GPUVET_PROGRAM);
 
-  Outcome run(Environment environment, const std::string& gpus = "0") {
+  Outcome run(Environment environment, const std::string& gpus = "0", const std::string& script = "epilog") {
     using enum std::filesystem::copy_options;
     std::filesystem::copy(GPUVET_SOURCE_DIR "/deploy", folder / "deploy", recursive | overwrite_existing);
-    write_script(folder, "bin/scontrol", "echo \"$*\" >" + folder / "drained");
+    write_script(folder, "bin/scontrol",
+                 "[[ $1 == show ]] && echo \"$JOB\" || echo \"$*\" >" + folder / "drained");
+    write_script(folder, "bin/sinfo", "echo \"$STATE\"");
     write_script(folder, "bin/nvidia-smi", "true");
     folder.write("deploy/slurm/gpuvet.conf", settings);
     environment["SLURM_JOB_GPUS"] = gpus;
     environment["SLURMD_NODENAME"] = "n1";
-    return Child({folder / "deploy/slurm/epilog"}, environment).wait();
+    return Child({folder / ("deploy/slurm/" + script)}, environment).wait();
   }
 
   [[nodiscard]] std::string kept() const {
@@ -62,6 +64,31 @@ TEST_F(Epilog, TheJobsMissingCardsDrainTheNodeButItsMigInstancesDoNot) {
   EXPECT_EQ(run(with_faults("gpu"), "0,1,2,3,4,5,6,7").exit_code, 1);
   EXPECT_THAT(folder.read("drained"),
               HasSubstr("Reason=gpuvet: missing-device, action reseat: Expected 8 devices, and found 1."));
+}
+
+TEST_F(Epilog, AJobWithShardsIsLeftAlone) {
+  Environment environment = with_faults("gpu");
+  for (const char* line : {"   TresPerNode=gres:shard:2", "   AllocTRES=cpu=1,gres/shard=2"}) {
+    environment["JOB"] = line;
+    EXPECT_THAT(run(environment).out, HasSubstr("not tested: the job shares its GPU"));
+  }
+  environment["JOB"] = "JobName=gres/shard\n   TresPerNode=gres/gpu:2";
+  EXPECT_THAT(run(environment).out, HasSubstr("PASS"));
+}
+
+TEST_F(Epilog, IntelsDriverIsToldTheJobsCards) {
+  write_script(folder, "bin/driver", "echo \"PASS: $ZE_AFFINITY_MASK\"");
+  settings += "program=driver";
+  EXPECT_THAT(run({}, "2,3").out, HasSubstr("PASS: 2,3"));
+}
+
+TEST_F(Epilog, TheHealthCheckReadsAStatesMarksAndFlags) {
+  write_script(folder, "bin/driver", "echo PASS: yes");
+  settings += "program=driver";
+  for (const char* state : {"idle", "idle~", "idle+cloud", "idle-", "idle$"})
+    EXPECT_THAT(run({{"STATE", state}}, "", "health-check").out, HasSubstr("PASS")) << state;
+  for (const char* state : {"mixed", "idle+drain", "idle+completing", "idle@", ""})
+    EXPECT_THAT(run({{"STATE", state}}, "", "health-check").out, HasSubstr("not tested")) << state;
 }
 
 TEST_F(Epilog, AWarningIsLoggedAndItsReportIsKept) {

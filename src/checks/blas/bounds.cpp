@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "os/parallel.hpp"
+
 namespace gpuvet::matrices {
 namespace {
 
@@ -110,16 +112,27 @@ void hold_to_bounds(const ProductOperands& product, const Sample& sample, const 
     Scalars& values = b_columns.emplace_back(b.rows());
     for (std::size_t row = 0; row < values.size(); ++row) values[row] = b.at(row, column).value();
   }
-  for (const std::size_t row : sample.rows) {
-    Scalars a_row(a.row_end(row));
-    for (std::size_t column = 0; column < a_row.size(); ++column) a_row[column] = a.at(row, column).value();
+  std::vector<std::vector<Reference>> references(sample.rows.size());
+  os::in_parallel(
+      sample.rows.size(), sample.columns.size() * a.columns() * blas::parts_of(result.type),
+      [&](std::size_t index) {
+        const std::size_t row = sample.rows[index];
+        Scalars a_row(a.row_end(row));
+        for (std::size_t column = 0; column < a_row.size(); ++column)
+          a_row[column] = a.at(row, column).value();
+        for (std::size_t place = 0; place < sample.columns.size(); ++place) {
+          references[index].push_back(
+              product.a.form == Form::dominant
+                  ? solve_reference(product, result.type, a_row, actual[place], b_columns[place][row])
+                  : product_reference(product, result.type, a_row, b_columns[place],
+                                      c ? c->at(row, sample.columns[place]).value() : 0));
+        }
+      });
+  for (std::size_t index = 0; index < sample.rows.size(); ++index) {
+    const std::size_t row = sample.rows[index];
     for (std::size_t place = 0; place < sample.columns.size(); ++place) {
       const std::size_t column = sample.columns[place];
-      const Reference reference =
-          product.a.form == Form::dominant
-              ? solve_reference(product, result.type, a_row, actual[place], b_columns[place][row])
-              : product_reference(product, result.type, a_row, b_columns[place],
-                                  c ? c->at(row, column).value() : 0);
+      const Reference& reference = references[index][place];
       const auto hold = [&](std::size_t part, long double expected, double value) {
         if (std::abs(value - expected) <= reference.bound) return;
         const std::uint64_t nearest = bits_of(result.type, static_cast<double>(expected));

@@ -32,7 +32,14 @@ class Load {
   const NumberFormat format;
   const std::string kernel;  // as the report names it
   const bool tiled;          // the operands' layout; see blas/tiles.cl
+  // Whether a real card has confirmed the kernel, and the bound on its rounding. See opencl::is_confirmed().
+  bool is_confirmed = true;
 };
+
+// The largest products' results. The rows are near 4,096, and such that the last wave of tiles leaves the
+// fewest compute units idle.
+inline constexpr std::uint32_t full_columns = 4096;
+std::uint32_t full_rows(const opencl::Device& device);
 
 // fp32, fp64 or int32 on the vector units, through the BLAS. Any device has it. With `matrix_units`, fp64
 // takes the BLAS's matrix instructions where there are any.
@@ -46,8 +53,8 @@ Parameter instruction_parameter();
 // fault. Where it is right on some, the wrong words are reported.
 bool is_usable(CheckContext& context, Load& load);
 
-// On the first path that the device offers, that builds, and that is usable. Where the last one that builds
-// is not usable either, that is returned, so that the burn fails. Null where there is none.
+// On the first path that the device offers, that builds, and that is usable. Null where there is none, except
+// that a confirmed path that is not usable is returned, so that the burn fails.
 std::unique_ptr<Load> matrix_load(CheckContext& context, NumberFormat format);
 
 }  // namespace gpuvet::burn

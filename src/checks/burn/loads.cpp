@@ -43,10 +43,13 @@ std::unique_ptr<Load> make_load(CheckContext& context, const LoadKind& kind) {
     return vector_load(context.device_context(), kind.format, kind.units == fastest_blas);
   }
   if (std::unique_ptr<Load> load = matrix_load(context, kind.format)) return load;
-  constexpr const char* lack = "matrix units were not exercised: gpuvet has no path to any on this device";
-  if (kind.format == NumberFormat::fp8)
-    throw Unsupported(
-        "fp8 matrix units were not exercised: they need NVIDIA's compute capability 8.9 or later");
+  // Turing has no bf16.
+  if (kind.units == matrix_or_fp32 || kind.name == "matrix") {
+    if (std::unique_ptr<Load> load = matrix_load(context, NumberFormat::fp16)) return load;
+  }
+  const std::string lack =
+      fmt::format("matrix units were not exercised{}: gpuvet has no path to any on this device",
+                  !matrix_sources(context.device()).empty() ? " in " + kind.name : "");
   if (kind.units == matrix) throw Unsupported(lack);
   context.note(fmt::format("The {}.", lack));
   return vector_load(context.device_context(), NumberFormat::fp32);
@@ -63,8 +66,11 @@ void burn_for(CheckContext& context, Burner& burner, const Load& load, Seconds t
 }
 
 std::vector<opencl::Source> matrix_sources(const opencl::Device& device) {
+  const std::string architecture = opencl::architecture_of(device.handle());
   for (const blas::MatrixPath& path : blas::matrix_paths()) {
-    if (path.is_offered(device.handle(), NumberFormat::bf16)) return {operand_source(), path.source};
+    if (path.is_offered(architecture, NumberFormat::fp16)) {
+      return {operand_source(), path.source_for(architecture, NumberFormat::fp16)};
+    }
   }
   return {};
 }

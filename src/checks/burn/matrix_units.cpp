@@ -15,8 +15,11 @@ class MatrixLoad : public Load {
       : Load(numbers, path.source.name, true),
         device_context_(device_context),
         tile_columns_(path.tile_columns),
-        kernel_(device_context.device().build(path.source_for(numbers)),
-                fmt::format("multiply_{}", traits_of(numbers).name).c_str()) {}
+        kernel_(device_context.device().build(
+                    path.source_for(opencl::architecture_of(device_context.device().handle()), numbers)),
+                fmt::format("multiply_{}", traits_of(numbers).name).c_str()) {
+    is_confirmed = opencl::is_confirmed(opencl::architecture_of(device_context.device().handle()));
+  }
 
   // Long sums keep the share of time that goes to verifying small.
   [[nodiscard]] std::vector<ProductSize> sizes() const override {
@@ -27,7 +30,7 @@ class MatrixLoad : public Load {
         {256, 256, terms(1024)}, {1024, 1024, terms(1024)}, {2048, 2048, terms(1024)}};
     // Longer sums of fp8 would not be exact.
     for (std::uint32_t bytes = 1024; bytes <= (format == NumberFormat::fp8 ? 32768 : 65536); bytes *= 2)
-      all.push_back({full_rows(), full_columns, terms(bytes)});
+      all.push_back({full_rows(device_context_.device()), full_columns, terms(bytes)});
     return all;
   }
 
@@ -50,27 +53,43 @@ class MatrixLoad : public Load {
   }
 
  private:
-  static constexpr std::uint32_t full_columns = 4096;
-
-  // Near 4,096, and such that the last wave of tiles leaves the fewest multiprocessors idle.
-  [[nodiscard]] std::uint32_t full_rows() const {
-    const std::uint64_t units = std::max(device_context_.device().info().compute_units, 1U);
-    const auto idle = [&](std::uint64_t bands) {
-      return round_up(bands * full_columns / 256, units) - bands * full_columns / 256;
-    };
-    std::uint32_t best = 32;
-    for (std::uint32_t bands = 24; bands <= 40; ++bands) {
-      if (idle(bands) < idle(best)) best = bands;
-    }
-    return best * MatrixPath::tile_rows;
-  }
-
   DeviceContext& device_context_;
   std::uint32_t tile_columns_;
   cl::Kernel kernel_;
 };
 
+// Says in a note what became of a path that no card like this has confirmed.
+bool is_usable_unconfirmed(CheckContext& context, Load& load) {
+  std::string trouble = "its known answers were wrong on all units alike, which may be gpuvet's own mistake";
+  try {
+    if (is_usable(context, load)) {
+      context.note(fmt::format(
+          "gpuvet's makers have not run {} on a card like this; it gave the known answers.", load.kernel));
+      return true;
+    }
+  } catch (const cl::Error& error) {
+    if (std::string_view(error.what()) != "clEnqueueNDRangeKernel") throw;
+    context.tracker().abandon();
+    trouble = opencl::describe(error);
+  }
+  context.note(
+      fmt::format("{} was not exercised in {}: {}.", load.kernel, traits_of(load.format).name, trouble));
+  return false;
+}
+
 }  // namespace
+
+std::uint32_t full_rows(const opencl::Device& device) {
+  const std::uint64_t units = std::max(device.info().compute_units, 1U);
+  const auto idle = [&](std::uint64_t bands) {
+    return round_up(bands * full_columns / 256, units) - bands * full_columns / 256;
+  };
+  std::uint32_t best = 32;
+  for (std::uint32_t bands = 24; bands <= 40; ++bands) {
+    if (idle(bands) < idle(best)) best = bands;
+  }
+  return best * MatrixPath::tile_rows;
+}
 
 bool is_usable(CheckContext& context, Load& load) {
   const Reference small({load.format, load.sizes().front(), true, context.seed()});
@@ -100,25 +119,26 @@ Parameter instruction_parameter() {
 
 std::unique_ptr<Load> matrix_load(CheckContext& context, NumberFormat format) {
   const std::size_t wanted = context.choice_index("instruction");  // 0 is the best
-  std::unique_ptr<Load> load;
+  const std::string architecture = opencl::architecture_of(context.device().handle());
+  std::unique_ptr<Load> unusable;
   for (const MatrixPath& path : blas::matrix_paths()) {
-    if (!path.is_offered(context.device().handle(), format) ||
-        (wanted > 0 && &path != &blas::matrix_paths()[wanted - 1]))
+    if (!path.is_offered(architecture, format) || (wanted > 0 && &path != &blas::matrix_paths()[wanted - 1]))
       continue;
     try {
-      auto next = std::make_unique<MatrixLoad>(context.device_context(), format, path);
-      if (load) {
+      auto load = std::make_unique<MatrixLoad>(context.device_context(), format, path);
+      if (unusable) {
         context.device_context().emit(event::Found{make_finding(
             cause::path_unusable, fmt::format("{} gave wrong answers on all units, so {} was used.",
-                                              load->kernel, path.source.name))});
+                                              unusable->kernel, path.source.name))});
       }
-      load = std::move(next);
-      if (is_usable(context, *load)) break;
+      if (!load->is_confirmed && !is_usable_unconfirmed(context, *load)) continue;
+      if (!load->is_confirmed || is_usable(context, *load)) return load;
+      unusable = std::move(load);
     } catch (const opencl::BuildFailed&) {
       context.note(fmt::format("The driver does not build {}.", path.source.name));
     }
   }
-  return load;
+  return unusable;
 }
 
 }  // namespace gpuvet::burn

@@ -1,11 +1,14 @@
 // Stores a burn's operands, and verifies its results. It follows pattern.cl, tally.cl and entries.cl.
 
-// A work-item makes one word. An operand is stored row by row, or for matrix units `tiled` as blas/tiles.cl says.
+// A work-item makes one word. An operand is stored term by term, which the BLAS need not pack, or for matrix
+// units `tiled` as blas/tiles.cl says.
 __kernel void burn_fill(__global uint* words, const uint row_words, const uint tiled, const uint format,
                         const uint element_bytes, const Operand operand, RECEIPT) {
   const uint index = get_global_id(0);
-  uint row = index / row_words;
-  uint word = index % row_words;
+  const uint rows = (uint)get_global_size(0) / row_words;
+  const uint element_words = max(element_bytes / 4, 1u);
+  uint row = index / element_words % rows;
+  uint word = index / (element_words * rows) * element_words + index % element_words;
   if (tiled) {
     row = index / (128 * row_words) * 128 + index / 32 % 128;
     word = index % (128 * row_words) / 4096 * 32 + (index % 32 ^ row % 8 * 4);
@@ -13,16 +16,17 @@ __kernel void burn_fill(__global uint* words, const uint row_words, const uint t
   uint packed = 0;
   for (uint byte = 0; byte < 4; byte += element_bytes) {
     const Entry entry = entry_at(operand, row, (4 * word + byte) / element_bytes);
-    packed |= (uint)(bits_in(format, entry.parts.x, entry.exponent) >> 4 * word % element_bytes * 8) << 8 * byte;
+    packed |= (uint)(bits_in(format, entry.parts.x, entry.exponent) >> 4 * word % element_bytes * 8)
+              << 8 * byte;
   }
   words[index] = packed;
   SIGN_RECEIPT();
 }
 
-// A work-item takes one row of a result. It leaves the two halves of the row's digest, and the number of its elements
-// that no correct product could have: beyond the limit, or for exact inputs not whole.
-__kernel void burn_digest(const __global uint* result, const uint columns, const uint format, const uint exact,
-                          const int limit_exponent, const uint weight_key, RECEIPT) {
+// A work-item takes one row of a result. It leaves the two halves of the row's digest, and the number of its
+// elements that no correct product could have: beyond the limit, or for exact inputs not whole.
+__kernel void burn_digest(const __global uint* result, const uint columns, const uint format,
+                          const uint exact, const int limit_exponent, const uint weight_key, RECEIPT) {
   const uint row = get_global_id(0);
   ulong digest = 0;
   uint unfit = 0;

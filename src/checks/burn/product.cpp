@@ -163,6 +163,7 @@ bool VerifiedProduct::verify(const Reference& reference) {
   }
   const blas::Type type = traits_of(load_.format).result;
   for (const Estimate& estimate : reference.estimates) {
+    if (!load_.is_confirmed) break;
     const std::uint64_t actual = read_elements(estimate.row, estimate.column, 1)[0];
     if (std::abs(matrices::value_of(type, actual) - estimate.value) <= estimate.bound) continue;
     add_element(found, estimate.row, estimate.column,

@@ -17,6 +17,7 @@ class VectorLoad : public Load {
       if (order > 64) all.push_back({order, order / 2, order});
       all.push_back({order, order, order});
     }
+    all.push_back({full_rows(device_context_.device()), full_columns, 8192});
     return all;
   }
 
@@ -36,12 +37,12 @@ class VectorLoad : public Load {
                                     const memory::Span& result) const {
     return {.type = traits_of(format).result,
             .layout = blas::Layout::row_major,
-            .transpose_b = blas::Transpose::transpose,
+            .transpose_a = blas::Transpose::transpose,
             .m = size.rows,
             .n = size.columns,
             .k = size.depth,
-            .a = {operands.left(), 0, size.depth},
-            .b = {operands.right(), 0, size.depth},
+            .a = {operands.left(), 0, size.rows},
+            .b = {operands.right(), 0, size.columns},
             .c = {result.buffer(), result.offset / result_bytes(format), size.columns},
             .matrix_units = matrix_units_};
   }

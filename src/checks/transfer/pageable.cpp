@@ -19,7 +19,7 @@ void run_pageable(CheckContext& context) {
   const auto read = [&](const cl::Buffer& buffer) {
     return time_of([&] { queue.enqueueReadBuffer(buffer, CL_TRUE, 0, size, host.data()); });
   };
-  rate_round_trips(context, size, through(context, host.data(), write, read));
+  rate_round_trips(context, size, through(context, host.data(), write, read, Payload::Reader::driver));
 }
 
 }  // namespace

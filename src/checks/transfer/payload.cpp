@@ -15,8 +15,7 @@ constexpr std::uint64_t window_bytes = 512 * kib;
 // The kernels need a multiple of 16.
 constexpr std::uint64_t window_step_bytes = 80;
 
-// Writes past the host's caches where it can: a card that must take lines from them measures the caches, and
-// not the link.
+// Writes past the host's caches where it can.
 void copy_to_memory(cl_uint* to, const cl_uint* from, std::uint64_t size_bytes) {
 #ifdef __SSE2__
   if (reinterpret_cast<std::uintptr_t>(to) % sizeof(__m128i) == 0) {
@@ -59,10 +58,15 @@ memory::Spans Payload::spans(const cl::Buffer& buffer) const {
   return windows;
 }
 
-void Payload::fill(void* to) const {
+void Payload::fill(void* to, Reader reader) const {
   for (const memory::Span& window : spans({})) {
-    copy_to_memory(static_cast<cl_uint*>(to) + window.offset / 4, &words_[window.pattern_offset / 4],
-                   window.size_bytes);
+    cl_uint* target = static_cast<cl_uint*>(to) + window.offset / 4;
+    const cl_uint* source = &words_[window.pattern_offset / 4];
+    if (reader == Reader::card) {
+      copy_to_memory(target, source, window.size_bytes);
+    } else {
+      std::memcpy(target, source, window.size_bytes);
+    }
   }
 }
 

@@ -20,8 +20,10 @@ class Payload {
   [[nodiscard]] const memory::Pattern& pattern() const { return pattern_; }
   [[nodiscard]] memory::Spans spans(const cl::Buffer& buffer) const;
 
-  // For the host.
-  void fill(void* to) const;
+  // For the host. A card that must take lines from the host's caches measures them, and not the link, so data
+  // that a card will read is written past them. Data that the driver will copy is best left in them.
+  enum class Reader { card, driver };
+  void fill(void* to, Reader reader = Reader::card) const;
   [[nodiscard]] memory::Mismatches compare(const void* data) const;
 
  private:

@@ -5,10 +5,11 @@
 
 namespace gpuvet::transfer {
 
-TransferMethod through(CheckContext& context, void* host, Move write, Move read) {
+TransferMethod through(CheckContext& context, void* host, Move write, Move read, Payload::Reader reader) {
   return {.send =
-              [&context, host, write = std::move(write)](const cl::Buffer& buffer, const Payload& payload) {
-                context.on_host([&] { payload.fill(host); });
+              [&context, host, reader, write = std::move(write)](const cl::Buffer& buffer,
+                                                                 const Payload& payload) {
+                context.on_host([&] { payload.fill(host, reader); });
                 return write(buffer);
               },
           .receive =

@@ -16,7 +16,8 @@ struct TransferMethod {
 using Move = std::function<Seconds(const cl::Buffer&)>;
 
 // A method that fills `host` before each `write` from it, and compares it after each `read` into it.
-TransferMethod through(CheckContext& context, void* host, Move write, Move read);
+TransferMethod through(CheckContext& context, void* host, Move write, Move read,
+                       Payload::Reader reader = Payload::Reader::card);
 
 // Runs the check's rounds, and gives each one's times to `record`.
 void round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method,

@@ -68,8 +68,8 @@ TEST(Burn, AUnitThatSpoilsItsTilesIsNamed) {
 
 TEST(Burn, AWideRangeFindsAFaultInABandOfValuesThatTheNarrowOneMisses) {
   const std::string small_sums =
-      "miscompile:from=sums->at[j][i] = value.x%3B,to=sums->at[j][i] = fabs(value.x) < 0x1p-30f || "
-      "fabs(value.x) > 0x1p30f ? -value.x : value.x%3B";
+      "miscompile:from=factor.x * value%3B,to=factor.x * (fabs(value) < 0x1p-30f || fabs(value) > 0x1p30f ? "
+      "-value : value)%3B";
   const auto burn = [](const std::string& range, const std::string& faults) {
     return run_gpuvet("burn 0.1 --load fp32 --device all --memory 4M --seed 2 --range " + range,
                       with_faults(faults))

@@ -115,6 +115,21 @@ TEST(Detection, AliasingBetweenBuffersIsFoundByBothAddressChecks) {
   EXPECT_EQ(outcome.check("memory.address.own").status, Status::fail);
 }
 
+TEST(Detection, ABitThatFlipsWhileOtherLinesAreHammeredIsFoundAtItsOffset) {
+  const std::string arguments = "--only memory.hammer --memory 4M --seed 1 --set memory.hammer.lines=32";
+  const Outcome outcome = run_checks(arguments, "wrong:kernel=hammer_read,nth=3,offset=0x123450,bit=5");
+  const CheckResult& check = outcome.check("memory.hammer");
+  EXPECT_EQ(check.tally.bits(), 1);
+  EXPECT_EQ(check.tally.lowest_offset, 0x123450);
+  EXPECT_EQ(check.metrics.at("reads_per_second"), 32 * check.metrics.at("line_reads_per_second"));
+  EXPECT_THAT(check.notes, Contains(HasSubstr("cannot be made to read past its caches")));
+}
+
+TEST(Detection, EveryTogglingPatternSeesAStuckLine) {
+  const Outcome outcome = run_checks("--only memory.toggle --memory 2M", "stuck:offset=1M,bit=9,value=1");
+  EXPECT_EQ(outcome.check("memory.toggle").tally.words, 24);
+}
+
 TEST(Detection, AFadingBitNeedsALongEnoughWait) {
   const std::string arguments = "--only memory.fade --set memory.fade.wait=0.6";
   EXPECT_EQ(run_checks(arguments, "fade:ms=500").exit_code, 1);

@@ -15,5 +15,9 @@ TEST(MemoryUnderOclgrind, MovingAndPartialKernelsAreClean) {
       "--set memory.modulo.unit=word --set memory.modulo.polarities=1 --set memory.modulo.overwrites=1");
 }
 
+TEST(MemoryUnderOclgrind, HammeringKernelsAreClean) {
+  expect_clean_under_oclgrind("--memory 1M --only memory.hammer --set memory.hammer.lines=4");
+}
+
 }  // namespace
 }  // namespace gpuvet::test

@@ -1,0 +1,97 @@
+#include "os/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <random>
+
+#include "base/quantity.hpp"
+#include "base/text.hpp"
+
+namespace gpuvet::os {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) ::close(number_);
+}
+
+Descriptor checked(int descriptor, const char* call) {
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), call);
+  return Descriptor(descriptor);
+}
+
+Descriptor make_memory_file(const char* label) {
+  return checked(::memfd_create(label, MFD_CLOEXEC), "memfd_create");
+}
+
+std::uint64_t size_of(const Descriptor& file) {
+  struct stat facts {};
+  return ::fstat(file.get(), &facts) == 0 ? facts.st_size : 0;
+}
+
+std::string read_at(const Descriptor& file, std::uint64_t offset, std::uint64_t most_bytes) {
+  std::string text(std::min(size_of(file), most_bytes), '\0');
+  text.resize(
+      std::max<ssize_t>(::pread(file.get(), text.data(), text.size(), static_cast<off_t>(offset)), 0));
+  return text;
+}
+
+bool write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(descriptor, text.data(), text.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+std::optional<std::string> read_all(const Descriptor& file, std::size_t limit_bytes) {
+  const std::uint64_t stated_bytes = size_of(file);  // 0 for a pipe
+  std::string text;
+  if (stated_bytes <= limit_bytes) text.reserve(stated_bytes);
+  std::array<char, 16384> block{};
+  while (std::max<std::uint64_t>(text.size(), stated_bytes) <= limit_bytes) {
+    const ssize_t got = ::read(file.get(), block.data(), block.size());
+    if (got == 0) return text;
+    if (got < 0 && errno != EINTR) return std::nullopt;
+    if (got > 0) text.append(block.data(), static_cast<std::size_t>(got));
+  }
+  errno = EFBIG;
+  return std::nullopt;
+}
+
+std::optional<std::string> read_small_file(const std::filesystem::path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const std::optional<std::string> text = file ? read_all(file, mib) : std::nullopt;
+  return text ? std::optional(std::string(trim(*text))) : std::nullopt;
+}
+
+std::string read_file(const std::string& path, std::size_t limit_bytes) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::optional<std::string> text = file ? read_all(file, limit_bytes) : std::nullopt;
+  if (!text) throw std::system_error(errno, std::generic_category());
+  return std::move(*text);
+}
+
+bool is_denied(const std::filesystem::path& path) {
+  return ::access(path.c_str(), R_OK | W_OK) != 0 && errno == EACCES;
+}
+
+void replace_file(const Descriptor& folder, const std::string& name, std::string_view text, unsigned mode,
+                  bool sync) {
+  std::random_device entropy;
+  const std::string draft = fmt::format(".gpuvet-{:08x}{:08x}.tmp", entropy(), entropy());
+  const Descriptor file(::openat(folder.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!file) throw std::system_error(errno, std::generic_category());
+  if (!write_all(file.get(), text) || (sync && ::fsync(file.get()) != 0) ||
+      ::renameat(folder.get(), draft.c_str(), folder.get(), name.c_str()) != 0) {
+    const int cause = errno;
+    ::unlinkat(folder.get(), draft.c_str(), 0);
+    throw std::system_error(cause, std::generic_category());
+  }
+}
+
+}  // namespace gpuvet::os

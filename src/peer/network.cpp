@@ -1,0 +1,186 @@
+#include "peer/network.hpp"
+
+#include <fmt/format.h>
+
+#include <list>
+
+#include "base/lists.hpp"
+
+namespace gpuvet::peer {
+namespace {
+
+constexpr Seconds glance{0.05};
+
+std::string reason_for(const std::exception& error) {
+  const auto* from_opencl = dynamic_cast<const cl::Error*>(&error);
+  return from_opencl != nullptr ? opencl::describe(*from_opencl) : error.what();
+}
+
+// The verifying kernel must see wrong words.
+void prove(Port& port, std::uint64_t size_bytes) {
+  const Stretch all{0, size_bytes};
+  port.fill(all, 1);
+  if (port.count_wrong(all, 2) < size_bytes / 8)
+    throw std::runtime_error("its kernel does not see wrong words");
+}
+
+}  // namespace
+
+Network::Network(const std::vector<DeviceInfo>& cards, Options options)
+    : cards_(transformed(cards, [](const DeviceInfo& info) { return Card{info}; })),
+      options_(std::move(options)) {}
+
+// A port whose thread has hung may still be written to, so its card gets a new one.
+void Network::open_ports() {
+  std::map<Card*, std::future<std::unique_ptr<Port>>> openings;
+  for (Card& card : cards_) {
+    if (card.port != nullptr || card.left_out) continue;
+    openings[&card] = on_own_thread([this, &card] {
+      std::unique_ptr<Port> port = options_.open(card.info, options_.port_bytes);
+      prove(*port, options_.port_bytes);
+      return port;
+    });
+  }
+  // Opening may compile.
+  const Seconds end = monotonic_now() + 4 * options_.hang_timeout;
+  for (auto& [card, opening] : openings) {
+    try {
+      while (opening.wait_for(glance) != std::future_status::ready) {
+        if (options_.should_stop()) return;
+        if (monotonic_now() > end) throw std::runtime_error("it did not answer");
+        options_.emit(event::Working{Activity::device});
+      }
+      card->port = opening.get().release();
+    } catch (const std::exception& error) {
+      card->left_out = true;
+      options_.emit(event::Found{make_finding(
+          cause::not_opened,
+          fmt::format("The links of device {} were not tested: {}.", card->info.index, reason_for(error)))});
+    }
+  }
+}
+
+bool Network::has_pairs() const {
+  return std::ranges::any_of(turns_for(cards_.size()), [&](const std::vector<Pair>& turn) {
+    return std::ranges::any_of(turn, [&](const Pair& pair) {
+      return !cards_[pair.first].left_out && !cards_[pair.second].left_out && !broken_.contains(pair);
+    });
+  });
+}
+
+bool Network::can_test(const Pair& pair) const {
+  return cards_[pair.first].port != nullptr && cards_[pair.second].port != nullptr &&
+         !broken_.contains(std::minmax(pair.first, pair.second));
+}
+
+Exchange::Way Network::way_for(const Trial& trial, const Pair& pair, const Stretch& source,
+                               std::uint64_t target) const {
+  const Card& from = cards_[pair.first];
+  const Card& to = cards_[pair.second];
+  return {from.port,
+          to.port,
+          source,
+          trial.copy_bytes + target,
+          {.check = trial.check, .from = from.info.index, .to = to.info.index}};
+}
+
+void Network::test_pairs(const Trial& trial) {
+  for (const std::vector<Pair>& turn : turns_for(cards_.size())) {
+    open_ports();
+    if (options_.should_stop()) return;
+    std::vector<std::shared_ptr<Exchange>> exchanges;
+    for (const auto& [one, other] : turn) {
+      if (!can_test({one, other})) continue;
+      const Stretch source{0, trial.copy_bytes};
+      exchanges.push_back(std::make_shared<Exchange>(
+          std::vector{way_for(trial, {one, other}, source, 0), way_for(trial, {other, one}, source, 0)},
+          derive_seed(trial.seed, one * cards_.size() + other)));
+    }
+    run(exchanges, [rounds = trial.rounds](Exchange& exchange) { exchange.run_pair(rounds); });
+  }
+}
+
+void Network::test_all_at_once(const Trial& trial) {
+  open_ports();
+  const std::size_t others = std::min<std::size_t>(cards_.size() - 1, 7);
+  const std::uint64_t share = round_down(trial.copy_bytes / others, 256);
+  std::vector<Exchange::Way> ways;
+  for (std::size_t distance = 1; distance <= others; ++distance) {
+    for (std::size_t from = 0; from < cards_.size(); ++from) {
+      const Pair pair{from, (from + distance) % cards_.size()};
+      const std::uint64_t offset = (distance - 1) * share;
+      if (can_test(pair)) ways.push_back(way_for(trial, pair, {offset, share}, offset));
+    }
+  }
+  if (ways.empty() || options_.should_stop()) return;
+  run({std::make_shared<Exchange>(std::move(ways), trial.seed)},
+      [rounds = trial.rounds](Exchange& exchange) { exchange.run_together(rounds); });
+}
+
+void Network::run(const std::vector<std::shared_ptr<Exchange>>& exchanges,
+                  const std::function<void(Exchange&)>& work) {
+  struct Running {
+    Exchange& exchange;
+    std::future<void> end;
+    std::uint64_t steps = 0;
+    Seconds silence{0};
+  };
+  const Seconds start = monotonic_now();
+  std::list<Running> all;
+  for (const std::shared_ptr<Exchange>& exchange : exchanges) {
+    all.push_back({*exchange, on_own_thread([exchange, work] { work(*exchange); })});
+  }
+  // Returns whether it is over.
+  const auto look_at = [&](Running& one, Seconds gap) {
+    if (options_.should_stop()) one.exchange.stop();
+    const std::uint64_t steps = one.exchange.steps();
+    one.silence = std::exchange(one.steps, steps) == steps ? one.silence + gap : Seconds(0);
+    const bool ended = one.end.wait_for(Seconds(0)) == std::future_status::ready;
+    if (!ended && one.silence <= options_.hang_timeout) return false;
+    try {
+      ended
+          ? one.end.get()
+          : one.exchange.give_up(Status::hung, "made no progress for " + format_time(options_.hang_timeout));
+    } catch (const std::exception& error) {
+      one.exchange.give_up(Status::error, "ended in an error: " + reason_for(error));
+    }
+    std::vector<PeerLink> links = one.exchange.links();
+    // Of the time, each of a card's links gets an equal part.
+    std::map<std::uint32_t, double> sent;
+    for (const PeerLink& link : links) ++sent[link.from];
+    for (PeerLink& link : links) {
+      link.seconds = (monotonic_now() - start) / sent[link.from];
+      if (link.status == Status::hung || link.status == Status::error) set_aside(link);
+      options_.emit(event::LinkTested{link});
+    }
+    return true;
+  };
+  for (Seconds before = start; !all.empty();) {
+    all.front().end.wait_for(glance);
+    // A longer gap means that the process was suspended.
+    const Seconds gap = std::min(monotonic_now() - before, 5 * glance);
+    before = monotonic_now();
+    all.remove_if([&](Running& one) { return look_at(one, gap); });
+    options_.emit(event::Working{Activity::device});
+  }
+}
+
+// A card that hangs with everyone would take the hang timeout for each. Two hangs are enough to name it.
+void Network::set_aside(const PeerLink& link) {
+  const auto place_of = [&](std::uint32_t index) {
+    return static_cast<std::size_t>(
+        std::ranges::find(cards_, index, [](const Card& card) { return card.info.index; }) - cards_.begin());
+  };
+  const Pair pair = std::minmax({place_of(link.from), place_of(link.to)});
+  broken_.insert(pair);
+  if (link.status != Status::hung) return;
+  for (Card* card : {&cards_[pair.first], &cards_[pair.second]}) {
+    card->port = nullptr;
+    card->left_out = ++card->hangs == 2;
+    if (!card->left_out) continue;
+    options_.emit(event::Note{
+        fmt::format("Two copies of device {} hung, so its other links were left out.", card->info.index)});
+  }
+}
+
+}  // namespace gpuvet::peer

@@ -1,0 +1,132 @@
+// AMD's and Intel's matrix instructions, after AMD's matrix instruction calculator and the extension
+// cl_intel_subgroup_matrix_multiply_accumulate. Each work-item puts its operands in EXCHANGE, where the
+// others read them.
+
+enum { CDNA, CDNA_F64, RDNA3_LAYOUT, RDNA4_LAYOUT, XMX_LAYOUT };
+enum { AS_F64, AS_F32, AS_XF32, AS_F16, AS_BF16, AS_E4M3, AS_E5M2, AS_E4M3_FNUZ, AS_E5M2_FNUZ, AS_S8, AS_U8 };
+
+double small_float(uint bits, int exponent_bits, int bias) {
+  const int mantissa_bits = 7 - exponent_bits;
+  const int exponent = (bits & 127) >> mantissa_bits;
+  const double size =
+      ldexp((double)((bits & (1 << mantissa_bits) - 1) + (exponent > 0 ? 1 << mantissa_bits : 0)),
+            max(exponent, 1) - bias - mantissa_bits);
+  return bits & 128 ? -size : size;
+}
+
+double emulated_number(const __global uchar* bytes, int type, uint index) {
+  const uint word = ((const __global uint*)bytes)[index % 8];
+  switch (type) {
+    case AS_F64:
+      return ((const __global double*)bytes)[index];
+    case AS_F32:
+      return as_float(word);
+    case AS_XF32:
+      return as_float(word & ~0x1fffu);
+    case AS_F16:
+      return vload_half(index, (const __global half*)bytes);
+    case AS_BF16:
+      return as_float((uint)((const __global ushort*)bytes)[index] << 16);
+    case AS_E4M3:
+      return (bytes[index] & 127) == 127 ? NAN : small_float(bytes[index], 4, 7);
+    case AS_E5M2:
+      return (bytes[index] & 124) == 124 ? NAN : small_float(bytes[index], 5, 15);
+    case AS_E4M3_FNUZ:
+      return bytes[index] == 128 ? NAN : small_float(bytes[index], 4, 8);
+    case AS_E5M2_FNUZ:
+      return bytes[index] == 128 ? NAN : small_float(bytes[index], 5, 16);
+    case AS_S8:
+      return (char)bytes[index];
+    default:
+      return bytes[index];
+  }
+}
+
+// The lane that holds term k of a row or column, and the term's place there.
+uint2 emulated_place(int layout, int type, uint wave, uint terms, bool is_left, uint line, uint k,
+                     uint own_lane) {
+  const uint share = terms / (layout == XMX_LAYOUT ? wave : 4);
+  if (layout == XMX_LAYOUT) return is_left ? (uint2)(k / share, line * share + k % share) : (uint2)(line, k);
+  if (layout == RDNA3_LAYOUT) return (uint2)(own_lane / 16 * 16 + line, k);
+  if (layout != RDNA4_LAYOUT) return (uint2)(k / share * 16 + line, k % share);
+  if (type == AS_F16 || type == AS_BF16) return (uint2)(k / 4 % 2 * 16 + line, k / 8 * 4 + k % 4);
+  return (uint2)(k / 8 * 16 + line, k % 8);
+}
+
+__attribute__((noinline)) double emulated_sum(ulong item, int layout, int type, uint wave, uint terms,
+                                              uint index) {
+  const uint lane = item % wave;
+  const __global uchar* first = EXCHANGE + 64 * (item - lane);
+  const uint row = layout == XMX_LAYOUT     ? index
+                   : layout == CDNA         ? lane / 16 * 4 + index
+                   : layout == CDNA_F64     ? index * 4 + lane / 16
+                   : layout == RDNA3_LAYOUT ? index * 2 + lane / 16
+                                            : lane / 16 * 8 + index;
+  double sum = 0;
+  for (uint k = 0; k < terms; ++k) {
+    const uint2 a = emulated_place(layout, type, wave, terms, true, row, k, lane);
+    const uint2 b = emulated_place(layout, type, wave, terms, false, lane % 16, k, lane);
+    sum += emulated_number(first + 64 * a.x, type, a.y) * emulated_number(first + 64 * b.x + 32, type, b.y);
+  }
+  return sum;
+}
+
+#define EMULATE(layout, type, wave, terms, Sum, left, right, addend)                           \
+  ({                                                                                           \
+    __typeof__((addend) + 0) total = addend;                                                   \
+    *(__global __typeof__((left) + (left))*)(EXCHANGE + 64 * get_global_id(0)) = left;         \
+    *(__global __typeof__((right) + (right))*)(EXCHANGE + 64 * get_global_id(0) + 32) = right; \
+    barrier(CLK_GLOBAL_MEM_FENCE);                                                             \
+    for (uint result = 0; result < sizeof total / sizeof(Sum); ++result) {                     \
+      const double sum = emulated_sum(get_global_id(0), layout, type, wave, terms, result);    \
+      ((Sum*)&total)[result] += (type) >= AS_S8 ? (Sum)(long)sum : (Sum)sum;                   \
+    }                                                                                          \
+    barrier(CLK_GLOBAL_MEM_FENCE);                                                             \
+    total;                                                                                     \
+  })
+
+// PoCL has no half.
+#undef as_half4
+#undef as_half8
+#undef as_half16
+#define as_half4(bits) (bits)
+#define as_half8(bits) (bits)
+#define as_half16(bits) (bits)
+#define intel_reqd_sub_group_size(size) unused
+
+#define __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c, ...) EMULATE(CDNA, AS_F16, 64, 16, float, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(a, b, c, ...) EMULATE(CDNA, AS_BF16, 64, 16, float, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x4f32(a, b, c, ...) EMULATE(CDNA, AS_F32, 64, 4, float, a, b, c)
+#define __builtin_amdgcn_mfma_f64_16x16x4f64(a, b, c, ...) EMULATE(CDNA_F64, AS_F64, 64, 4, double, a, b, c)
+#define __builtin_amdgcn_mfma_i32_16x16x16i8(a, b, c, ...) EMULATE(CDNA, AS_S8, 64, 16, uint, a, b, c)
+#define __builtin_amdgcn_mfma_i32_16x16x32_i8(a, b, c, ...) EMULATE(CDNA, AS_S8, 64, 32, uint, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x8_xf32(a, b, c, ...) EMULATE(CDNA, AS_XF32, 64, 8, float, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(a, b, c, ...) \
+  EMULATE(CDNA, AS_E4M3_FNUZ, 64, 32, float, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x32_bf8_bf8(a, b, c, ...) \
+  EMULATE(CDNA, AS_E5M2_FNUZ, 64, 32, float, a, b, c)
+#define __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(a, b, c) \
+  EMULATE(RDNA3_LAYOUT, AS_F16, 32, 16, float, a, b, c)
+#define __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(a, b, c) \
+  EMULATE(RDNA3_LAYOUT, AS_BF16, 32, 16, float, a, b, c)
+#define __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(a, b, c) \
+  EMULATE(RDNA4_LAYOUT, AS_F16, 32, 16, float, a, b, c)
+#define __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12(a, b, c) \
+  EMULATE(RDNA4_LAYOUT, AS_BF16, 32, 16, float, a, b, c)
+#define __builtin_amdgcn_wmma_f32_16x16x16_fp8_fp8_w32_gfx12(a, b, c) \
+  EMULATE(RDNA4_LAYOUT, AS_E4M3, 32, 16, float, a, b, c)
+#define __builtin_amdgcn_wmma_f32_16x16x16_bf8_bf8_w32_gfx12(a, b, c) \
+  EMULATE(RDNA4_LAYOUT, AS_E5M2, 32, 16, float, a, b, c)
+#define __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(is_signed, a, also, b, c, clamps) \
+  EMULATE(RDNA3_LAYOUT, is_signed ? AS_S8 : AS_U8, 32, 16, uint, a, b, c)
+#define __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32_gfx12(is_signed, a, also, b, c, clamps) \
+  EMULATE(RDNA4_LAYOUT, is_signed ? AS_S8 : AS_U8, 32, 16, uint, a, b, c)
+#define intel_sub_group_f16_f16_matrix_mad_k16(a, b, c) \
+  EMULATE(XMX_LAYOUT, AS_F16, SUB_GROUP, 16, float, a, b, c)
+#define intel_sub_group_bf16_bf16_matrix_mad_k16(a, b, c) \
+  EMULATE(XMX_LAYOUT, AS_BF16, SUB_GROUP, 16, float, a, b, c)
+#define intel_sub_group_i8_i8_matrix_mad_k32(a, b, c) EMULATE(XMX_LAYOUT, AS_S8, SUB_GROUP, 32, uint, a, b, c)
+#define intel_sub_group_u8_u8_matrix_mad_k32(a, b, c) EMULATE(XMX_LAYOUT, AS_U8, SUB_GROUP, 32, uint, a, b, c)
+
+uint __attribute__((overloadable)) intel_get_slice_id(void) { return get_group_id(0) / 16 % 2; }
+uint __attribute__((overloadable)) intel_get_dual_subslice_id(void) { return get_group_id(0) % 4; }
