@@ -56,7 +56,8 @@ CoolWork cool_pass(const Health& health, const CheckResult& check, double cool) 
 // The start of a burn. It may first build, allocate or idle, so a moment counts as work only once the card is
 // warming, or when all that must be over.
 CoolWork cool_start(const Health& health, const CheckResult& check, double cool) {
-  if (!check.traits.heats || !check.first_start || check.first_bad_pass > 0) return {};
+  if (!check.traits.heats || check.traits.varies_load || !check.first_start || check.first_bad_pass > 0)
+    return {};
   constexpr double warming_celsius = 3;
   constexpr Seconds longest_preparation{60};
   const auto idle = check.parameters.find("idle");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/speed.hpp"
+#include "analysis/tuning.hpp"
 #include "analysis/verdict.hpp"
 
 namespace gpuvet {
@@ -208,6 +209,7 @@ void fold(Report& report, const Event& event) {
       report.devices, [&](const DeviceReport& one) { return one.info.index == event.device; });
   if (device != report.devices.end()) {
     fold_device(*device, event.body, event.time);
+    fold_tuning(*device, event.body, event.time);
     fold_health(*device, event.body, event.time);
     device->progress.follow(event.body, event.time);
   } else {

@@ -101,6 +101,9 @@ inline constexpr Cause link_errors{"link-errors", Severity::warning, Action::res
 inline constexpr Cause slow{"slow", Severity::warning, Action::retest,
                             "This is about speed only. Look at the card's clocks, power limit and cooling, "
                             "and for other programs on it."};
+inline constexpr Cause memory_clock_too_high{
+    "memory-clock-too-high", Severity::warning, Action::none,
+    "Lower the memory clock until the rate stops rising, and test again. Errors would come next."};
 inline constexpr Cause claims_differ{
     "claims-differ", Severity::warning, Action::none,
     "Compare the card with its maker's data. One that is not what it was sold as should go back."};

@@ -8,12 +8,6 @@
 namespace gpuvet {
 namespace {
 
-void widen(std::optional<Range>& range, std::optional<double> value) {
-  if (!value) return;
-  const Range before = range.value_or(Range{*value, *value});
-  range = Range{std::min(before.lowest, *value), std::max(before.highest, *value)};
-}
-
 void advance(std::optional<Counter>& counter, std::optional<std::uint64_t> total) {
   if (!total) return;
   if (!counter) counter = Counter{*total, *total};

@@ -27,12 +27,6 @@ std::optional<double> rate_of(const CheckResult& check) {
   return check.status == Status::pass && rate > 0 ? rate : std::nullopt;
 }
 
-// A burn that changes its load changes its rate.
-bool is_comparable(const CheckResult& check) {
-  return check.traits.steady_rate && !check.metrics.contains("loads_tried") &&
-         (!check.traits.heats || check.cases.empty());
-}
-
 bool can_be_judged(const DeviceReport& device) {
   return device.info.kind != DeviceKind::cpu && device.health.shared != true;
 }
@@ -151,6 +145,12 @@ bool judge_against_baseline(const DeviceReport& device, const std::vector<KnownC
 }
 
 }  // namespace
+
+// A burn that changes its load changes its rate.
+bool is_comparable(const CheckResult& check) {
+  return check.traits.steady_rate && !check.metrics.contains("loads_tried") &&
+         (!check.traits.heats || check.cases.empty());
+}
 
 // A fall is three windows in a row at under half of the best.
 void watch_rate(CheckResult& check, const Metrics& rates, Seconds time) {

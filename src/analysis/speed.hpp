@@ -6,6 +6,9 @@
 
 namespace gpuvet {
 
+// Whether the check does the same work from start to end, on any card.
+bool is_comparable(const CheckResult& check);
+
 // For the fold: takes the rates of a running check's progress.
 void watch_rate(CheckResult& check, const Metrics& rates, Seconds time);
 

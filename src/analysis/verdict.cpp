@@ -9,6 +9,7 @@
 #include "analysis/health_findings.hpp"
 #include "analysis/link_findings.hpp"
 #include "analysis/speed.hpp"
+#include "analysis/tuning.hpp"
 #include "base/text.hpp"
 #include "model/names.hpp"
 
@@ -109,14 +110,17 @@ void conclude_device(DeviceReport& device, const Report& report) {
     if (check.status == Status::skip && !check.reason) check.reason = "not run: the run ended first";
   }
   std::vector<Finding> diagnosed = diagnose(device, plan);
+  if (!diagnosed.empty()) diagnosed.front().message += describe_failing_loads(device.tuning);
   if (plan.injection && device.injected) mark_rehearsal(diagnosed, *plan.injection);
   device.findings.insert(device.findings.begin(), diagnosed.begin(), diagnosed.end());
   for (const Finding& finding : judge_health(device.health, plan, report.seconds))
     device.findings.push_back(finding);
   demand_proof(device, plan);
   device.shares = shares_of(device);
+  conclude_tuning(device);
   std::vector<Finding> doubts = judge_speed(device, report);
   if (const std::optional<Finding> claims = judge_claims(device)) doubts.push_back(*claims);
+  if (const std::optional<Finding> clock = judge_memory_clock(device)) doubts.push_back(*clock);
   if (plan.strict) make_failures(doubts);
   device.findings.insert(device.findings.end(), doubts.begin(), doubts.end());
   mention_clean_passes(device);

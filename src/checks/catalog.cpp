@@ -113,7 +113,8 @@ std::vector<Check> opening_checks() {
 // The wait of memory.fade lets the card cool for this.
 std::vector<Check> checks_after_memory() { return checks_of(Subject::arithmetic, {ONE(reload_check)}); }
 std::vector<Check> closing_checks() {
-  return checks_of(Subject::arithmetic, {ONE(matrix_check), ONE(hot_search_check), SEVERAL(load_checks)});
+  return checks_of(Subject::arithmetic,
+                   {ONE(ramp_check), ONE(matrix_check), ONE(hot_search_check), SEVERAL(load_checks)});
 }
 }  // namespace burn
 

@@ -34,7 +34,10 @@ int run_command(const Options& options) {
       options.sinks,
       request.deadline ? std::optional(request.began + *request.deadline - Seconds(0.1)) : std::nullopt);
   // Progress that nobody is reading is dropped, since waiting for room would stop the watchdog.
-  output::Progress progress(os::write_error_without_waiting, os::error_terminal);
+  output::Progress progress(os::write_error_without_waiting, [&]() -> std::optional<os::Terminal> {
+    // Lines that stream to the same terminal would break a live display.
+    return sinks.streams() && os::output_terminal() ? std::nullopt : os::error_terminal();
+  });
   Report report = supervise(request, [&](const Event& event, const Report& so_far) {
     sinks.follow(event, so_far);
     if (!options.quiet && !options.sinks.exit_style) progress.show(event, so_far);

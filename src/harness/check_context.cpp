@@ -155,8 +155,11 @@ void CheckContext::progress(double fraction) {
   if (!shows_progress_ || now - progress_shown_ < interval) return;
   progress_shown_ = now;
   Metrics shown = rates();
-  if (recent_work_ > 0)
+  if (recent_work_ > 0) {
+    shown["recent_seconds"] = recent_time_.count();
     shown["recent_rate"] = std::exchange(recent_work_, 0) / std::exchange(recent_time_, Seconds(0)).count();
+  }
+  if (load_percent_) shown["load_percent"] = *load_percent_;
   device_context_.emit(event::Progress{progress_from_ + progress_width_ * std::min(fraction, 1.0), shown});
 }
 
@@ -188,6 +191,12 @@ void CheckContext::worked(double amount, Seconds time) {
   recent_time_ += time;
 }
 
+void CheckContext::hold_load(double percent) {
+  load_percent_ = percent;
+  progress_shown_ = Seconds(0);  // the supervisor must know the load before the device can hang under it
+  progress(0);
+}
+
 double CheckContext::bytes_per_second_of(const std::function<void()>& work) {
   const std::uint64_t bytes = moved_bytes_;
   const Seconds time = moving_time_;
@@ -200,7 +209,10 @@ void CheckContext::found(const Tally& tally, std::vector<Fault> faults) {
   faults.resize(std::min(faults.size(), room_for_faults()));
   listed_ += faults.size();
   end_.status = std::max(end_.status, Status::fail);
-  device_context_.emit(event::FaultsFound{end_.check, tally, std::move(faults)});
+  device_context_.emit(event::FaultsFound{end_.check, tally, std::move(faults), load_percent_});
+  if (monotonic_now() - sample_asked_ < Seconds(1)) return;
+  sample_asked_ = monotonic_now();
+  device_context_.sensors()->sample_soon();
 }
 
 void CheckContext::count_tiles() {

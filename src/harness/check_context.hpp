@@ -82,6 +82,8 @@ class CheckContext {
   // Counts bytes or operations towards the present rate, which shows a card that slows down. moved() calls
   // it.
   void worked(double amount, Seconds time);
+  // Says that the check keeps the device busy for this part of the time, from now on.
+  void hold_load(double percent);
   // The rate of what `work` alone moves.
   double bytes_per_second_of(const std::function<void()>& work);
   // Counts bytes that were compared with what the host expects. A check that verified none cannot pass.
@@ -136,6 +138,8 @@ class CheckContext {
   Seconds moving_time_{0};
   double recent_work_ = 0;
   Seconds recent_time_{0};
+  std::optional<double> load_percent_;
+  Seconds sample_asked_{0};
   bool has_reproducer_ = false;
   bool shows_progress_ = true;
   double progress_from_ = 0;

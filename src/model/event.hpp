@@ -84,13 +84,14 @@ struct Working {
 
 struct Progress {
   double fraction = 0;  // of the running check
-  Metrics rates;
+  Metrics rates;  // with recent_rate, over the recent_seconds since the last event, and any load_percent
 };
 
 struct FaultsFound {
   std::string check;
   Tally tally;
   std::vector<Fault> faults;
+  std::optional<double> load_percent;  // where the check holds a partial load
 };
 
 struct CaseStarted {

@@ -136,6 +136,10 @@ struct Range {
   double highest = 0;
 };
 
+void widen(std::optional<Range>& range, std::optional<double> value);
+// "210 to 1980 MHz", or one number where they round alike.
+std::string describe_range(const Range& range, std::string_view unit);
+
 inline constexpr std::size_t sample_limit = 256;
 inline constexpr std::size_t event_limit = 48;
 
@@ -179,6 +183,11 @@ struct Health {
   bool latest_was_loaded = false;
   Sample latest;
   Seconds watched_at{0};
+
+  // Nothing once the sensors have fallen silent.
+  [[nodiscard]] std::optional<Sample> current_sample(Seconds now) const {
+    return samples_taken > 0 && now - latest.time <= Seconds(5) ? std::optional(latest) : std::nullopt;
+  }
 };
 
 }  // namespace gpuvet

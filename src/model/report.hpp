@@ -4,6 +4,7 @@
 #include "model/event.hpp"
 #include "model/health.hpp"
 #include "model/progress.hpp"
+#include "model/tuning.hpp"
 
 namespace gpuvet {
 
@@ -68,6 +69,7 @@ struct DeviceReport {
   std::optional<Action> action;  // the weightiest among its heaviest findings
   Coverage memory;
   Health health;
+  Tuning tuning;
   std::vector<RateShare> shares;
   std::vector<Finding> findings;
   std::vector<CheckResult> checks;

@@ -47,6 +47,7 @@ struct CheckTraits {
   bool spares_slice = false;   // it leaves out the slice of Wait::while_busy; the catalog derives this
   bool digests = false;        // its wrong words are ends of long chains, so their bits say nothing
   bool heats = false;          // a burn: it works at full power for a given time
+  bool varies_load = false;    // a burn that is at full power only part of the time
   bool steady_rate = false;    // its rate can be compared between cards
   bool rates_fp32 = false;     // its rate stands for the fp32 units
   bool rates_link = false;     // its rate stands for the host link

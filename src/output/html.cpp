@@ -84,11 +84,11 @@ Html overview_section(const Report& report) {
 Html device_section(const DeviceReport& device, const Report& report) {
   return fill(
       "<section class=\"device\" id=\"device-{0}\">\n<h2>Device {0}: {1} "
-      "{2}</h2>\n{3}{4}{5}{6}{7}{8}{9}</section>\n",
+      "{2}</h2>\n{3}{4}{5}{6}{7}{8}{9}{10}</section>\n",
       device.info.index, device.info.name, badge(device, report), card_section(device),
       faults_section(device), report.plan.records_only ? Html{} : coverage_section(device),
-      forms_section(device), timeline_section(device, report.seconds), rates_section(device),
-      logs_section(device));
+      forms_section(device), timeline_section(device, report.seconds), tuning_section(device),
+      rates_section(device), logs_section(device));
 }
 
 Html run_section(const Report& report) {

@@ -30,6 +30,7 @@ Html faults_section(const DeviceReport& device);
 Html forms_section(const DeviceReport& device);
 Html coverage_section(const DeviceReport& device);
 Html timeline_section(const DeviceReport& device, Seconds length);
+Html tuning_section(const DeviceReport& device);
 Html rates_section(const DeviceReport& device);
 Html logs_section(const DeviceReport& device);
 Html links_section(const Report& report);

@@ -1,8 +1,10 @@
-// Shows a run as it goes: a live line for each device on a terminal, and whole plain lines elsewhere.
+// Shows a run as it goes: a live line or panel for each device on a terminal, and whole plain lines
+// elsewhere.
 #pragma once
 
 #include "model/report.hpp"
 #include "os/console.hpp"
+#include "output/card_panel.hpp"
 
 namespace gpuvet::output {
 
@@ -20,16 +22,21 @@ class Progress {
     std::string rate;  // the latest, which stays on show between checks
     std::optional<Seconds> began;
     Seconds last_line{0};
+    CardPanel panel;
   };
+  // Of what stands under each device's line.
+  enum class Detail { panels, urgent, none };
 
+  static std::string place(const DeviceState& state, const DeviceReport& device, const Report& report);
   static std::string status(const DeviceState& state, const DeviceReport& device, const Report& report);
   void log(DeviceState& state, const Event& event, const DeviceReport& device, const Report& report);
-  void draw(const Report& report, const os::Terminal& terminal, bool last);
+  std::vector<std::string> lines(const Report& report, std::size_t columns, Detail detail);
+  void draw(const Report& report, const os::Terminal& terminal);
 
   Write write_;
   Measure measure_;
   std::map<std::uint32_t, DeviceState> states_;
-  std::size_t drawn_lines_ = 0;
+  bool has_drawn_ = false;
 };
 
 }  // namespace gpuvet::output

@@ -29,6 +29,9 @@ class ReportSinks {
 
   void add_file(const std::string& path);
 
+  // Whether standard output gets lines during the run.
+  [[nodiscard]] bool streams() const { return streams_ocp_; }
+
   // Never waits for a disk or a reader.
   void follow(const Event& event, const Report& so_far);
 

@@ -11,6 +11,7 @@
 #include "output/link_matrix.hpp"
 #include "output/rates.hpp"
 #include "output/table.hpp"
+#include "output/tuning_tables.hpp"
 #include "output/wording.hpp"
 
 namespace gpuvet::output {
@@ -103,6 +104,16 @@ std::string describe_evidence(const DeviceReport& device, const Plan& plan) {
          (plan.records_only ? labelled("In use", sharing) : labelled("Speed", describe_speed(device)));
 }
 
+std::string describe_tuning(const Tuning& tuning) {
+  const auto titled = [](std::string_view title, const std::vector<Row>& table) {
+    return table.empty() ? ""
+                         : fmt::format("  {}:\n{}", title,
+                                       format_table(table, std::string(table.front().size(), 'r'), "    "));
+  };
+  return titled("At each pair of clocks", clock_table(tuning)) +
+         titled("When errors came", error_table(tuning));
+}
+
 std::string describe_device(const DeviceReport& device, const Report& report, const Style& style) {
   const DeviceInfo& info = device.info;
   std::string text =
@@ -126,7 +137,9 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
   const bool grouped = !style.verbose && device.checks.size() * report.devices.size() > most_rows;
   text += check_table(device, grouped);
   if (!grouped && memory_rates_differ(device)) text += labelled("Note", std::string(rates_caveat));
-  text += describe_rates(device) + describe_notes(device, style.verbose);
+  text += describe_rates(device);
+  if (style.verbose || is_being_tuned(device, report.plan)) text += describe_tuning(device.tuning);
+  text += describe_notes(device, style.verbose);
   const auto logged =
       std::ranges::find_if(device.checks, [](const CheckResult& check) { return check.log.has_value(); });
   if (logged != device.checks.end()) {

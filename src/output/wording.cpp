@@ -32,12 +32,6 @@ std::string mention_warnings(const Report& report) {
   return count == 0 ? "" : fmt::format(", with {} ({})", format_count(count, "warning"), join(codes, ", "));
 }
 
-std::string describe_range(const Range& range, std::string_view unit) {
-  const std::string from =
-      std::lround(range.lowest) < std::lround(range.highest) ? fmt::format("{:.0f} to ", range.lowest) : "";
-  return fmt::format("{}{:.0f}{}", from, range.highest, unit);
-}
-
 std::string describe_ecc(const Health& health, const Counter& corrected, const Counter& uncorrectable) {
   const std::uint64_t rise = corrected.rise + uncorrectable.rise;
   std::string text = rise == 0 && health.counts_current == false ? "new ECC errors unknown"

@@ -1,7 +1,7 @@
 // The part of fields.hpp that is about sensors.
 #pragma once
 
-#include "model/event.hpp"
+#include "model/tuning.hpp"
 
 namespace gpuvet {
 
@@ -135,22 +135,28 @@ void fields(auto& visit, Health& health) {
   visit("samples", health.samples);
 }
 
-namespace event {
-
-void fields(auto& visit, SensorsFound& body) {
-  visit.tag("sensors_found");
-  visit("nameplate", body.properties);
+void fields(auto& visit, ClockPair& pair) {
+  visit("core_mhz", pair.core_mhz);
+  visit("memory_mhz", pair.memory_mhz);
+  visit("seconds", pair.time);
+  visit("errors", pair.errors);
+  visit("bytes_per_second", pair.bytes_per_second);
+  visit("flops_per_second", pair.flops_per_second);
 }
 
-void fields(auto& visit, Sampled& body) {
-  visit.tag("sampled");
-  visit("sample", body.sample);
+void fields(auto& visit, ErrorMoment& moment) {
+  visit("time", moment.time);
+  visit("check", moment.check);
+  visit("errors", moment.errors);
+  visit("load_percent", moment.load_percent);
+  visit("sample", moment.sample);
 }
 
-void fields(auto& visit, Counted& body) {
-  visit.tag("counted");
-  visit("counts", body.counts);
+void fields(auto& visit, Tuning& tuning) {
+  visit("clocks", tuning.clocks);
+  visit("memory_check", tuning.memory_check);
+  visit("arithmetic_check", tuning.arithmetic_check);
+  visit("errors", tuning.errors);
 }
 
-}  // namespace event
 }  // namespace gpuvet

@@ -140,7 +140,7 @@ int nvmlDeviceGetEnforcedPowerLimit(const Card* card, unsigned* power) {
 }
 
 int nvmlDeviceGetClockInfo(const Card* card, int clock, unsigned* mhz) {
-  return give(__func__, card, "mhz", clock == 2 ? 3200 : 1980, mhz);
+  return clock == 2 ? give(__func__, card, "memory_mhz", 3200, mhz) : give(__func__, card, "mhz", 1980, mhz);
 }
 
 int nvmlDeviceGetCurrentClocksThrottleReasons(const Card* card, unsigned long long* reasons) {

@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <regex>
+
 #include "base/text.hpp"
-#include "support/sample_run.hpp"
+#include "support/tuned_run.hpp"
 
 namespace gpuvet::test {
 namespace {
@@ -41,8 +43,8 @@ TEST_F(Display, ATerminalShowsCheckProgressTimeLeftRateAndErrorsForEachDevice) {
   reach_a_quarter_in_ten_seconds();
   const std::vector<std::string> lines = split(frame(), '\n');
   EXPECT_THAT(lines.at(0),
-              testing::ContainsRegex("^0 Sample GPU +memory.march +25% +30.0 s left +900 GB/s +1 error"));
-  EXPECT_THAT(lines.at(1), testing::ContainsRegex("^1 Sample GPU +opening"));
+              testing::ContainsRegex("0 Sample GPU +memory.march +25% +30.0 s left +900 GB/s +1 error"));
+  EXPECT_THAT(lines.at(1), testing::ContainsRegex("1 Sample GPU +opening"));
 }
 
 TEST_F(Display, TemperatureAndPowerFitEightyColumns) {
@@ -54,18 +56,17 @@ TEST_F(Display, TemperatureAndPowerFitEightyColumns) {
 
 TEST_F(Display, EachFrameReplacesTheLastAndTheEndClearsIt) {
   terminal = os::Terminal{};
-  frame();
-  EXPECT_THAT(frame(), testing::StartsWith("\r\x1b[2A"));
+  EXPECT_THAT(frame(), HasSubstr("\n\x1b[J\x1b[2A"));
   shown.clear();
   run.finish();
-  EXPECT_EQ(shown, "\r\x1b[2A\x1b[J");
+  EXPECT_EQ(shown, "\r\x1b[J");
 }
 
 TEST_F(Display, ASmallTerminalIsNeitherWrappedNorScrolled) {
   terminal = os::Terminal{20, 2};
   reach_a_quarter_in_ten_seconds();
   const std::string text = frame();
-  EXPECT_LT(text.find('\x1b'), 20U);
+  EXPECT_THAT(text, testing::AllOf(testing::StartsWith("\r\x1b[?7l"), testing::EndsWith("\x1b[?7h")));
   EXPECT_EQ(std::count(text.begin(), text.end(), '\n'), 1);
 }
 
@@ -91,6 +92,56 @@ TEST_F(Display, ALongCheckStillLogsASignOfLife) {
   run.now = Seconds(60);
   run.tell(event::Progress{0.9}, 0);
   EXPECT_THAT(shown, HasSubstr(" left"));
+}
+
+struct Panel : testing::Test {
+  TunedRun run{2};
+  os::Terminal terminal;
+  std::string shown;
+  output::Progress progress{[this](const std::string& text) { shown = text; }, [this] { return terminal; }};
+
+  Panel() {
+    run.observer = [this](const Event& event) { progress.show(event, run.report); };
+    run.hold(2730, 10501, 935e9);
+    run.hold(2730, 11800, 850e9);
+  }
+
+  std::string frame() {
+    run.tell(event::Working{Activity::host});
+    return std::regex_replace(shown, std::regex("\r|\x1b\\[[?0-9]*[A-Za-z]"), "");
+  }
+
+  void fail_and_restore_the_clocks() {
+    run.tell(one_bad_bit("memory.march"), 0);
+    run.hold(2520, 10501, 935e9, 40);
+  }
+};
+
+TEST_F(Panel, ALongRunShowsRatesClocksHeatAndAClockThatIsTooHigh) {
+  EXPECT_THAT(frame(), HasSubstr("  Rate    850 GB/s, best 935 GB/s             ████████▂▂▂▂▂▂▂▂\n"
+                                 "  Clocks  core 2730 MHz, memory 11800 MHz\n"
+                                 "  Heat    die 71 C, junction 84 C, memory 88 C, fan 62%, 431 of 450 W\n"
+                                 "  Warning memory clock too high: 9% slower at 11800 MHz than at 10501 MHz\n"
+                                 "  Errors  none in 8.0 s\n"));
+}
+
+TEST_F(Panel, AnErrorStaysWithTheStateAtItsMomentAndAllFitsEightyColumns) {
+  fail_and_restore_the_clocks();
+  const std::string text = frame();
+  EXPECT_THAT(text,
+              HasSubstr("  Errors  1, the latest 40.0 s ago\n"
+                        "  Latest  after 8.0 s, in memory.march\n"
+                        "          core 2730 MHz, memory 11800 MHz, die 71 C, junction 84 C, memory 88 C\n"));
+  for (const std::string& line : split(text, '\n'))
+    EXPECT_LT(std::ranges::count_if(line, [](char byte) { return (byte & 0xc0) != 0x80; }), 80) << line;
+}
+
+TEST_F(Panel, ALowTerminalKeepsTheErrorLongest) {
+  fail_and_restore_the_clocks();
+  terminal.rows = 8;
+  EXPECT_THAT(frame(), testing::AllOf(HasSubstr("Latest"), testing::Not(HasSubstr("Heat"))));
+  terminal.rows = 3;
+  EXPECT_THAT(split(frame(), '\n'), testing::ElementsAre(HasSubstr("1 error"), HasSubstr("opening"), ""));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "support/oclgrind.hpp"
+#include "support/sensed.hpp"
 
 namespace gpuvet::test {
 namespace {
@@ -50,10 +51,8 @@ TEST(Burn, ANanOrOneWrongProductAmongManyFails) {
 
 TEST(Burn, WhicheverProductIsWrongIsFoundThoseForSizingToo) {
   for (int nth = 1; nth <= 10; ++nth) {
-    EXPECT_EQ(run_burn("burn.fp32", "wrong:kernel=multiply,changed=1,bit=0,seed=1,nth=" + std::to_string(nth))
-                  .exit_code,
-              1)
-        << nth;
+    const std::string fault = "wrong:kernel=multiply,changed=1,bit=0,seed=1,nth=" + std::to_string(nth);
+    EXPECT_EQ(run_burn("burn.fp32 --stop-on-error", fault, "30").exit_code, 1) << nth;
   }
 }
 
@@ -90,6 +89,20 @@ TEST(Burn, TheHotSearchPassesASoundDeviceAndFindsADefectOrAWrongProduct) {
   EXPECT_EQ(run_checks(arguments, "units:count=2;defect:form=cl.mul.lo.u32,unit=1,lane=3").codes(),
             Words{"compute-unit"});
   EXPECT_EQ(run_checks(arguments, "wrong:kernel=multiply,offset=64,bit=0").exit_code, 1);
+}
+
+TEST(Burn, TheRampNamesTheLoadAndTheClockAtWhichAProductWasWrong) {
+  const auto ramp = [](const std::string& faults) {
+    return run_gpuvet("--memory 4M --format json -q --only burn.ramp --set burn.ramp.time=0.4",
+                      with_nvml("mhz=2940", faults));
+  };
+  const Outcome sound = ramp("");
+  EXPECT_EQ(sound.codes(), Words{});
+  EXPECT_EQ(sound.check("burn.ramp").metrics.at("steps"), 40);
+  const Outcome faulty = ramp(";wrong:kernel=multiply,changed=1,bit=0,seed=1,nth=40");
+  EXPECT_EQ(faulty.exit_code, 1);
+  EXPECT_THAT(faulty.device().findings.at(0).message,
+              testing::ContainsRegex("went wrong at [0-9]+% load, with the core at 2940 MHz"));
 }
 
 TEST(Burn, AProductThatIsDroppedIsALaunchThatDidNotRun) {

@@ -9,6 +9,7 @@
 
 #include "checks/burn/product.hpp"
 #include "checks/burn/pulse.hpp"
+#include "checks/burn/ramp.hpp"
 #include "checks/burn/sizing.hpp"
 #include "checks/catalog.hpp"
 #include "support/device.hpp"
@@ -158,6 +159,18 @@ TEST(BurnSizing, ALaunchsOverheadDoesNotHoldAFastCardToTinyProducts) {
     EXPECT_GE(fit.size.depth, 8192) << overhead;
     EXPECT_LE(fit.product_time, Seconds(1.1e-3));
   }
+}
+
+TEST(BurnRamp, ClimbsToFullLoadAndThenJumpsBetweenLightAndHeavy) {
+  const std::vector<double> loads = ramp_loads(7);
+  EXPECT_EQ(loads.front(), 5);
+  EXPECT_TRUE(std::is_sorted(loads.begin(), loads.begin() + 20));
+  EXPECT_EQ(loads.at(19), 100);
+  for (std::size_t step = 20; step < loads.size(); ++step) {
+    EXPECT_GE(std::abs(loads[step] - loads[step - 1]), 45);
+    EXPECT_LE(loads[step], 100);
+  }
+  EXPECT_NE(loads, ramp_loads(8));
 }
 
 TEST(BurnPulse, IsOnHalfTheTimeOverARangeOfPeriods) {

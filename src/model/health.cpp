@@ -1,0 +1,21 @@
+#include "model/health.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace gpuvet {
+
+void widen(std::optional<Range>& range, std::optional<double> value) {
+  if (!value) return;
+  const Range before = range.value_or(Range{*value, *value});
+  range = Range{std::min(before.lowest, *value), std::max(before.highest, *value)};
+}
+
+std::string describe_range(const Range& range, std::string_view unit) {
+  const std::string from =
+      std::lround(range.lowest) < std::lround(range.highest) ? fmt::format("{:.0f} to ", range.lowest) : "";
+  return fmt::format("{}{:.0f}{}", from, range.highest, unit);
+}
+
+}  // namespace gpuvet
