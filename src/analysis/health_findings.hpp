@@ -103,7 +103,7 @@ inline constexpr Cause slow{"slow", Severity::warning, Action::retest,
                             "and for other programs on it."};
 inline constexpr Cause memory_clock_too_high{
     "memory-clock-too-high", Severity::warning, Action::none,
-    "Lower the memory clock until the rate stops rising, and test again. Errors would come next."};
+    "Lower the memory clock to where the rate was highest, or a little under, and test again."};
 inline constexpr Cause claims_differ{
     "claims-differ", Severity::warning, Action::none,
     "Compare the card with its maker's data. One that is not what it was sold as should go back."};

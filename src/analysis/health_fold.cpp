@@ -121,6 +121,8 @@ void fold_load(Health& health, const CheckTraits& running, const Sample& sample)
 void fold_sharing(DeviceReport& device, const Sample& sample) {
   Health& health = device.health;
   const bool is_before = device.progress.check.empty();
+  // Those processes are our own, which fill the program cache.
+  if (is_before && device.progress.activity == Activity::build) return;
   const std::uint32_t own = device.checks.empty() ? 0 : 1;
   const bool has_company = sample.processes > own && health.latest.processes > own;
   if (has_company || (is_before && sample.busy_percent >= 50)) {

@@ -13,6 +13,15 @@ namespace {
 constexpr const char* purpose =
     "Tests whether a GPU stores and computes correctly, and says what is wrong and what to do.";
 
+constexpr const char* first_steps = R"(
+
+  gpuvet                                       Test every GPU, in seconds
+  gpuvet --level standard --report card.html   Test them hot, in minutes
+  gpuvet burn 1h --max-temp 85                 Hold them at full power
+  gpuvet status                                Judge their records, with no load
+  gpuvet doctor                                Say why a GPU is missing
+)";
+
 void add_run_option(CLI::App& app, const OptionSpec& spec, Options& options) {
   const auto give = [&options, name = std::string(spec.name)](const CLI::results_t& texts) {
     for (const std::string& text : texts) options.run_options.push_back({name, text});
@@ -73,6 +82,12 @@ void add_shared_options(CLI::App& app, Options& options) {
 void add_run_options(CLI::App& app, Options& options) {
   add_group(app, OptionSpec::Group::selection, options);
   add_shared_options(app, options);
+  for (CLI::Option* option : app.get_options()) {
+    if (!any_glob_matches(
+            {"--help", "--version", "--level", "--only", "--duration", "--device", "--max-temp", "--report"},
+            option->get_name()))
+      option->group("More options");
+  }
 }
 
 void define_watch(CLI::App& app, Options& options) {
@@ -185,7 +200,7 @@ std::optional<output::ExitStyle> find_exit_style(const std::vector<std::string>&
 
 Options parse_options(const std::vector<std::string>& command_line) {
   Options options{.command_line = command_line, .began = monotonic_now()};
-  CLI::App app(purpose, "gpuvet");
+  CLI::App app(std::string(purpose) + first_steps, "gpuvet");
   define_commands(app, options);
   try {
     app.parse(std::vector<std::string>(command_line.rbegin(), command_line.rend() - 1));

@@ -68,7 +68,7 @@ int answer_without_tool(const std::string& word) {
 std::optional<int> main(const std::vector<std::string>& command_line) {
   const auto word = [&](std::size_t index) { return index < command_line.size() ? command_line[index] : ""; };
   if (word(1) == os::worker_argument) return std::nullopt;
-  if (const Tool* tool = tool_named(std::filesystem::path(word(0)).filename().string())) {
+  if (const Tool* tool = tool_named(std::filesystem::path(word(0)).stem().string())) {
     return run_tool(*tool, command_line, 1);
   }
   if (word(1) != "compat") return std::nullopt;

@@ -5,21 +5,34 @@
 
 namespace gpuvet {
 
-// Errors are dropped here: the check that needs the program meets the same one, and reports it.
-Prebuilder::Prebuilder(const opencl::Device& device, const Plan& plan) {
-  // A CPU device has no cores to spare.
-  if (device.info().kind == DeviceKind::cpu) return;
+// Errors are dropped in this file: the check that needs the program meets the same one, and reports it.
+std::vector<opencl::Source> programs_of(const Plan& plan, const opencl::Device& device) {
+  std::vector<opencl::Source> sources;
   for (const Step& step : plan.steps) {
     const Check& check = check_named(step.check);
     if (!check.programs) continue;
     try {
       for (opencl::Source& source : check.programs(device)) {
-        if (std::ranges::find(sources_, source) == sources_.end()) sources_.push_back(std::move(source));
+        if (std::ranges::find(sources, source) == sources.end()) sources.push_back(std::move(source));
       }
     } catch (const std::exception&) {
       continue;
     }
   }
+  return sources;
+}
+
+// Every card of the driver has a worker that does the same.
+std::size_t cores_for_builds(const opencl::Device& device) {
+  std::vector<cl::Device> cards;
+  cl::Platform(device.handle().getInfo<CL_DEVICE_PLATFORM>()).getDevices(CL_DEVICE_TYPE_ALL, &cards);
+  return std::clamp<std::size_t>(os::usable_cores() / std::max<std::size_t>(cards.size(), 1), 1, 12);
+}
+
+Prebuilder::Prebuilder(const opencl::Device& device, const Plan& plan) {
+  // A CPU device has no cores to spare.
+  if (device.info().kind == DeviceKind::cpu) return;
+  sources_ = programs_of(plan, device);
   const auto work = [this, &device] {
     for (std::size_t index = next_++; index < sources_.size(); index = next_++) {
       try {
@@ -29,11 +42,8 @@ Prebuilder::Prebuilder(const opencl::Device& device, const Plan& plan) {
       }
     }
   };
-  // Every card of the driver has a worker that does the same.
-  std::vector<cl::Device> cards;
-  cl::Platform(device.handle().getInfo<CL_DEVICE_PLATFORM>()).getDevices(CL_DEVICE_TYPE_ALL, &cards);
-  const std::size_t count =
-      std::clamp<std::size_t>(os::usable_cores() * 3 / 4 / std::max<std::size_t>(cards.size(), 1), 1, 12);
+  // One is left to the checks.
+  const std::size_t count = std::max<std::size_t>(cores_for_builds(device) - 1, 1);
   while (threads_.size() < std::min(count, sources_.size())) threads_.emplace_back(work);
 }
 

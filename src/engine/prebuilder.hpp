@@ -9,6 +9,11 @@
 
 namespace gpuvet {
 
+// Those that its checks list, each once, in the order of their use.
+std::vector<opencl::Source> programs_of(const Plan& plan, const opencl::Device& device);
+
+std::size_t cores_for_builds(const opencl::Device& device);
+
 class Prebuilder {
  public:
   Prebuilder(const opencl::Device& device, const Plan& plan);

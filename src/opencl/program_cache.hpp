@@ -17,6 +17,8 @@ class ProgramCache {
   [[nodiscard]] std::optional<std::string> load(const std::string& key) const;
   void store(const std::string& key, const std::string& binary) const;
 
+  [[nodiscard]] bool keeps_anything() const { return !folder_.path().empty(); }
+
  private:
   os::CacheFolder folder_;
 };

@@ -37,9 +37,18 @@ Programs::Programs(cl::Context context, cl::Device device, ProgramCache cache)
                    "\n");
 }
 
-cl::Program Programs::get(const Source& source) {
+std::string Programs::key_of(const Source& source) const {
   std::string key = join({identity_, source.options, source.text}, "\n");
   for (const auto& [from, to] : source.binary_edits) key += fmt::format("\n{}\n{}", from, to);
+  return key;
+}
+
+bool Programs::is_missing(const Source& source) const {
+  return cache_.keeps_anything() && !cache_.load(key_of(source));
+}
+
+cl::Program Programs::get(const Source& source) {
+  const std::string key = key_of(source);
   std::shared_future<cl::Program> program;
   {
     const std::lock_guard lock(mutex_);

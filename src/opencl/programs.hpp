@@ -36,12 +36,15 @@ class Programs {
 
   // A source that failed once throws the same BuildFailed again without another attempt.
   cl::Program get(const Source& source);
+  // Whether the cache lacks it, and could keep it.
+  [[nodiscard]] bool is_missing(const Source& source) const;
   // Of a program that get() has given.
   Source source_of(const cl::Program& program);
   // Empty where the driver gives none.
   [[nodiscard]] std::string binary_of(const cl::Program& program) const;
 
  private:
+  [[nodiscard]] std::string key_of(const Source& source) const;
   [[nodiscard]] cl::Program obtain(const Source& source, const std::string& key) const;
   [[nodiscard]] cl::Program from_source(const Source& source, const std::string& options) const;
   [[nodiscard]] cl::Program from_binary(const std::string& binary, const std::string& options) const;

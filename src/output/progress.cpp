@@ -37,7 +37,8 @@ std::string named(const DeviceReport& device, const std::string& status, std::si
 
 std::string Progress::place(const DeviceState& state, const DeviceReport& device, const Report& report) {
   if (device.progress.finished) return "done";
-  if (device.progress.check.empty()) return "opening";
+  if (device.progress.check.empty())
+    return device.progress.activity == Activity::build ? "compiling" : "opening";
   const Plan& plan = report.plan;
   const double passes_done = static_cast<double>(device.progress.pass) + device.progress.share_of_pass(plan);
   const Seconds spent = report.seconds - state.began.value_or(report.seconds);
@@ -111,6 +112,7 @@ void Progress::draw(const Report& report, const os::Terminal& terminal) {
   }
   shown.resize(std::min(shown.size(), terminal.rows - 1));
   if (shown.empty()) return;
+  for (std::string& line : shown) line = fmt::format("{:.{}}", line, terminal.columns - 1);
   write_(fmt::format("\r\x1b[?7l\x1b[K{}\n\x1b[J\x1b[{}A\x1b[?7h", join(shown, "\n\x1b[K"), shown.size()));
   has_drawn_ = true;
 }

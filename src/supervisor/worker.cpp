@@ -8,6 +8,7 @@
 #include "os/worker_process.hpp"
 #include "sensors/host.hpp"
 #include "serialize/json.hpp"
+#include "supervisor/build_workers.hpp"
 #include "supervisor/driver_loading.hpp"
 #include "supervisor/peer_worker.hpp"
 
@@ -140,6 +141,7 @@ bool rest(Seconds time, const Emit& emit) {
   if (job.plan.injection == Injection::bit_flip) engine.device_context().arm_flip();
   require_answer(device);
   monitor->await_first();
+  fill_cache_in_parallel(job, device, emit);
   emit(event::DeviceReady{node});
   const Engine::Ending ending = engine.run(job.start, job.began);
   monitor->read_now();
@@ -159,6 +161,7 @@ void run_worker() {
   std::string reason;
   try {
     const Job job = job_from_json(link.job());
+    if (job.builds_from) fill_cache(job, *job.builds_from);
     if (!job.peers.empty()) test_links(job, emit);
     if (job.device && job.reading_interval) follow_records(*job.device, *job.reading_interval, emit);
     if (job.device && job.share) test_in_bursts(job, *job.share, emit);

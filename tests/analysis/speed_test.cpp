@@ -135,5 +135,16 @@ TEST(Claims, UnitsThatNeverRanAreCounted) {
   EXPECT_THAT(judged(114), HasSubstr("only 114 of its 132 compute units ever ran"));
 }
 
+TEST(Speed, TheProcessesThatFillTheCacheDoNotMakeACardShared) {
+  for (const Activity activity : {Activity::build, Activity::device}) {
+    SampleRun run;
+    run.tell(event::Working{activity}, 0);
+    for (int sample = 0; sample < 3; ++sample) run.tell(event::Sampled{{.processes = 9}}, 0);
+    run.tell(event::Working{Activity::device}, 0);
+    run.tell(event::Sampled{{.processes = 1}}, 0);
+    EXPECT_EQ(run.report.devices.at(0).health.shared, activity == Activity::device);
+  }
+}
+
 }  // namespace
 }  // namespace gpuvet::test

@@ -58,7 +58,7 @@ TEST(Usage, AMistakeExitsWithTwoAndOneLineThatNamesIt) {
 TEST(Usage, TheManualHasEveryOptionThatTheHelpDoes) {
   const Outcome help = run_gpuvet("--help");
   EXPECT_EQ(help.exit_code, 0);
-  EXPECT_THAT(help.out, HasSubstr("--deadline"));
+  EXPECT_THAT(help.out, testing::ContainsRegex("gpuvet doctor.*--report FILE.*More options:.*--deadline"));
   const std::string manual = os::read_small_file(GPUVET_SOURCE_DIR "/docs/reference/command-line.md").value();
   for (const std::string& word : split(printable(help.out), ' ')) {
     const std::size_t dashes = word.find("--");

@@ -60,6 +60,25 @@ TEST(Merge, AUniformFleetFlagsNoSmallGapAndNoFastOrCoolCard) {
   EXPECT_THAT(flagged({one}), IsEmpty());
 }
 
+TEST(Merge, AHostLinkIsJudgedCloselyOnlyOnItsOwnNumaNode) {
+  const auto flagged_at = [](double share, std::optional<std::uint32_t> numa_node) {
+    Report one = sample_node("a", 8);
+    for (DeviceReport& device : one.devices) {
+      device.numa_node = numa_node;
+      device.checks.push_back(
+          {.name = "transfer.pinned",
+           .status = Status::pass,
+           .passes = 1,
+           .metrics = {{"bytes_per_second", device.info.index == 3 ? share * 55e9 : 55e9}}});
+    }
+    restore_traits(one, traits_of);
+    return flagged({one});
+  };
+  EXPECT_THAT(flagged_at(0.5, 1), ElementsAre("warning a/3 slow"));
+  EXPECT_THAT(flagged_at(0.85, 1), IsEmpty());
+  EXPECT_THAT(flagged_at(0.5, std::nullopt), IsEmpty());
+}
+
 TEST(Merge, AWideSpreadWidensTheAllowance) {
   Report one = sample_node("a", 9);
   for (std::size_t card = 0; card < 9; ++card)

@@ -25,7 +25,7 @@ target_link_options(gpuvet_fuzz PRIVATE -fsanitize=fuzzer)
 
 # The planner brings in the checks for their names and parameters, but none of them runs.
 get_directory_property(folders DIRECTORY ${PROJECT_SOURCE_DIR}/src BUILDSYSTEM_TARGETS)
-list(FILTER folders INCLUDE REGEX "^gpuvet_(checks|harness|matrices|memory|blas|opencl|sensors)")
+list(FILTER folders INCLUDE REGEX "^gpuvet_(checks|harness|matrices|memory|blas|opencl|search|instructions|peer)")
 foreach(folder IN LISTS folders)
   target_compile_options(${folder} PRIVATE -O0 -g0 -fno-sanitize=all)
 endforeach()

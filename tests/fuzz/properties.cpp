@@ -7,6 +7,7 @@
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "fleet/overview_formats.hpp"
+#include "fleet/show_history.hpp"
 #include "fleet/slurm.hpp"
 #include "fleet/summary.hpp"
 #include "model/exit_status.hpp"
@@ -134,6 +135,12 @@ void require_safe_to_show(const fleet::Overview& overview) {
                                    [](const fleet::Entry& entry) { return entry.card.has_value(); });
   require(std::ssize(fleet::cards_from_json(fleet::overview_json(overview)).value()) == cards,
           "an overview serves as a baseline");
+}
+
+void require_safe_to_show(const fleet::History& history) {
+  require_printable(fleet::history_text(history, true));
+  require_safe_markup(fleet::history_html(history, true));
+  require_json(fleet::history_json(history));
 }
 
 }  // namespace gpuvet::fuzz

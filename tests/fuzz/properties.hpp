@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "fleet/history.hpp"
 #include "fleet/merge.hpp"
 
 namespace gpuvet::fuzz {
@@ -31,5 +32,6 @@ void require_utf8(std::string_view text);
 // In every format and exit style, and merged into a fleet.
 void require_safe_to_show(const Report& report);
 void require_safe_to_show(const fleet::Overview& overview);
+void require_safe_to_show(const fleet::History& history);
 
 }  // namespace gpuvet::fuzz

@@ -9,6 +9,7 @@
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
+#include "fleet/life_collector.hpp"
 #include "fleet/overview_formats.hpp"
 #include "fleet/summary.hpp"
 #include "fuzz/properties.hpp"
@@ -143,6 +144,25 @@ void fuzz_baseline(const std::string& input) {
   require_safe_to_show(overview);
 }
 
+// The report is repeated after some days of runs that passed.
+void fuzz_history(const std::string& input) {
+  static const Report passing = sample_reports()[0];
+  const auto report = unless_refused<FormatError>([&] { return parse_saved_report(input, traits_of); });
+  if (!report) return;
+  fleet::LifeCollector collector;
+  for (int day = 10; day < 22; ++day) {
+    Report run = day < 17 ? passing : *report;
+    if (day != 17) run.started = fmt::format("2025-01-{}T00:00:00Z", day);
+    unless_refused<FormatError>([&] {
+      collector.add(run, fmt::format("{}.json", day));
+      return true;
+    });
+  }
+  fleet::History history = collector.finish();
+  fleet::judge_history(history);
+  require_safe_to_show(history);
+}
+
 }  // namespace
 
 std::vector<Target> record_targets() {
@@ -167,6 +187,7 @@ std::vector<Target> record_targets() {
           {"job", fuzz_job, jobs},
           {"encoding", fuzz_encoding, encodings},
           {"report", fuzz_report, reports},
+          {"history", fuzz_history, reports},
           {"log", fuzz_log, logs},
           {"baseline", fuzz_baseline, {fleet::overview_json(fleet::merge(sample_entries(), {}))}}};
 }

@@ -15,13 +15,15 @@ struct Target {
   Inputs seeds;
 };
 
+std::vector<Target> machine_targets();
 std::vector<Target> option_targets();
 std::vector<Target> record_targets();
 std::vector<Target> slurm_targets();
 
 inline std::vector<Target> all_targets() {
   std::vector<Target> targets;
-  for (const std::vector<Target>& family : {option_targets(), record_targets(), slurm_targets()}) {
+  for (const std::vector<Target>& family :
+       {option_targets(), record_targets(), slurm_targets(), machine_targets()}) {
     targets.insert(targets.end(), family.begin(), family.end());
   }
   return targets;

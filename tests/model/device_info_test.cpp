@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "base/lists.hpp"
+
 #include "base/quantity.hpp"
 
 namespace gpuvet {
@@ -47,6 +49,17 @@ TEST(Selector, MesasSecondListingOfACardIsLeftOutUnlessNamed) {
   EXPECT_EQ(count({clover, rusticl}), 1);
   EXPECT_EQ(count({geforce, clover}), 2);
   EXPECT_EQ(count({rocm, clover}, "1"), 1);
+}
+
+TEST(Selector, MicrosoftsLayerIsUsedOnlyForACardWithNoDriverOfItsOwn) {
+  const DeviceInfo own{.name = "GeForce", .platform = "NVIDIA CUDA"};
+  const DeviceInfo layered{.index = 1, .name = "GeForce", .platform = "OpenCLOn12"};
+  const DeviceInfo software{.index = 2, .name = "Microsoft Basic Render Driver", .platform = "OpenCLOn12"};
+  const auto chosen = [](const std::vector<DeviceInfo>& devices) {
+    return transformed(select_devices(devices, {parse_selector("gpu")}).devices, &DeviceInfo::index);
+  };
+  EXPECT_THAT(chosen({own, layered, software}), ElementsAre(0));
+  EXPECT_THAT(chosen({layered, software}), ElementsAre(1));
 }
 
 TEST(Selector, NamesFromNvidiaSmiAndLspciAreUnderstood) {

@@ -1,0 +1,78 @@
+#include "supervisor/build_workers.hpp"
+
+#include <list>
+
+#include "engine/prebuilder.hpp"
+#include "os/system.hpp"
+#include "os/worker_process.hpp"
+#include "serialize/json.hpp"
+#include "supervisor/driver_loading.hpp"
+
+namespace gpuvet {
+namespace {
+
+// A process takes as long to open the card as a program takes to build.
+constexpr std::size_t programs_for_each_builder = 2;
+constexpr Seconds longest_building{30};
+
+// Until all have ended, or `is_done` holds.
+void await_builders(std::list<os::WorkerProcess>& builders, Seconds limit,
+                    const std::function<bool()>& is_done) {
+  const Seconds end = monotonic_now() + limit;
+  while (!builders.empty() && monotonic_now() < end && !is_done()) {
+    os::nap(Seconds(0.01));
+    for (os::WorkerProcess& builder : builders) builder.read_output();
+    builders.remove_if([](os::WorkerProcess& builder) { return builder.exit().has_value(); });
+  }
+}
+
+}  // namespace
+
+void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const Emit& emit) {
+  // Whoever limits the memory may have a job on the card, which needs the rest.
+  if (maker_of(device.info()) != Maker::nvidia || !job.plan.memory.is_default()) return;
+  std::vector<opencl::Source> missing = programs_of(job.plan, device);
+  const auto count_missing = [&] {
+    std::erase_if(missing,
+                  [&](const opencl::Source& source) { return !device.is_missing_from_cache(source); });
+    return missing.size();
+  };
+  const std::size_t count = std::min(cores_for_builds(device), count_missing() / programs_for_each_builder);
+  if (count < 2) return;
+  emit(event::Working{Activity::build});
+  std::list<os::WorkerProcess> builders;
+  // Each starts at a place of its own, between those of the other cards' builders.
+  const double stagger = static_cast<double>(job.device->position % 8) / 8;
+  Job part = job;
+  try {
+    while (builders.size() < count) {
+      part.builds_from = (static_cast<double>(builders.size()) + stagger) / static_cast<double>(count);
+      builders.emplace_back(to_json(part));
+    }
+  } catch (const std::system_error&) {
+    // Those that started go through all the programs.
+  }
+  await_builders(builders, longest_building,
+                 [&] { return count_missing() == 0 || os::SupervisorLink::stop_requested(); });
+  for (os::WorkerProcess& builder : builders) builder.kill();
+  await_builders(builders, Seconds(5), [] { return false; });
+  emit(event::Working{Activity::device});
+}
+
+void fill_cache(const Job& job, double from) {
+  const opencl::Device device(find_again(job.library, job.device.value()), opencl::ProgramCache::for_user());
+  std::vector<opencl::Source> sources = programs_of(job.plan, device);
+  std::rotate(sources.begin(),
+              sources.begin() + static_cast<std::ptrdiff_t>(from * static_cast<double>(sources.size())),
+              sources.end());
+  for (const opencl::Source& source : sources) {
+    try {
+      if (device.is_missing_from_cache(source)) device.build_ahead(source);
+    } catch (const opencl::BuildFailed&) {
+      continue;
+    }
+  }
+  os::exit_now(0);
+}
+
+}  // namespace gpuvet
