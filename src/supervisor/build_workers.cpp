@@ -13,6 +13,8 @@ namespace {
 
 // A process takes as long to open the card as a program takes to build.
 constexpr std::size_t programs_for_each_builder = 2;
+// Twice the largest context seen.
+constexpr std::uint64_t bytes_for_each_builder = gib;
 constexpr Seconds longest_building{30};
 
 // Until all have ended, or `is_done` holds.
@@ -28,7 +30,8 @@ void await_builders(std::list<os::WorkerProcess>& builders, Seconds limit,
 
 }  // namespace
 
-void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const Emit& emit) {
+void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const sensors::Source& card,
+                            const Emit& emit) {
   // Whoever limits the memory may have a job on the card, which needs the rest.
   if (maker_of(device.info()) != Maker::nvidia || !job.plan.memory.is_default()) return;
   std::vector<opencl::Source> missing = programs_of(job.plan, device);
@@ -37,7 +40,9 @@ void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const 
                   [&](const opencl::Source& source) { return !device.is_missing_from_cache(source); });
     return missing.size();
   };
-  const std::size_t count = std::min(cores_for_builds(device), count_missing() / programs_for_each_builder);
+  std::uint64_t count = std::min(cores_for_builds(device), count_missing() / programs_for_each_builder);
+  if (count >= 2)
+    count = std::min(count, card.occupancy().free_bytes.value_or(UINT64_MAX) / bytes_for_each_builder);
   if (count < 2) return;
   emit(event::Working{Activity::build});
   std::list<os::WorkerProcess> builders;

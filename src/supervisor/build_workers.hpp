@@ -5,12 +5,14 @@
 #include "model/event.hpp"
 #include "model/job.hpp"
 #include "opencl/device.hpp"
+#include "sensors/sensors.hpp"
 
 namespace gpuvet {
 
 // Returns when they have all ended, since their contexts hold memory that is to be tested. What they fail to
 // build is built later, in the usual way.
-void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const Emit& emit);
+void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const sensors::Source& card,
+                            const Emit& emit);
 
 // The work of one of them.
 [[noreturn]] void fill_cache(const Job& job, double from);

@@ -141,7 +141,7 @@ bool rest(Seconds time, const Emit& emit) {
   if (job.plan.injection == Injection::bit_flip) engine.device_context().arm_flip();
   require_answer(device);
   monitor->await_first();
-  fill_cache_in_parallel(job, device, emit);
+  fill_cache_in_parallel(job, device, *monitor, emit);
   emit(event::DeviceReady{node});
   const Engine::Ending ending = engine.run(job.start, job.began);
   monitor->read_now();

@@ -7,6 +7,7 @@
 
 #include "blas/routines.hpp"
 #include "blas/tile_log.hpp"
+#include "blas/tiling.hpp"
 #include "checks/burn/product.hpp"
 #include "support/gpu.hpp"
 
@@ -93,6 +94,39 @@ TEST_F(OnMatrixUnits, TheBlasMultipliesFp64Exactly) {
     GTEST_SKIP() << "the GPU has no fp64 matrix instruction";
   const std::unique_ptr<Load> load = vector_load(context.device_context(), NumberFormat::fp64, true);
   expect_right_and_a_wrong_bit_found(context, *load, {256, 512, 512});
+}
+
+// Later cards keep Ampere's instruction, so they can show that its kernel is right.
+TEST_F(OnMatrixUnits, AmperesFp64KernelMultipliesExactly) {
+  if (opencl::nvidia_capability(device().handle()) < 80)
+    GTEST_SKIP() << "the GPU has no fp64 matrix instruction";
+  constexpr std::size_t side = 256;
+  std::vector<double> values(side * side);
+  for (std::size_t index = 0; index < values.size(); ++index)
+    values[index] = static_cast<double>(index * index % 251);
+  const std::size_t size_bytes = values.size() * sizeof(double);
+  const cl::Buffer input = device().allocate(size_bytes);
+  const cl::Buffer output = device().allocate(size_bytes);
+  device().write(input, 0, size_bytes, values.data());
+  const blas::Call call{.type = blas::Type::d,
+                        .m = side,
+                        .n = side,
+                        .k = side,
+                        .a = {input(), 0, side},
+                        .b = {input(), 0, side},
+                        .c = {output(), 0, side}};
+  const blas::Tiling tiling = blas::discrete_tilings(80, call).front();
+  blas::Routines(
+      device().queue(), [&](const opencl::Source& source) { return device().build(source); }, &tiling)
+      .enqueue(call, {});
+  std::vector<double> actual(values.size());
+  device().read(output, 0, size_bytes, actual.data());
+  for (std::size_t index = 0; index < actual.size(); ++index) {
+    double sum = 0;
+    for (std::size_t term = 0; term < side; ++term)
+      sum += values[index % side + term * side] * values[term + index / side * side];
+    ASSERT_EQ(actual[index], sum) << index;
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/text.hpp"
 #include "os/system.hpp"
 #include "support/program.hpp"
 
@@ -23,7 +24,11 @@ struct BuildWorkers : testing::Test {
                       environment);
   }
 
-  [[nodiscard]] std::size_t contexts() const { return std::ranges::count(folder.read("log"), '\n'); }
+  [[nodiscard]] std::size_t contexts() const {
+    return std::ranges::count_if(split(folder.read("log"), '\n'), [](const std::string& line) {
+      return line.starts_with("trace clCreateContext");
+    });
+  }
 };
 
 TEST_F(BuildWorkers, FillAnEmptyCacheAndAreNotStartedForAFullOne) {

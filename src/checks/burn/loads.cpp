@@ -61,6 +61,10 @@ void burn_for(CheckContext& context, Burner& burner, const Load& load, Seconds t
     context.note(fmt::format("{} products of {} x {} x {} ran on the {} kernel.", traits_of(load.format).name,
                              size.rows, size.columns, size.depth, load.kernel));
   }
+  burn_for(context, burner, time);
+}
+
+void burn_for(CheckContext& context, Burner& burner, Seconds time) {
   const Seconds end = monotonic_now() + time;
   context.repeat_for(time, [&](std::uint64_t) { burner.burn(end - monotonic_now()); });
 }

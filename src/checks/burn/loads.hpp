@@ -33,7 +33,9 @@ const std::vector<LoadKind>& all_kinds();
 // Throws Unsupported.
 std::unique_ptr<Load> make_load(CheckContext& context, const LoadKind& kind);
 
-// Verifies at least one batch, and notes what ran.
+// Verifies at least one batch.
+void burn_for(CheckContext& context, Burner& burner, Seconds time);
+// The same, with a note of what ran.
 void burn_for(CheckContext& context, Burner& burner, const Load& load, Seconds time);
 
 // The programs that those will need, for building ahead.

@@ -125,9 +125,8 @@ Check matrix_check() {
             Totals totals;
             Burner burner(context, *load,
                           {.time = time, .seed = context.seed(index), .spread = time >= Seconds(1)}, totals);
-            burn_for(context, burner, *load, time);
-            if (time < Seconds(1))
-              context.note(fmt::format("The matrix units ran through {}.", load->kernel));
+            burn_for(context, burner, time);
+            context.note(fmt::format("The matrix units ran through {}.", load->kernel));
             if (!totals.has_rate()) return;
             context.metric(kinds[index].name + "_flops_per_second", totals.operations / totals.time.count());
             if (!headline) headline = totals;
