@@ -47,13 +47,13 @@ def main() -> None:
     for letter in "sdcz":
         if letter in "sc":
             hold(f"{letter}gemm", "buffer", "clblast", 1.3)
-            hold(f"{letter}gemm", "buffer", "cublas", 0.8)
+            hold(f"{letter}gemm", "buffer", "cublas", 0.98)
         else:
             hold(f"{letter}gemm", "portable", "clblast", 2)
-            hold(f"{letter}gemm", "buffer", "cublas", 0.75)
+            hold(f"{letter}gemm", "buffer", "cublas", 0.95)
         hold(f"{letter}trmm", "buffer", "clblast", 2)
         hold(f"{letter}trsm", "buffer", "clblast", 3)
-        hold(f"{letter}trsm", "buffer", "cublas", 0.6)
+        hold(f"{letter}trsm", "buffer", "cublas", 1)
         for routine in ("gemm", "trmm", "trsm"):
             hold(letter + routine, "image", "portable", 0.8)
 

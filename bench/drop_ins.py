@@ -110,7 +110,7 @@ def compare_gpu_burn(program: Path, seconds: int) -> None:
         mine, watts = with_power(lambda: burn_rate([*ours("gpu_burn"), "--report", report], seconds, program.parent))
         metrics = json.loads(report.read_text())["devices"][0]["checks"][0]["metrics"]
     print(f"  {metrics['products']:.0f} products, {metrics['verified_bytes'] / MIB / metrics['products']:g} MiB verified of each")
-    at_least(f"gpu_burn fp32, rate ({mine:.1f} against {theirs:.1f} TFLOP/s), %", 100 * mine / theirs, 80)
+    at_least(f"gpu_burn fp32, rate ({mine:.1f} against {theirs:.1f} TFLOP/s), %", 100 * mine / theirs, 100)
     at_least(f"gpu_burn fp32, power ({watts:.1f} against {their_watts:.1f} W), %", 100 * watts / their_watts, 97)
 
 

@@ -34,8 +34,8 @@ def main() -> None:
     for check, metric, loop in rows:
         ours = reported(check, metric) / 1e9
         figure = f"{loop} ({ours:.1f} GB/s), % of the bare loop"
-        if check == "pinned":
-            at_least(figure, 100 * ours / limits[loop], 95)
+        if check in ("pinned", "pageable"):
+            at_least(figure, 100 * ours / limits[loop], 95 if check == "pinned" else 90)
         else:
             print(f"{figure:<64} {100 * ours / limits[loop]:10.3f}")
     totals = [sum(check["seconds"] for check in run.device["checks"]) for run in runs]
