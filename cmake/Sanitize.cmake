@@ -8,8 +8,11 @@ add_compile_options(-fsanitize=${GPUVET_SANITIZE} -fno-sanitize-recover=all -fno
 add_link_options(-fsanitize=${GPUVET_SANITIZE})
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 
+# RapidJSON adds to a null pointer to learn that its empty stack must grow.
+add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,gpuvet_serialize>:-fno-sanitize=pointer-overflow>")
+
 # Unoptimised, the host's matrix products and the fault layer's loops over memory take minutes. The rest
 # would take longer to optimise than to run.
 if(GPUVET_SANITIZE STREQUAL "address,undefined")
-  add_compile_options("$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,gpuvet_checks_blas;gpuvet_matrices;fault_layer>:-O1>")
+  add_compile_options("$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,gpuvet_checks_blas;gpuvet_instructions;gpuvet_matrices;fault_layer>:-O1>")
 endif()

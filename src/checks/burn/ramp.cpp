@@ -48,6 +48,7 @@ Check ramp_check() {
                   from_standard, {4, 20, 240}, ramp);
   check.traits.steady_rate = false;
   check.traits.varies_load = true;
+  check.programs = nullptr;
   check.parameters.pop_back();  // `instruction`
   return check;
 }
