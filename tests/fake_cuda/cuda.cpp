@@ -242,7 +242,10 @@ int cuMemcpyPeerAsync(Address target, const Context* to, Address source, const C
                       std::size_t size, Moment* stream) {
   constexpr int unknown_error = 999;
   const auto is = [&](const char* key) { return names_link(key, from->card, to->card); };
-  if (number_of("crash", 0) == 1) std::raise(SIGSEGV);
+  if (number_of("crash", 0) == 1) {
+    std::signal(SIGSEGV, SIG_DFL);  // a sanitizer would report it
+    std::raise(SIGSEGV);
+  }
   if (is("error")) return unknown_error;
   const double rate = 1e9 * (is("far") ? 20 : number_of("rate", 370)) / (is("slow") ? 2 : 1);
   const Clock::duration time = lasting(2.5e-6 + static_cast<double>(size) / rate);

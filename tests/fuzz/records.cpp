@@ -39,7 +39,7 @@ void require_earned_verdict(const Report& report) {
       require(check.status <= Status::pass && check.tally.words == 0, "a pass has no bad check", check.name);
       verified = verified || check.status == Status::pass;
     }
-    require(verified, "a device passes only if a check did");
+    require(verified || report.plan.records_only, "a tested device passes only if a check did");
   }
 }
 
