@@ -12,7 +12,7 @@ namespace {
 
 constexpr Seconds burst_length{2};
 constexpr Seconds least_time_at_clock{2};
-// A steady sweep repeats its rate to within 1%.
+// Less may be noise.
 constexpr double least_loss = 0.03;
 
 Range spanning(const Range& one, const Range& other) {
@@ -145,15 +145,20 @@ bool is_slower(const WorkAtClock& high, const WorkAtClock& low) {
 
 }  // namespace
 
+std::optional<TimedWork> recent_work(const event::Progress& step) {
+  const std::optional<double> rate = metric_of(step.rates, "recent_rate");
+  const double seconds = metric_of(step.rates, "recent_seconds").value_or(0);
+  if (!rate || seconds <= 0) return std::nullopt;
+  return TimedWork{*rate * seconds, Seconds(seconds), *rate};
+}
+
 void fold_tuning(DeviceReport& device, const EventBody& body, Seconds time) {
   Tuning& tuning = device.tuning;
   const DeviceProgress& progress = device.progress;
   std::visit(Overloaded{
                  [&](const event::Progress& step) {
-                   const std::optional<double> rate = metric_of(step.rates, "recent_rate");
-                   const double seconds = metric_of(step.rates, "recent_seconds").value_or(0);
-                   if (rate && seconds > 0 && progress.running)
-                     tuning.unsampled_work[progress.check].add({*rate * seconds, Seconds(seconds), *rate});
+                   const std::optional<TimedWork> work = recent_work(step);
+                   if (work && progress.running) tuning.unsampled_work[progress.check].add(*work);
                  },
                  [&](const event::FaultsFound& found) {
                    tuning.unsampled_errors += found.tally.words;

@@ -5,6 +5,9 @@
 
 namespace gpuvet {
 
+// What a check has done since its last progress event, if anything.
+std::optional<TimedWork> recent_work(const event::Progress& step);
+
 // For the fold. The device's health and progress are as they stood before this event.
 void fold_tuning(DeviceReport& device, const EventBody& body, Seconds time);
 

@@ -55,21 +55,17 @@ std::string describe_state(const Sample& sample) {
 }  // namespace
 
 void CardPanel::follow(const event::Progress& step, const DeviceReport& device, Seconds time) {
-  const std::optional<double> rate = metric_of(step.rates, "recent_rate");
-  const double seconds = metric_of(step.rates, "recent_seconds").value_or(0);
+  const std::optional<TimedWork> work = recent_work(step);
   const auto check = std::ranges::find(device.checks, device.progress.check, &CheckResult::name);
-  if (!rate || seconds <= 0 || check == device.checks.end()) return;
-  if (open_.check != check->name || open_.work.amount == 0) {
-    open_ = {check->name, check->traits.heats ? "FLOP" : "B", time - Seconds(seconds)};
+  if (!work || check == device.checks.end()) return;
+  if (points_.empty() || points_.back().is_full || points_.back().check != check->name) {
+    points_.push_back({check->name, check->traits.heats ? "FLOP" : "B", time - work->time});
   }
-  open_.work.add({*rate * seconds, Seconds(seconds)});
-  // A check that is over sooner still gets its point.
-  if (points_.empty() || points_.back().time != open_.time) points_.push_back(open_);
-  points_.back() = open_;
   if (points_.size() > graph_columns) points_.pop_front();
-  if (time - open_.time < point_length) return;
-  best_rates_[open_.check] = std::max(best_rates_[open_.check], open_.work.rate());
-  open_ = {};
+  Point& point = points_.back();
+  point.work.add(*work);
+  point.is_full = time - point.time >= point_length;
+  if (point.is_full) best_rates_[point.check] = std::max(best_rates_[point.check], point.work.rate());
 }
 
 std::string CardPanel::describe_rates(Seconds now) const {

@@ -26,11 +26,11 @@ class CardPanel {
     const char* unit = "";
     Seconds time{0};
     TimedWork work;
+    bool is_full = false;
   };
 
   [[nodiscard]] std::string describe_rates(Seconds now) const;
 
-  Point open_;  // still collects work
   std::deque<Point> points_;
   std::map<std::string, double> best_rates_;  // by check, since checks differ by design
 };

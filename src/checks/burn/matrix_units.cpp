@@ -11,14 +11,14 @@ using blas::MatrixPath;
 
 class MatrixLoad : public Load {
  public:
-  MatrixLoad(DeviceContext& device_context, NumberFormat numbers, const MatrixPath& path)
+  MatrixLoad(DeviceContext& device_context, NumberFormat numbers, const MatrixPath& path,
+             std::string_view architecture)
       : Load(numbers, path.source.name, true),
         device_context_(device_context),
         tile_columns_(path.tile_columns),
-        kernel_(device_context.device().build(
-                    path.source_for(opencl::architecture_of(device_context.device().handle()), numbers)),
+        kernel_(device_context.device().build(path.source_for(architecture, numbers)),
                 fmt::format("multiply_{}", traits_of(numbers).name).c_str()) {
-    is_confirmed = opencl::is_confirmed(opencl::architecture_of(device_context.device().handle()));
+    is_confirmed = opencl::is_confirmed(architecture);
   }
 
   // Long sums keep the share of time that goes to verifying small.
@@ -125,7 +125,7 @@ std::unique_ptr<Load> matrix_load(CheckContext& context, NumberFormat format) {
     if (!path.is_offered(architecture, format) || (wanted > 0 && &path != &blas::matrix_paths()[wanted - 1]))
       continue;
     try {
-      auto load = std::make_unique<MatrixLoad>(context.device_context(), format, path);
+      auto load = std::make_unique<MatrixLoad>(context.device_context(), format, path, architecture);
       if (unusable) {
         context.device_context().emit(event::Found{make_finding(
             cause::path_unusable, fmt::format("{} gave wrong answers on all units, so {} was used.",

@@ -9,7 +9,7 @@
 namespace gpuvet::burn {
 namespace {
 
-// Shorter than a card takes to change its clock, so that it sees an even load.
+// Short, so that the card should see an even load and keep its clock.
 constexpr Seconds duty_period{0.02};
 
 // Each batch is followed by as much rest as its measured time asks for.
