@@ -18,6 +18,7 @@
   }()
 
 #include "checks/logic/family.hpp"
+#include "memory/sweeper.hpp"
 
 namespace gpuvet {
 namespace {
@@ -38,30 +39,32 @@ std::vector<Check> checks_of(Subject subject, std::initializer_list<std::vector<
 
 namespace memory {
 std::vector<Check> checks() {
-  return checks_of(Subject::memory, {
-                                        ONE(address_bits_check),
-                                        ONE(own_address_check),
-                                        ONE(march_check),
-                                        ONE(solid_inversions_check),
-                                        ONE(backgrounds_check),
-                                        ONE(random_inversions_check),
-                                        ONE(byte_inversions_check),
-                                        ONE(shifting_inversions_check),
-                                        ONE(walking_byte_check),
-                                        SEVERAL(walking_bit_checks),
-                                        ONE(random_blocks_check),
-                                        ONE(host_block_check),
-                                        ONE(block_move_check),
-                                        ONE(modulo_check),
-                                        ONE(scatter_check),
-                                        ONE(hammer_check),
-                                        ONE(toggle_check),
-                                        ONE(copy_check),
-                                        ONE(stress_check),
-                                        ONE(retention_check),
-                                        ONE(fade_check),
-                                        ONE(rates_benchmark),
-                                    });
+  std::vector<Check> all = checks_of(Subject::memory, {ONE(address_bits_check),
+                                                       ONE(own_address_check),
+                                                       ONE(march_check),
+                                                       ONE(solid_inversions_check),
+                                                       ONE(backgrounds_check),
+                                                       ONE(random_inversions_check),
+                                                       ONE(byte_inversions_check),
+                                                       ONE(shifting_inversions_check),
+                                                       ONE(walking_byte_check),
+                                                       SEVERAL(walking_bit_checks),
+                                                       ONE(random_blocks_check),
+                                                       ONE(host_block_check),
+                                                       ONE(block_move_check),
+                                                       ONE(modulo_check),
+                                                       ONE(scatter_check),
+                                                       ONE(hammer_check),
+                                                       ONE(toggle_check),
+                                                       ONE(copy_check),
+                                                       ONE(stress_check),
+                                                       ONE(retention_check),
+                                                       ONE(fade_check),
+                                                       ONE(rates_benchmark)});
+  for (Check& check : all) {
+    if (!check.programs) check.programs = [](const opencl::Device&) { return std::vector{sweep_source()}; };
+  }
+  return all;
 }
 }  // namespace memory
 

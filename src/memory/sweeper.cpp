@@ -52,12 +52,14 @@ std::string with_tally(std::string_view text) {
       fmt::format("{}{}{}", embedded::pattern_cl, embedded::tally_cl, text));
 }
 
+opencl::Source sweep_source() { return {"memory", with_tally(embedded::sweep_cl)}; }
+
 Sweeper::Sweeper(opencl::Device& device, opencl::LaunchTracker& tracker)
     : Sweeper(device, tracker, geometry_for(device)) {}
 
 Sweeper::Sweeper(opencl::Device& device, opencl::LaunchTracker& tracker, Geometry geometry)
     : tracker_(tracker), geometry_(geometry) {
-  const cl::Program program = device.build({"memory", with_tally(embedded::sweep_cl)});
+  const cl::Program program = device.build(sweep_source());
   for (const char* name : kernel_names) {
     const cl::Kernel kernel(program, name);
     const bool walks = is_walk(static_cast<Operation>(entries_.size()));

@@ -45,6 +45,7 @@ struct Batch {
 
 // A program of `text` that has the receipts, the patterns and the tally.
 std::string with_tally(std::string_view text);
+opencl::Source sweep_source();
 
 struct Geometry {
   std::size_t group_size = 256;

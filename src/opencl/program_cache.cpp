@@ -2,15 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "base/seed.hpp"
-
 namespace gpuvet::opencl {
 namespace {
 
 constexpr std::size_t digest_length = 16;
 
 std::string digest(std::string_view bytes) {
-  return fmt::format("{:016x}", derive_seed(bytes.size(), bytes));
+  return fmt::format("{:016x}", std::hash<std::string_view>()(bytes));
 }
 
 // An entry is the digest of the rest, this head, then the binary.

@@ -127,6 +127,7 @@ bool rest(Seconds time, const Emit& emit) {
   std::optional<std::uint32_t> node = sensors::numa_node_of(*job.device, os::system_root());
   if (node && !os::stay_on_node(*node, sensors::cores_of(*node, os::system_root()))) node.reset();
   leave_out_suspensions();
+  os::keep_freed_memory();
   const cl::Device handle = find_again(job.library, *job.device);
   // The sensors open while the context does. Any sooner, and their library could read the environment while
   // SoleDriver changes it.

@@ -1,5 +1,8 @@
 #include "checks/blas/reader.hpp"
 
+#include <algorithm>
+#include <cstring>
+
 namespace gpuvet::matrices {
 
 Reader::Reader(CheckContext& context, const Stored& stored, Faults* guards)
@@ -45,15 +48,19 @@ const Line* Reader::next() {
   if (taken_ == held_) read_chunk();
   line_.index = line_step_ < 0 ? lines_ - 1 - taken_ : taken_;
   ++taken_;
-  const std::size_t parts = blas::parts_of(stored_.type);
-  const bool wide = blas::is_double(stored_.type);
-  const std::uint64_t step = along_step_ * element_words_;  // wraps where the line runs backwards
-  std::uint64_t word = stored_.address(line_.row(0), line_.column(0)) * element_words_ - chunk_start_;
-  for (auto to = line_.parts.begin(); to != line_.parts.end(); word += step) {
-    const std::uint32_t* from = &chunk_[word];
-    for (std::size_t part = 0; part < parts; ++part) {
-      *to++ = wide ? from[2 * part] | std::uint64_t{from[2 * part + 1]} << 32 : from[part];
-    }
+  const std::size_t lowest = along_step_ < 0 ? line_.length - 1 : 0;
+  const std::uint32_t* words =
+      &chunk_[stored_.address(line_.row(lowest), line_.column(lowest)) * element_words_ - chunk_start_];
+  std::vector<std::uint64_t>& parts = line_.parts;
+  if (blas::is_double(stored_.type)) {
+    std::memcpy(parts.data(), words, parts.size() * sizeof parts[0]);
+  } else {
+    std::copy_n(words, parts.size(), parts.begin());
+  }
+  if (along_step_ < 0) {
+    std::ranges::reverse(parts);
+    for (std::size_t index = 0; blas::is_complex(stored_.type) && index < parts.size(); index += 2)
+      std::swap(parts[index], parts[index + 1]);
   }
   return &line_;
 }

@@ -116,7 +116,9 @@ Check hammer_check() {
                      Parameter::count("lines", "how many are hammered at once", {1024, 8192, 8192}, 1,
                                       1 << 20)},
       .run = hammer_rows,
-      .programs = [](const opencl::Device& device) { return std::vector{hammer_source(device)}; }};
+      .programs = [](const opencl::Device& device) {
+        return std::vector{sweep_source(), hammer_source(device)};
+      }};
 }
 
 }  // namespace gpuvet::memory
