@@ -121,9 +121,9 @@ void tune_tilings(opencl::Device& device, const std::vector<std::string>& words)
   for (std::size_t index = 3; index < words.size(); ++index) {
     std::vector<std::size_t> fields;
     for (const std::string& field : split(words[index], ',')) fields.push_back(parse_count(field));
-    fields.resize(9);
+    fields.resize(8);
     const blas::Tiling tiling{fields[0], fields[1], fields[2], fields[3], fields[4],
-                              fields[5], fields[6], fields[7], fields[8], true};
+                              fields[5], fields[6], fields[7], true};
     blas::Routines routines(
         device.queue(), [&](const opencl::Source& source) { return device.build(source); }, &tiling);
     guarded([&] {

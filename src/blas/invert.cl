@@ -1,5 +1,4 @@
 // Inverts the diagonal blocks of a lower triangle, for TRSM.
-#ifndef INT32
 
 // OpenCL lets fp32 division be 2.5 ulp off. One Newton step makes the reciprocal of a power of two exact.
 INLINE Real reciprocal(Real number) {
@@ -73,5 +72,3 @@ __kernel void invert(__global Real* restrict inverses, const __global Real* rest
   }
   SIGN_RECEIPT();
 }
-
-#endif

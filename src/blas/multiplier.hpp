@@ -11,7 +11,7 @@ struct Kernels {
   Tiling tiling;
   cl::Kernel pack;
   cl::Kernel multiply;
-  cl::Kernel invert;                  // none for int32
+  cl::Kernel invert;                  // none until a TRSM needs it
   std::size_t helper_group_size = 1;  // of pack and invert
 };
 

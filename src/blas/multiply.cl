@@ -25,10 +25,10 @@
 
 // NVIDIA's fp64 matrix instruction. Its rows are our columns, and we choose which column each of its rows
 // stands for, so that a work-item's operands are whole vectors and its results are runs of four.
-#define STEP MMA_TERMS
+#define STEP 4
 #define BANKED(line, vector) ((vector) ^ (line) % 4 * 2)  // keeps a warp's four terms in different banks
-#define PARTS_M (WORK_M / 2 * STEP / 4)
-#define PARTS_N (WORK_N * STEP / 4)
+#define PARTS_M (WORK_M / 2)
+#define PARTS_N WORK_N
 #define WARPS_M (TILE_M / (4 * WORK_M))
 
 INLINE uint warp_row(uint item) { return item / 32 % WARPS_M * 4 * WORK_M; }
@@ -89,16 +89,11 @@ INLINE void unpack(Real* numbers, Vector vector) {
 
 INLINE void load_fragment(Fragment* fragment, const __local Slab* slab, uint term, uint item) {
   const uint lane = BANKED(item, item % 32 / 4);
-  UNROLLED(uint four = 0; four < STEP / 4; ++four) {
-    const uint line = term + 4 * four + item % 4;
-    UNROLLED(uint i = 0; i < WORK_M / 4; ++i) {
-      unpack(fragment->left + four * WORK_M / 2 + 2 * i, slab->left[line][warp_row(item) / 2 + 8 * i + lane]);
-    }
-    UNROLLED(uint j = 0; j < WORK_N / 2; ++j) {
-      unpack(fragment->right + four * WORK_N + 2 * j,
-             slab->right[line][warp_column(item) / 2 + 8 * j + lane]);
-    }
-  }
+  const uint line = term + item % 4;
+  UNROLLED(uint i = 0; i < WORK_M / 4; ++i)
+  unpack(fragment->left + 2 * i, slab->left[line][warp_row(item) / 2 + 8 * i + lane]);
+  UNROLLED(uint j = 0; j < WORK_N / 2; ++j)
+  unpack(fragment->right + 2 * j, slab->right[line][warp_column(item) / 2 + 8 * j + lane]);
 }
 
 INLINE void accumulate(Sums* sums, const Fragment* fragment) {
@@ -113,14 +108,6 @@ INLINE void accumulate(Sums* sums, const Fragment* fragment) {
                      : "+d"(sums->at[j + next][i]), "+d"(sums->at[j + next][i + 2])
                      : "d"(right[next]), "d"(left[0]));
       }
-#elif MMA_TERMS == 8
-      asm volatile(
-          "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-          "{%0,%1,%2,%3};"
-          : "+d"(sums->at[j][i]), "+d"(sums->at[j][i + 2]), "+d"(sums->at[j + 1][i]),
-            "+d"(sums->at[j + 1][i + 2])
-          : "d"(right[0]), "d"(right[1]), "d"(right[WORK_N]), "d"(right[WORK_N + 1]), "d"(left[0]),
-            "d"(left[WORK_M / 2]));
 #else
       asm volatile(
           "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
@@ -277,7 +264,7 @@ __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void multiply(
     const ulong4 right_layout, const long4 view, const uint2 size, const uint terms, const Pair alpha,
     const Pair beta, const uint form, __global uint* units, const uint first_unit, const uint first_tile,
     RECEIPT) {
-  __local Slab slabs[SLABS];
+  __local Slab slabs[SLABS] ON_A_LINE;
   const uint item = get_local_id(0);
   const uint2 tile = tile_of(first_tile + (uint)get_group_id(0), size);
   if (units != 0 && item == 0) {  // for tile_log.hpp

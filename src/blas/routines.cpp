@@ -29,28 +29,33 @@ struct Routines::State {
   cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
   cl::Context context = queue.getInfo<CL_QUEUE_CONTEXT>();
   Scratch scratch{context, device};
-  std::map<std::tuple<Type, Path, bool>, Kernels> kernels;
+  std::map<std::tuple<Type, Path, bool, bool>, Kernels> kernels;
+
+  [[nodiscard]] std::size_t most_items(const cl::Kernel& kernel) const {
+    return std::min(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device),
+                    device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
+  }
 
   // Nothing where the compiler needed more registers than the group's size allows.
   [[nodiscard]] std::optional<Kernels> build_kernels(const Tiling& tiling, const Call& call) const {
     const cl::Program program = build(source_for(tiling, call));
-    const auto most_items = [&](const cl::Kernel& kernel) {
-      return kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device);
-    };
     Kernels built{tiling, {program, "pack"}, {program, "multiply"}};
     if (most_items(built.multiply) < tiling.group_size()) return std::nullopt;
-    std::size_t items =
-        std::min({std::size_t{256}, most_items(built.pack), device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()});
-    if (call.type != Type::i) {
-      built.invert = {program, "invert"};
-      items = std::min(items, most_items(built.invert));
-    }
-    built.helper_group_size = std::bit_floor(items);
+    built.helper_group_size = std::bit_floor(std::min<std::size_t>(256, most_items(built.pack)));
     return built;
   }
 
   Kernels& kernels_for(const Call& call) {
-    const std::tuple key{call.type, call.path, call.matrix_units};
+    Kernels& found = multiplying_kernels(call);
+    if (call.routine == Routine::trsm && found.invert() == nullptr) {
+      found.invert = {build(inversion_source(found.tiling, call.type)), "invert"};
+      found.helper_group_size = std::bit_floor(std::min(found.helper_group_size, most_items(found.invert)));
+    }
+    return found;
+  }
+
+  Kernels& multiplying_kernels(const Call& call) {
+    const std::tuple key{call.type, call.path, call.matrix_units, fills_large_tiles(call)};
     if (const auto found = kernels.find(key); found != kernels.end()) return found->second;
     for (const Tiling& tiling :
          forced_tiling ? std::vector{*forced_tiling} : supported_tilings(device, call)) {
@@ -96,8 +101,11 @@ std::string Routines::prepare(const Call& call) {
   return state_->kernels_for(call).tiling.mma > 0 ? "mma.sync" : "portable";
 }
 
-opencl::Source Routines::first_source(const cl::Device& device, const Call& call) {
-  return source_for(supported_tilings(device, call).front(), call);
+std::vector<opencl::Source> Routines::first_sources(const cl::Device& device, const Call& call) {
+  const Tiling tiling = supported_tilings(device, call).front();
+  std::vector sources{source_for(tiling, call)};
+  if (call.routine == Routine::trsm) sources.push_back(inversion_source(tiling, call.type));
+  return sources;
 }
 
 std::uint64_t Routines::scratch_bytes(const Call& call) const { return state_->scratch.bytes_for(call); }

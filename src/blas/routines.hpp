@@ -38,11 +38,11 @@ class Routines {
   // cl::Error and opencl::BuildFailed.
   void enqueue(const Call& call, const Controls& controls = {});
 
-  // Builds what the call's type and path need, and names it: "portable" or "mma.sync".
+  // Builds what the call needs, and names it: "portable" or "mma.sync".
   std::string prepare(const Call& call);
 
-  // The program that prepare() would try first, so that it can be built ahead on another thread.
-  static opencl::Source first_source(const cl::Device& device, const Call& call);
+  // The programs that prepare() would try first, so that they can be built ahead on another thread.
+  static std::vector<opencl::Source> first_sources(const cl::Device& device, const Call& call);
 
   // The most device memory that enqueue() takes for itself for this call, and gives back in
   // release_scratch().

@@ -51,7 +51,7 @@ INLINE void store_four(__global uint* corner, uint row_words, const uint* sums) 
 
 #define PRODUCT_KERNEL(name, format)                                                                     \
   __kernel __attribute__((reqd_work_group_size(256, 1, 1))) FIXED_SUB_GROUP void name(PRODUCT) {         \
-    __local uint4 memory[LOCAL_VECTORS];                                                                 \
+    __local uint4 memory[LOCAL_VECTORS] ON_A_LINE;                                                       \
     multiply_tile(format, results + first_word, left, right, take_tile(tiles, shift, units, first_unit), \
                   tiles.y, slabs, memory);                                                               \
     SIGN_RECEIPT();                                                                                      \

@@ -9,15 +9,30 @@
 #include "opencl/launch_tracker.hpp"
 
 namespace gpuvet::blas {
+namespace {
+
+opencl::Source blas_source(std::string_view text, const Tiling& tiling, Type type, std::string_view options) {
+  const char* number = type == Type::i ? "INT32" : is_double(type) ? "FP64" : "FP32";
+  return {"BLAS", opencl::LaunchTracker::with_receipts(fmt::format("{}{}", embedded::operand_cl, text)),
+          fmt::format("-D{}{}{}", number, options, tiling.has_ptx ? " -DHAS_PTX" : "")};
+}
+
+}  // namespace
+
+bool fills_large_tiles(const Call& call) {
+  constexpr std::uint64_t least_side = 4096;
+  return call.routine == Routine::gemm && call.m * call.n * parts_of(call.type) >= least_side * least_side;
+}
 
 std::vector<Tiling> discrete_tilings(cl_uint capability, const Call& call) {
   const bool wide = is_double(call.type);
   std::vector<Tiling> tilings;
-  if (wide && call.matrix_units && call.path == Path::buffer && capability >= 80) {
-    tilings.push_back({128, 64, 16, 4, 16, capability < 90 ? 8U : 16U});
-  }
-  if (!wide && call.path == Path::buffer && capability >= 80) {
-    tilings.push_back({128, 64, 8, 8, 16, 0, 128, 3});
+  if (capability >= 80 && call.path == Path::buffer && (!wide || call.matrix_units)) {
+    const std::size_t mma = capability < 90 ? 8 : 16;
+    if (capability == 90 && fills_large_tiles(call))
+      tilings.push_back(wide ? Tiling{128, 128, 16, 4, 16, mma, 0, 4}
+                             : Tiling{128, 128, 8, 8, 16, 0, 128, 3});
+    tilings.push_back(wide ? Tiling{128, 64, 16, 4, 8, mma, 0, 4} : Tiling{128, 64, 8, 8, 16, 0, 128, 3});
   }
   tilings.push_back(wide ? Tiling{128, 128, 8, 8, 8}
                          : Tiling{128, 64, 8, 8, 8, 0, capability > 0 ? 168U : 0U});
@@ -36,30 +51,30 @@ std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call) {
   }
   tilings.push_back({32, 32, 8, 4, 8});
   tilings.push_back({8, 8, 4, 4, 4});
+  // NVIDIA's driver states 48 KiB on every card, and lets a kernel declare all that the card has.
+  const std::uint64_t local_limit = capability == 90 ? 227 * kib : device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
   std::erase_if(tilings, [&](const Tiling& tiling) {
     const std::size_t local_bytes = std::max<std::size_t>(tiling.stages, 2) * tiling.depth *
                                     (tiling.tile_m + tiling.tile_n) * part_bytes(call.type);
-    return tiling.group_size() > device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() ||
-           local_bytes > device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+    return tiling.group_size() > device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() || local_bytes > local_limit;
   });
   for (Tiling& tiling : tilings) tiling.has_ptx = capability > 0;
   return tilings;
 }
 
 opencl::Source source_for(const Tiling& tiling, const Call& call) {
-  const char* number = call.type == Type::i ? "INT32" : is_double(call.type) ? "FP64" : "FP32";
   std::string options =
-      fmt::format("-D{} -DIMAGES={:d} -DTILE_M={} -DTILE_N={} -DWORK_M={} -DWORK_N={} -DDEPTH={} -DMMA={}",
-                  number, call.path == Path::image, tiling.tile_m, tiling.tile_n, tiling.work_m,
-                  tiling.work_n, tiling.depth, tiling.mma);
-  options += fmt::format(" -DSTAGES={} -DMMA_TERMS={}", tiling.stages, tiling.mma_terms);
-  if (tiling.has_ptx) options += " -DHAS_PTX";
+      fmt::format(" -DIMAGES={:d} -DTILE_M={} -DTILE_N={} -DWORK_M={} -DWORK_N={} -DDEPTH={} -DMMA={}",
+                  call.path == Path::image, tiling.tile_m, tiling.tile_n, tiling.work_m, tiling.work_n,
+                  tiling.depth, tiling.mma);
+  options += fmt::format(" -DSTAGES={}", tiling.stages);
   if (tiling.registers > 0) options += fmt::format(" -cl-nv-maxrregcount={}", tiling.registers);
-  return {
-      "BLAS",
-      opencl::LaunchTracker::with_receipts(fmt::format("{}{}{}{}", embedded::operand_cl, embedded::pack_cl,
-                                                       embedded::invert_cl, embedded::multiply_cl)),
-      options};
+  return blas_source(fmt::format("{}{}", embedded::pack_cl, embedded::multiply_cl), tiling, call.type,
+                     options);
+}
+
+opencl::Source inversion_source(const Tiling& tiling, Type type) {
+  return blas_source(embedded::invert_cl, tiling, type, " -DIMAGES=0");
 }
 
 }  // namespace gpuvet::blas

@@ -18,18 +18,22 @@ struct Tiling {
   std::size_t mma = 0;
   std::size_t registers = 0;  // a cap for NVIDIA's compiler, or 0
   std::size_t stages = 0;     // slabs in a ring that asynchronous copies fill, or 0 to go through registers
-  std::size_t mma_terms = 4;  // or 8, where `mma` is 16
   bool has_ptx = false;
 
   [[nodiscard]] std::size_t group_size() const { return tile_m / work_m * (tile_n / work_n); }
 };
 
-// Best first. Each fits the limits that the device states.
+// Whether the product keeps a large card busy with tiles of twice the usual size, which are a little faster.
+bool fills_large_tiles(const Call& call);
+
+// Best first. Each fits the device's limits.
 std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call);
 // The first of those, for a card with memory of its own. `capability` is NVIDIA's, or 0.
 std::vector<Tiling> discrete_tilings(cl_uint capability, const Call& call);
 
 // Real and complex types of one precision share a program.
 opencl::Source source_for(const Tiling& tiling, const Call& call);
+// What TRSM needs besides. It takes as long to build as the rest, so the other routines go without.
+opencl::Source inversion_source(const Tiling& tiling, Type type);
 
 }  // namespace gpuvet::blas

@@ -36,7 +36,7 @@ Prebuilder::Prebuilder(const opencl::Device& device, const Plan& plan) {
   const auto work = [this, &device] {
     for (std::size_t index = next_++; index < sources_.size(); index = next_++) {
       try {
-        device.build_ahead(sources_[index]);
+        device.programs().get(sources_[index]);
       } catch (const std::exception&) {
         continue;
       }

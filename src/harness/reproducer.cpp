@@ -75,11 +75,11 @@ std::string Reproducer::program_text(const opencl::Device& device) const {
                              argument.memory() != nullptr ? number_of(memories, argument.memory()) : -1,
                              c_words(argument.words));
         });
-    launch_entries +=
-        fmt::format("  {{{}, {}, {}, {}, {:d}, {}, (const struct argument[]){{\n    {}}}}},\n",
-                    number_of(sources, device.source_of(launch.kernel.getInfo<CL_KERNEL_PROGRAM>())),
-                    c_string(launch.kernel.getInfo<CL_KERNEL_FUNCTION_NAME>().c_str()), launch.groups,
-                    launch.group_size, launch.shifts_tiles, arguments.size(), join(arguments, ",\n    "));
+    launch_entries += fmt::format(
+        "  {{{}, {}, {}, {}, {:d}, {}, (const struct argument[]){{\n    {}}}}},\n",
+        number_of(sources, device.programs().source_of(launch.kernel.getInfo<CL_KERNEL_PROGRAM>())),
+        c_string(launch.kernel.getInfo<CL_KERNEL_FUNCTION_NAME>().c_str()), launch.groups, launch.group_size,
+        launch.shifts_tiles, arguments.size(), join(arguments, ",\n    "));
   }
   const auto memory_entries = transformed(memories, [&](cl_mem memory) {
     const auto input = std::ranges::find(inputs, memory, [](const auto& one) { return one.first(); });

@@ -64,7 +64,7 @@ INLINE uint shift_of(uint block, uint unit, uint team) {
 }
 
 #define BEGIN(block, can_run)                                                                   \
-  __local uint memory[8 * GROUP_SIZE] __attribute__((aligned(128)));                            \
+  __local uint memory[8 * GROUP_SIZE] ON_A_LINE;                                                \
   const uint item = get_group_id(0) * GROUP_SIZE + get_local_id(0);                             \
   const uint unit = compute_unit();                                                             \
   const uint shift = shift_of(block, unit, item / SPAN);                                        \

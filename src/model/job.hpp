@@ -16,7 +16,7 @@ struct Job {
   std::optional<Seconds> reading_interval;  // it reads the records this often, until it is stopped
   std::optional<double> share;              // it runs the plan in this share of the card's time
   std::vector<DeviceInfo> peers;            // it tests the links between those of them that it is told to
-  std::optional<double> builds_from;  // it only fills the program cache, from this share of the way through
+  bool builds = false;                      // it only fills the program cache
 };
 
 }  // namespace gpuvet

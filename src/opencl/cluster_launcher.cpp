@@ -17,7 +17,8 @@ void* ClusterLauncher::function_of(const cl::Kernel& kernel) {
   void*& module = modules_[program()];
   if (module == nullptr) {
     // OpenCL passes a launch's offsets in these registers. CUDA leaves other things there.
-    const std::string ptx = std::regex_replace(device_.binary_of(program), std::regex(R"(%envreg\d+)"), "0");
+    const std::string ptx =
+        std::regex_replace(device_.programs().binary_of(program), std::regex(R"(%envreg\d+)"), "0");
     cuda_.call("cuModuleLoadData", &module, ptx.c_str());
   }
   void* function = nullptr;

@@ -30,15 +30,8 @@ class Device {
   void supervise(Seconds hang_timeout, std::function<void(Activity)> observer);
 
   cl::Program build(const Source& source);
-  // The same for another thread, which the observer does not hear of.
-  void build_ahead(const Source& source) const { programs_->get(source); }
-  [[nodiscard]] bool is_missing_from_cache(const Source& source) const {
-    return programs_->is_missing(source);
-  }
-  [[nodiscard]] Source source_of(const cl::Program& program) const { return programs_->source_of(program); }
-  [[nodiscard]] std::string binary_of(const cl::Program& program) const {
-    return programs_->binary_of(program);
-  }
+  // The observer does not hear of what is built through this.
+  [[nodiscard]] Programs& programs() const { return *programs_; }
 
   // Throws DeviceHung after the hang timeout, and cl::Error where the command failed.
   void wait(const cl::Event& event) const;

@@ -25,6 +25,12 @@ std::optional<std::string> ProgramCache::load(const std::string& key) const {
   return std::string(rest.substr(head.size()));
 }
 
+bool ProgramCache::is_unclaimed(const std::string& key) const {
+  return !folder_.path().empty() && !folder_.read(digest(key));
+}
+
+void ProgramCache::claim(const std::string& key) const { folder_.write(digest(key), ""); }
+
 void ProgramCache::store(const std::string& key, const std::string& binary) const {
   const std::string rest = entry_head(key) + binary;
   if (!binary.empty()) folder_.write(digest(key), digest(rest) + rest);

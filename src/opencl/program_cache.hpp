@@ -17,7 +17,10 @@ class ProgramCache {
   [[nodiscard]] std::optional<std::string> load(const std::string& key) const;
   void store(const std::string& key, const std::string& binary) const;
 
-  [[nodiscard]] bool keeps_anything() const { return !folder_.path().empty(); }
+  // Whether it could be stored, and no process has done so or claimed it.
+  [[nodiscard]] bool is_unclaimed(const std::string& key) const;
+  // Leaves an empty entry, which is a miss, to tell other processes that this one is building it.
+  void claim(const std::string& key) const;
 
  private:
   os::CacheFolder folder_;

@@ -43,9 +43,9 @@ std::string Programs::key_of(const Source& source) const {
   return key;
 }
 
-bool Programs::is_missing(const Source& source) const {
-  return cache_.keeps_anything() && !cache_.load(key_of(source));
-}
+bool Programs::is_unclaimed(const Source& source) const { return cache_.is_unclaimed(key_of(source)); }
+
+void Programs::claim(const Source& source) const { cache_.claim(key_of(source)); }
 
 cl::Program Programs::get(const Source& source) {
   const std::string key = key_of(source);

@@ -36,8 +36,9 @@ class Programs {
 
   // A source that failed once throws the same BuildFailed again without another attempt.
   cl::Program get(const Source& source);
-  // Whether the cache lacks it, and could keep it.
-  [[nodiscard]] bool is_missing(const Source& source) const;
+  // As in ProgramCache.
+  [[nodiscard]] bool is_unclaimed(const Source& source) const;
+  void claim(const Source& source) const;
   // Of a program that get() has given.
   Source source_of(const cl::Program& program);
   // Empty where the driver gives none.

@@ -3,6 +3,10 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// For a local array. NVIDIA's driver keeps the first byte for itself, and asynchronous copies to an array
+// that starts after it cost a product up to a third of its rate.
+#define ON_A_LINE __attribute__((aligned(128)))
+
 #define RECEIPT __global uint *receipts, const uint2 entry, const uint token
 #define SIGN_RECEIPT() sign_receipt(receipts, entry.x, token)
 

@@ -106,7 +106,7 @@ void fields(auto& visit, Job& job) {
   visit("reading_interval", job.reading_interval);
   visit("share", job.share);
   visit("peers", job.peers);
-  visit("builds_from", job.builds_from);
+  visit("builds", job.builds);
 }
 
 void fields(auto& visit, Fault& fault) {

@@ -34,45 +34,37 @@ void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const 
                             const Emit& emit) {
   // Whoever limits the memory may have a job on the card, which needs the rest.
   if (maker_of(device.info()) != Maker::nvidia || !job.plan.memory.is_default()) return;
-  std::vector<opencl::Source> missing = programs_of(job.plan, device);
-  const auto count_missing = [&] {
-    std::erase_if(missing,
-                  [&](const opencl::Source& source) { return !device.is_missing_from_cache(source); });
-    return missing.size();
-  };
-  std::uint64_t count = std::min(cores_for_builds(device), count_missing() / programs_for_each_builder);
+  const std::size_t missing = std::ranges::count_if(
+      programs_of(job.plan, device),
+      [&](const opencl::Source& source) { return device.programs().is_unclaimed(source); });
+  std::uint64_t count = std::min(cores_for_builds(device), missing / programs_for_each_builder);
   if (count >= 2)
     count = std::min(count, card.occupancy().free_bytes.value_or(UINT64_MAX) / bytes_for_each_builder);
   if (count < 2) return;
   emit(event::Working{Activity::build});
   std::list<os::WorkerProcess> builders;
-  // Each starts at a place of its own, between those of the other cards' builders.
-  const double stagger = static_cast<double>(job.device->position % 8) / 8;
   Job part = job;
+  part.builds = true;
   try {
-    while (builders.size() < count) {
-      part.builds_from = (static_cast<double>(builders.size()) + stagger) / static_cast<double>(count);
-      builders.emplace_back(to_json(part));
-    }
+    while (builders.size() < count) builders.emplace_back(to_json(part));
   } catch (const std::system_error&) {
     // Those that started go through all the programs.
   }
-  await_builders(builders, longest_building,
-                 [&] { return count_missing() == 0 || os::SupervisorLink::stop_requested(); });
+  await_builders(builders, longest_building, os::SupervisorLink::stop_requested);
   for (os::WorkerProcess& builder : builders) builder.kill();
   await_builders(builders, Seconds(5), [] { return false; });
   emit(event::Working{Activity::device});
 }
 
-void fill_cache(const Job& job, double from) {
+void fill_cache(const Job& job) {
   const opencl::Device device(find_again(job.library, job.device.value()), opencl::ProgramCache::for_user());
-  std::vector<opencl::Source> sources = programs_of(job.plan, device);
-  std::rotate(sources.begin(),
-              sources.begin() + static_cast<std::ptrdiff_t>(from * static_cast<double>(sources.size())),
-              sources.end());
-  for (const opencl::Source& source : sources) {
+  opencl::Programs& programs = device.programs();
+  for (const opencl::Source& source : programs_of(job.plan, device)) {
+    if (!programs.is_unclaimed(source)) continue;
+    programs.claim(source);
+    if (programs.is_unclaimed(source)) break;  // the cache cannot be written
     try {
-      if (device.is_missing_from_cache(source)) device.build_ahead(source);
+      programs.get(source);
     } catch (const opencl::BuildFailed&) {
       continue;
     }

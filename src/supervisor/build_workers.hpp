@@ -15,6 +15,6 @@ void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const 
                             const Emit& emit);
 
 // The work of one of them.
-[[noreturn]] void fill_cache(const Job& job, double from);
+[[noreturn]] void fill_cache(const Job& job);
 
 }  // namespace gpuvet

@@ -162,7 +162,7 @@ void run_worker() {
   std::string reason;
   try {
     const Job job = job_from_json(link.job());
-    if (job.builds_from) fill_cache(job, *job.builds_from);
+    if (job.builds) fill_cache(job);
     if (!job.peers.empty()) test_links(job, emit);
     if (job.device && job.reading_interval) follow_records(*job.device, *job.reading_interval, emit);
     if (job.device && job.share) test_in_bursts(job, *job.share, emit);

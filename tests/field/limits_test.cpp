@@ -7,7 +7,6 @@
 #include "checks/blas/blas_runner.hpp"
 #include "checks/burn/product.hpp"
 #include "checks/logic/family.hpp"
-#include "memory/sweep.cl.hpp"
 #include "memory/sweeper.hpp"
 #include "support/device.hpp"
 
@@ -42,7 +41,7 @@ TEST(Limits, ARefusalIsLoggedAndIsNoFailureOfTheCard) {
 TEST(Limits, EveryPortableKernelCompilesFor32BitAddresses) {
   if (Child({"clang", "--version"}).wait().exit_code != 0) GTEST_SKIP() << "clang is not installed";
   const opencl::Device device = open_test_device();
-  std::vector<opencl::Source> sources{{"memory", memory::with_tally(embedded::sweep_cl)},
+  std::vector<opencl::Source> sources{memory::sweep_source(),
                                       logic::source(device),
                                       logic::declared_local_source(device, 32 * kib),
                                       api::relay_source(),
@@ -52,6 +51,7 @@ TEST(Limits, EveryPortableKernelCompilesFor32BitAddresses) {
   for (const blas::Type type : {blas::Type::s, blas::Type::d}) {
     for (const blas::Path path : {blas::Path::buffer, blas::Path::image})
       sources.push_back(blas::source_for({64, 64, 4, 4, 16}, {.type = type, .path = path}));
+    sources.push_back(blas::inversion_source({}, type));
   }
   const Scratch scratch;
   for (const opencl::Source& source : sources) {

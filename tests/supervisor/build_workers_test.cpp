@@ -41,6 +41,8 @@ TEST_F(BuildWorkers, FillAnEmptyCacheAndAreNotStartedForAFullOne) {
 TEST_F(BuildWorkers, OneThatCrashesCostsNoCheck) {
   EXPECT_EQ(run(";crash:call=clBuildProgram,once=" + folder / "once").codes(), Words{});
   EXPECT_TRUE(std::filesystem::exists(folder / "once"));
+  for (const auto& entry : std::filesystem::directory_iterator(folder / "cache"))
+    EXPECT_GT(entry.file_size(), 0) << "what it had claimed is built all the same";
 }
 
 }  // namespace

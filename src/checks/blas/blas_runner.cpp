@@ -79,6 +79,7 @@ cl::Event BlasRunner::stamp() {
 Seconds BlasRunner::run(const blas::Call& call) {
   launch_operations_ = sizer_.launch_work();
   latest_call_ = call;
+  context_.device_context().routines().prepare(call);  // so that no build is timed
   context_.device_context().tiles().clear();
   return run_shifted(call, 0);
 }

@@ -107,7 +107,9 @@ Check routine_check(const blas::Call& base) {
           .cases = [] { return transformed(all_cases(), &Case::name); },
           .programs =
               [base](const opencl::Device& device) {
-                return std::vector{fill_source(), blas::Routines::first_source(device.handle(), base)};
+                std::vector<opencl::Source> sources = blas::Routines::first_sources(device.handle(), base);
+                sources.insert(sources.begin(), fill_source());
+                return sources;
               }};
 }
 
