@@ -19,7 +19,9 @@ void run_pageable(CheckContext& context) {
   const auto read = [&](const cl::Buffer& buffer) {
     return time_of([&] { queue.enqueueReadBuffer(buffer, CL_TRUE, 0, size, host.data()); });
   };
-  rate_round_trips(context, size, through(context, host.data(), write, read, Payload::Reader::driver));
+  TransferMethod method = through(context, host.data(), write, read, Payload::Reader::driver);
+  method.sends_twice = true;  // with NVIDIA's driver, the first write after a read is a third slower
+  rate_round_trips(context, size, method);
 }
 
 }  // namespace

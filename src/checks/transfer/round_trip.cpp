@@ -26,12 +26,17 @@ void round_trips(CheckContext& context, std::uint64_t size_bytes, const Transfer
                  const std::function<void(Seconds to_device, Seconds from_device)>& record) {
   TransferVerifier verifier(context);
   const cl::Buffer buffer = context.device().allocate(size_bytes);
+  const auto send = [&](const Payload& payload, const Payload& inverse) {
+    verifier.make(buffer, inverse);
+    const Seconds time = method.send(buffer, payload);
+    verifier.verify_sent(buffer, payload);
+    return time;
+  };
   context.rounds("rounds", [&](std::uint64_t round) {
     const Payload outward(context.seed(round), size_bytes);
     const Payload homeward = ~outward;
-    verifier.make(buffer, homeward);
-    const Seconds to_device = method.send(buffer, outward);
-    verifier.verify_sent(buffer, outward);
+    if (method.sends_twice) send(homeward, outward);
+    const Seconds to_device = send(outward, homeward);
 
     verifier.make(buffer, homeward);
     memory::Mismatches found;

@@ -11,6 +11,7 @@ struct TransferMethod {
   std::function<Seconds(const cl::Buffer&, const Payload&)> send;
   // Leaves in its last argument what the host found wrong.
   std::function<Seconds(const cl::Buffer&, const Payload&, memory::Mismatches&)> receive;
+  bool sends_twice = false;  // and only the second time counts
 };
 
 using Move = std::function<Seconds(const cl::Buffer&)>;

@@ -20,9 +20,10 @@ Metrics errors_of(const CheckResult& check) {
 TEST(Transfer, AGoodDevicePassesWithEveryByteVerified) {
   const Outcome outcome = run_checks(two_small_rounds);
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out;
-  for (const char* name : {"transfer.pinned", "transfer.pageable", "transfer.mapped", "transfer.duplex"}) {
+  for (const std::string name :
+       {"transfer.pinned", "transfer.pageable", "transfer.mapped", "transfer.duplex"}) {
     const Metrics& metrics = outcome.check(name).metrics;
-    EXPECT_EQ(metrics.at("verified_bytes"), 8 * mib) << name;
+    EXPECT_EQ(metrics.at("verified_bytes"), (name == "transfer.pageable" ? 12 : 8) * mib) << name;
     for (const char* rate :
          {"bytes_per_second", "to_device_bytes_per_second", "from_device_bytes_per_second"}) {
       EXPECT_GT(metrics.at(rate), 0) << name;
@@ -71,7 +72,8 @@ class SpoiledTransfer : public testing::TestWithParam<Direction> {
         EXPECT_EQ(check.status, Status::pass);
         continue;
       }
-      EXPECT_EQ(errors_of(check), (Metrics{{"errors_" + direction.name, 2 * words}}));
+      const int transfers = check.name == "transfer.pageable" && direction.name == "to_device" ? 4 : 2;
+      EXPECT_EQ(errors_of(check), (Metrics{{"errors_" + direction.name, transfers * words}}));
       EXPECT_EQ(check.tally.lowest_offset, offset);
       EXPECT_THAT(check.faults.at(0).detail, HasSubstr(direction.wording));
     }
@@ -101,8 +103,8 @@ TEST(Transfer, OneBadSmallTransferIsFoundInEitherDirection) {
 TEST(Transfer, BadDeviceMemoryIsNotBlamedOnTheLink) {
   // Each word is wrong in one of the two directions, which carry complements.
   const Outcome outcome = run_checks(
-      "--only transfer.pageable --set transfer.*.mib=2 --set transfer.*.rounds=1", "lane:mask=1,word=0");
-  EXPECT_EQ(errors_of(outcome.check("transfer.pageable")), (Metrics{{"errors_on_device", 2 * mib / 4}}));
+      "--only transfer.pinned --set transfer.*.mib=2 --set transfer.*.rounds=1", "lane:mask=1,word=0");
+  EXPECT_EQ(errors_of(outcome.check("transfer.pinned")), (Metrics{{"errors_on_device", 2 * mib / 4}}));
 }
 
 TEST(Transfer, AKernelThatIsBlindOrIdleCannotPass) {
