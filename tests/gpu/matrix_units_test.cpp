@@ -96,6 +96,15 @@ TEST_F(OnMatrixUnits, TheBlasMultipliesFp64Exactly) {
   expect_right_and_a_wrong_bit_found(context, *load, {256, 512, 512});
 }
 
+TEST_F(OnMatrixUnits, TheShortProductsOfTheRampAndThePulseReachEveryUnit) {
+  if (opencl::nvidia_capability(device().handle()) == 0) GTEST_SKIP() << "the GPU does not number its units";
+  for (const char* name : {"burn.ramp", "burn.pulse"}) {
+    CheckContext& context = context_for(name, {{"time", Seconds(1)}});
+    check_named(name).run(context);
+    EXPECT_EQ(context.outcome().metrics.at("compute_units_ran"), device().info().compute_units) << name;
+  }
+}
+
 // Later cards keep Ampere's instruction, so they can show that its kernel is right.
 TEST_F(OnMatrixUnits, AmperesFp64KernelMultipliesExactly) {
   if (opencl::nvidia_capability(device().handle()) < 80)

@@ -30,8 +30,7 @@ void ramp(CheckContext& context) {
   Totals totals;
   const Seconds time = context.time("time");
   const std::unique_ptr<Load> load = vector_load(context.device_context(), NumberFormat::fp32);
-  Burner burner(context, *load,
-                {.time = time, .seed = context.seed(), .spread = false, .product_time = Seconds(5e-4)},
+  Burner burner(context, *load, {.time = time, .seed = context.seed(), .product_time = Seconds(5e-4)},
                 totals);
   const std::vector<double> loads = ramp_loads(context.seed());
   context.each(loads.size(), [&](std::uint64_t step) {

@@ -8,6 +8,8 @@
 namespace gpuvet::burn {
 namespace {
 
+constexpr Seconds most_overhead{2e-3};
+
 // A reference would cost the host too much here, so the two products are held to each other.
 Seconds time_product(CheckContext& context, Load& load, const ProductSize& size) {
   VerifiedProduct product(context, load, size);
@@ -38,12 +40,18 @@ std::uint64_t workspace_bytes(const Load& load, const ProductSize& size) {
 
 Fit climb_sizes(const std::vector<ProductSize>& sizes, Seconds aim,
                 const std::function<Seconds(const ProductSize&)>& time_size) {
+  // What a launch and the wait for it take, which is at most the shortest time seen.
+  Seconds overhead = most_overhead;
   for (std::size_t index = 0;;) {
-    const Fit fit{sizes[index], time_size(sizes[index])};
+    Fit fit{sizes[index], time_size(sizes[index])};
+    // One delay on the host must not end the climb.
+    if (fit.product_time > aim / 4 && fit.product_time < 2 * most_overhead)
+      fit.product_time = std::min(fit.product_time, time_size(fit.size));
+    overhead = std::min(overhead, fit.product_time);
     const double operations = fit.size.operations() * std::min(256.0, aim / fit.product_time);
     const std::size_t timed = index;
-    // A small product's time is mostly the launch's, which says nothing of the next, so that is tried anyway.
-    if (index + 1 < sizes.size() && fit.product_time < aim / 4) ++index;
+    // A small product's time is mostly overhead, which says nothing of the next, so that is tried anyway.
+    if (index + 1 < sizes.size() && fit.product_time - overhead < aim / 4) ++index;
     while (index + 1 < sizes.size() && sizes[index + 1].operations() <= operations) ++index;
     if (index == timed) return fit;
   }

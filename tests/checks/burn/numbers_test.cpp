@@ -161,6 +161,20 @@ TEST(BurnSizing, ALaunchsOverheadDoesNotHoldAFastCardToTinyProducts) {
   }
 }
 
+TEST(BurnSizing, NorDoesAnOverheadAboveTheAimOrOneDelay) {
+  std::vector<ProductSize> sizes;
+  for (std::uint32_t side = 64; side <= 4096; side *= 2) sizes.push_back({side, side, side});
+  for (const double overhead : {150e-6, 800e-6}) {
+    int timed = 0;
+    const Fit fit = climb_sizes(sizes, Seconds(5e-4), [&](const ProductSize& size) {
+      return Seconds(overhead + size.operations() / 50e12 + (++timed == 3 ? 1e-3 : 0));
+    });
+    EXPECT_EQ(fit.size.rows, 2048) << overhead;
+  }
+  const auto slowly = [](const ProductSize& size) { return Seconds(size.operations() / 1e8); };
+  EXPECT_EQ(climb_sizes(sizes, Seconds(5e-4), slowly).size.rows, 64);
+}
+
 TEST(BurnRamp, ClimbsToFullLoadAndThenJumpsBetweenLightAndHeavy) {
   const std::vector<double> loads = ramp_loads(7);
   EXPECT_EQ(loads.front(), 5);
