@@ -97,10 +97,10 @@ void tune(DeviceContext& device_context) {
   const memory::Spans& spans = device_context.region().spans();
   const Pattern p = Pattern::random(1);
   fmt::print("# group rounds: write verify rewrite; rewrite in slices of 512 MiB\n");
-  for (const std::size_t group_size : {128, 256, 512}) {
+  for (const std::size_t group_size : {64, 128, 256, 512}) {
     for (const cl_uint rounds : {1, 2, 4, 8}) {
       memory::Sweeper sweeper(device_context.device(), device_context.tracker(),
-                              {group_size, rounds, rounds, rounds});
+                              {group_size, rounds, rounds, rounds, group_size});
       Pattern held = p;
       const auto rate = [&](Operation operation, std::uint64_t slice_bytes = memory::longest_slice_bytes) {
         const Seconds time = median_time(3, [&] {

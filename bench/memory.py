@@ -63,9 +63,8 @@ def main() -> None:
         parser.add_argument(f"--{peer}", metavar="PROGRAM")
     options = parser.parse_args()
     rates = figures_of(BIN / "bench_memory")
-    bare = max(rates["bare_read"], rates["bare_write"])
     for sweep, limit, target in (("write", rates["bare_write"], 95), ("verify", rates["bare_read"], 95),
-                                 ("rewrite", bare, 82), ("ordered_rewrite", bare, 82)):
+                                 ("rewrite", rates["bare_rewrite"], 98), ("ordered_rewrite", rates["bare_rewrite"], 98)):
         slower = min(rates[f"{sweep}_constant"], rates[f"{sweep}_random"])
         at_least(f"{sweep} sweep, % of the bare kernel", 100 * slower / limit, target)
     whole_runs()

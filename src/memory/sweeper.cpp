@@ -62,8 +62,10 @@ Sweeper::Sweeper(opencl::Device& device, opencl::LaunchTracker& tracker, Geometr
   const cl::Program program = device.build(sweep_source());
   for (const char* name : kernel_names) {
     const cl::Kernel kernel(program, name);
-    const bool walks = is_walk(static_cast<Operation>(entries_.size()));
-    const std::size_t group_size = device.group_size(kernel, walks ? 64 : geometry.group_size);
+    const auto operation = static_cast<Operation>(entries_.size());
+    const bool walks = is_walk(operation);
+    std::size_t group_size = device.group_size(kernel, walks ? 64 : geometry.group_size);
+    if (operation == Operation::invert) group_size = std::min(group_size, geometry.most_inverting_items);
     if (walks && group_size < 4) throw Unsupported("the memory kernels need work-groups of 4 or more");
     entries_.push_back({kernel, group_size, opencl::LaunchSizer(4 * mib, device.pacer().launch_time())});
   }

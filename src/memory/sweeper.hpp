@@ -52,6 +52,7 @@ struct Geometry {
   cl_uint write_rounds = 1;
   cl_uint verify_rounds = 4;
   cl_uint invert_rounds = 1;
+  std::size_t most_inverting_items = 64;  // in a group; with more, a rewrite is 3% slower on Hopper
 };
 
 class Sweeper {
