@@ -20,7 +20,9 @@ void run_pageable(CheckContext& context) {
     return time_of([&] { queue.enqueueReadBuffer(buffer, CL_TRUE, 0, size, host.data()); });
   };
   TransferMethod method = through(context, host.data(), write, read, Payload::Reader::driver);
-  method.sends_twice = true;  // with NVIDIA's driver, the first write after a read is a third slower
+  // After a change of direction, the host's caches take this many transfers to settle.
+  method.sends = 3;
+  method.receives = 2;
   rate_round_trips(context, size, method);
 }
 
@@ -28,7 +30,7 @@ void run_pageable(CheckContext& context) {
 
 Check pageable_check() {
   return transfer_check("transfer.pageable", "writes from ordinary host memory and reads into it",
-                        {0.05, 1, 10}, 16, {3, 80, 800}, run_pageable);
+                        {0.1, 2, 20}, 16, {3, 80, 800}, run_pageable);
 }
 
 }  // namespace gpuvet::transfer

@@ -21,27 +21,27 @@ TransferMethod through(CheckContext& context, void* host, Move write, Move read,
               }};
 }
 
-// What comes back is the complement of what went, so each destination starts with every bit wrong.
+// Each transfer carries the complement of the one before, so each destination starts with every bit wrong.
 void round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method,
                  const std::function<void(Seconds to_device, Seconds from_device)>& record) {
   TransferVerifier verifier(context);
   const cl::Buffer buffer = context.device().allocate(size_bytes);
-  const auto send = [&](const Payload& payload, const Payload& inverse) {
-    verifier.make(buffer, inverse);
-    const Seconds time = method.send(buffer, payload);
-    verifier.verify_sent(buffer, payload);
-    return time;
-  };
   context.rounds("rounds", [&](std::uint64_t round) {
-    const Payload outward(context.seed(round), size_bytes);
-    const Payload homeward = ~outward;
-    if (method.sends_twice) send(homeward, outward);
-    const Seconds to_device = send(outward, homeward);
-
-    verifier.make(buffer, homeward);
-    memory::Mismatches found;
-    const Seconds from_device = method.receive(buffer, homeward, found);
-    verifier.verify_received(buffer, homeward, std::move(found));
+    Payload payload(context.seed(round), size_bytes);
+    Payload inverse = ~payload;
+    Seconds to_device{0};
+    for (int sent = 0; sent < method.sends; ++sent, std::swap(payload, inverse)) {
+      verifier.make(buffer, inverse);
+      to_device = method.send(buffer, payload);
+      verifier.verify_sent(buffer, payload);
+    }
+    Seconds from_device{0};
+    for (int received = 0; received < method.receives; ++received, std::swap(payload, inverse)) {
+      verifier.make(buffer, payload);
+      memory::Mismatches found;
+      from_device = method.receive(buffer, payload, found);
+      verifier.verify_received(buffer, payload, std::move(found));
+    }
     record(to_device, from_device);
   });
 }

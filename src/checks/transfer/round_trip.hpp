@@ -11,7 +11,9 @@ struct TransferMethod {
   std::function<Seconds(const cl::Buffer&, const Payload&)> send;
   // Leaves in its last argument what the host found wrong.
   std::function<Seconds(const cl::Buffer&, const Payload&, memory::Mismatches&)> receive;
-  bool sends_twice = false;  // and only the second time counts
+  // In each round. Only the last time of each counts.
+  int sends = 1;
+  int receives = 1;
 };
 
 using Move = std::function<Seconds(const cl::Buffer&)>;
