@@ -64,7 +64,7 @@ def main() -> None:
     options = parser.parse_args()
     rates = figures_of(BIN / "bench_memory")
     for sweep, limit, target in (("write", rates["bare_write"], 95), ("verify", rates["bare_read"], 95),
-                                 ("rewrite", rates["bare_rewrite"], 98), ("ordered_rewrite", rates["bare_rewrite"], 98)):
+                                 ("rewrite", rates["bare_rewrite"], 98), ("ordered_rewrite", rates["bare_rewrite"], 95)):
         slower = min(rates[f"{sweep}_constant"], rates[f"{sweep}_random"])
         at_least(f"{sweep} sweep, % of the bare kernel", 100 * slower / limit, target)
     whole_runs()

@@ -20,8 +20,9 @@ void run_pageable(CheckContext& context) {
     return time_of([&] { queue.enqueueReadBuffer(buffer, CL_TRUE, 0, size, host.data()); });
   };
   TransferMethod method = through(context, host.data(), write, read, Payload::Reader::driver);
-  // After a change of direction, the host's caches take this many transfers to settle.
-  method.sends = 3;
+  // The driver copies the data once more on the host, so the rate rises by half while the caches fill.
+  method.resend = write;
+  method.sends = 4;
   method.receives = 2;
   rate_round_trips(context, size, method);
 }

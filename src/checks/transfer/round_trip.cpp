@@ -21,7 +21,8 @@ TransferMethod through(CheckContext& context, void* host, Move write, Move read,
               }};
 }
 
-// Each transfer carries the complement of the one before, so each destination starts with every bit wrong.
+// What comes back is the complement of what the host last held, so each destination starts with every bit
+// wrong.
 void round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method,
                  const std::function<void(Seconds to_device, Seconds from_device)>& record) {
   TransferVerifier verifier(context);
@@ -30,13 +31,14 @@ void round_trips(CheckContext& context, std::uint64_t size_bytes, const Transfer
     Payload payload(context.seed(round), size_bytes);
     Payload inverse = ~payload;
     Seconds to_device{0};
-    for (int sent = 0; sent < method.sends; ++sent, std::swap(payload, inverse)) {
+    for (int sent = 0; sent < method.sends; ++sent) {
       verifier.make(buffer, inverse);
-      to_device = method.send(buffer, payload);
+      to_device = sent == 0 ? method.send(buffer, payload) : method.resend(buffer);
       verifier.verify_sent(buffer, payload);
     }
     Seconds from_device{0};
-    for (int received = 0; received < method.receives; ++received, std::swap(payload, inverse)) {
+    for (int received = 0; received < method.receives; ++received) {
+      std::swap(payload, inverse);
       verifier.make(buffer, payload);
       memory::Mismatches found;
       from_device = method.receive(buffer, payload, found);

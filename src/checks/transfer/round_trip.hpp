@@ -6,17 +6,19 @@
 
 namespace gpuvet::transfer {
 
-// Both start on an idle queue, and return when the data has arrived, with the time that counts.
+using Move = std::function<Seconds(const cl::Buffer&)>;
+
+// All start on an idle queue, and return when the data has arrived, with the time that counts.
 struct TransferMethod {
   std::function<Seconds(const cl::Buffer&, const Payload&)> send;
   // Leaves in its last argument what the host found wrong.
   std::function<Seconds(const cl::Buffer&, const Payload&, memory::Mismatches&)> receive;
-  // In each round. Only the last time of each counts.
+  // Sends the same data again, without the host's touching it.
+  Move resend;
+  // In each round. Only the last time in each direction counts.
   int sends = 1;
   int receives = 1;
 };
-
-using Move = std::function<Seconds(const cl::Buffer&)>;
 
 // A method that fills `host` before each `write` from it, and compares it after each `read` into it.
 TransferMethod through(CheckContext& context, void* host, Move write, Move read,

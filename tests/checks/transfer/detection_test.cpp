@@ -23,7 +23,7 @@ TEST(Transfer, AGoodDevicePassesWithEveryByteVerified) {
   for (const std::string name :
        {"transfer.pinned", "transfer.pageable", "transfer.mapped", "transfer.duplex"}) {
     const Metrics& metrics = outcome.check(name).metrics;
-    EXPECT_EQ(metrics.at("verified_bytes"), (name == "transfer.pageable" ? 20 : 8) * mib) << name;
+    EXPECT_EQ(metrics.at("verified_bytes"), (name == "transfer.pageable" ? 24 : 8) * mib) << name;
     for (const char* rate :
          {"bytes_per_second", "to_device_bytes_per_second", "from_device_bytes_per_second"}) {
       EXPECT_GT(metrics.at(rate), 0) << name;
@@ -74,7 +74,7 @@ class SpoiledTransfer : public testing::TestWithParam<Direction> {
       }
       // A second read that drops the same part as the first leaves there what it should have brought.
       const int reads = damage.starts_with("drop") ? 2 : 4;
-      const int transfers = check.name != "transfer.pageable" ? 2 : direction.name == "to_device" ? 6 : reads;
+      const int transfers = check.name != "transfer.pageable" ? 2 : direction.name == "to_device" ? 8 : reads;
       EXPECT_EQ(errors_of(check), (Metrics{{"errors_" + direction.name, transfers * words}}));
       EXPECT_EQ(check.tally.lowest_offset, offset);
       EXPECT_THAT(check.faults.at(0).detail, HasSubstr(direction.wording));
