@@ -47,6 +47,9 @@ std::string read_at(const Descriptor& file, std::uint64_t offset, std::uint64_t 
 bool write_all(int descriptor, std::string_view text);
 std::optional<std::string> read_all(const Descriptor& file, std::size_t limit_bytes);
 
+// Empty on an error, whose cause is in errno. Without `may_wait`, a FIFO does not block.
+Descriptor open_to_read(const std::filesystem::path& path, bool may_wait);
+
 // The text of a file of at most 1 MiB without the blanks round it, as for sysfs.
 std::optional<std::string> read_small_file(const std::filesystem::path& path);
 

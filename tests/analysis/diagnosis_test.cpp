@@ -204,6 +204,15 @@ TEST(Diagnosis, ABurnThatIsRightUntilItIsHotSaysTheTemperature) {
   EXPECT_THAT(card.told(), says("errors-when-hot", "only at 88 C or more", "up to 78 C", "50 wrong words"));
 }
 
+TEST(Diagnosis, HeatIsNotBlamedWhereTheLoadChangedToo) {
+  for (const char* name : {"burn.ramp", "burn.pulse"}) {
+    BuiltRun card;
+    card.failed(name, 50);
+    card.temperatures({35, 45, 55, 62, 70, 78, 84, 88, 89, 90, 90});
+    EXPECT_THAT(card.told(), says("wrong-data")) << name;
+  }
+}
+
 TEST(Diagnosis, HeatIsNotBlamedWithoutCleanCoolWork) {
   const std::vector<std::vector<double>> histories{
       {},                                             // no sensor

@@ -36,6 +36,7 @@ Check pulse_check() {
       timed_check("burn.pulse", "swings between idle and full load every 20 ms to 2 s, all devices in step",
                   thorough_only, {2, 28, 168}, pulse);
   check.traits.steady_rate = false;
+  check.traits.varies_load = true;
   return check;
 }
 

@@ -9,9 +9,6 @@
 #include <array>
 #include <random>
 
-#include "base/quantity.hpp"
-#include "base/text.hpp"
-
 namespace gpuvet::os {
 
 Descriptor::~Descriptor() {
@@ -63,17 +60,8 @@ std::optional<std::string> read_all(const Descriptor& file, std::size_t limit_by
   return std::nullopt;
 }
 
-std::optional<std::string> read_small_file(const std::filesystem::path& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  const std::optional<std::string> text = file ? read_all(file, mib) : std::nullopt;
-  return text ? std::optional(std::string(trim(*text))) : std::nullopt;
-}
-
-std::string read_file(const std::string& path, std::size_t limit_bytes) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::optional<std::string> text = file ? read_all(file, limit_bytes) : std::nullopt;
-  if (!text) throw std::system_error(errno, std::generic_category());
-  return std::move(*text);
+Descriptor open_to_read(const std::filesystem::path& path, bool may_wait) {
+  return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC | (may_wait ? 0 : O_NONBLOCK)));
 }
 
 bool is_denied(const std::filesystem::path& path) {

@@ -6,7 +6,6 @@
 #include <random>
 
 #include "base/quantity.hpp"
-#include "base/text.hpp"
 #include "os/windows/win32.hpp"
 
 namespace gpuvet::os {
@@ -77,17 +76,8 @@ std::optional<std::string> read_all(const Descriptor& file, std::size_t limit_by
   return std::nullopt;
 }
 
-std::optional<std::string> read_small_file(const std::filesystem::path& path) {
-  const Descriptor file = open_file(path, GENERIC_READ);
-  const std::optional<std::string> text = file ? read_all(file, mib) : std::nullopt;
-  return text ? std::optional(std::string(trim(*text))) : std::nullopt;
-}
-
-std::string read_file(const std::string& path, std::size_t limit_bytes) {
-  const Descriptor file = open_file(widened(path), GENERIC_READ);
-  std::optional<std::string> text = file ? read_all(file, limit_bytes) : std::nullopt;
-  if (!text) throw std::system_error(errno, std::generic_category());
-  return std::move(*text);
+Descriptor open_to_read(const std::filesystem::path& path, bool /*may_wait*/) {
+  return open_file(path, GENERIC_READ);
 }
 
 bool is_denied(const std::filesystem::path& path) {

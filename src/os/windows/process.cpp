@@ -91,9 +91,8 @@ void Process::kill() {
   ::TerminateProcess(handle_of(handle_), killed);
 }
 
-bool Process::is_suspended() const {
-  return false;
-}  // NOLINT(readability-convert-member-functions-to-static)
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+bool Process::is_suspended() const { return false; }
 
 // Only Slurm's commands are run in this way.
 CapturedProcess::CapturedProcess(const std::vector<std::string>& command,

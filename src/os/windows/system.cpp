@@ -98,7 +98,6 @@ std::optional<Seconds> parse_utc(const std::string& text) {
          ahead;
 }
 
-// Never from the working folder, where anyone may have left a file of that name.
 // The thread that reads sensors can outlive a run, so its code must outlive FreeLibrary.
 [[gnu::constructor]] static void stay_loaded() {
   HMODULE own = nullptr;
@@ -106,6 +105,7 @@ std::optional<Seconds> parse_utc(const std::string& text) {
                        reinterpret_cast<const wchar_t*>(&stay_loaded), &own);
 }
 
+// Never from the working folder, where anyone may have left a file of that name.
 SharedLibrary::SharedLibrary(const std::string& name)
     : handle_(::LoadLibraryExW(widened(name).c_str(), nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32)) {
   if (handle_ == nullptr) error_ = fmt::format("{} did not load (error {})", name, ::GetLastError());
