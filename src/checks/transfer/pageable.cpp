@@ -20,7 +20,7 @@ void run_pageable(CheckContext& context) {
     return time_of([&] { queue.enqueueReadBuffer(buffer, CL_TRUE, 0, size, host.data()); });
   };
   TransferMethod method = through(context, host.data(), write, read, Payload::Reader::driver);
-  // The driver copies the data once more on the host, so the rate rises by half while the caches fill.
+  // The driver copies the data once more on the host, so the first transfers of new data are slower.
   method.resend = write;
   method.sends = 4;
   method.receives = 2;
