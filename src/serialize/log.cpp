@@ -108,7 +108,8 @@ void LogReader::read_line(std::string_view line) {
   try {
     // The parser would stop at a zero, and miss what is torn after it.
     if (line.find('\0') != std::string_view::npos) throw FormatError("it holds zero bytes");
-    if (!line.starts_with(R"({"schema")")) return read_event(event_from_json(line));
+    // No event has this key, and inside a text its quotes would be escaped.
+    if (line.find(R"("schema":)") == std::string_view::npos) return read_event(event_from_json(line));
     Report report = parse_saved_report(line, traits_of_);
     // A second report is another run's, whose events were lost.
     if (run_ && run_->ended) close_run();

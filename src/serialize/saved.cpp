@@ -103,6 +103,10 @@ bool read_log_in_pieces(const std::string& path, LogReader& reader) {
   return true;
 }
 
+struct IsLog : FormatError {
+  using FormatError::FormatError;
+};
+
 struct SavedSchema {
   std::uint32_t number = report_schema;
 };
@@ -132,7 +136,7 @@ Report parse_saved_report(std::string_view text, TraitsOf traits_of) {
   if (trim(text).empty()) throw FormatError("it is empty");
   const JsonDocument document(text);
   if (document.has("event")) {
-    throw FormatError("it is an event log; `gpuvet report LOG --format json` makes a report of it");
+    throw IsLog("it is an event log; `gpuvet report LOG --format json` makes a report of it");
   }
   if (document.has("fleet_schema")) throw IsSummary("it is the overview of a fleet, not the report of a run");
   if (document.has("history_schema")) throw IsSummary("it is a history, not the report of a run");
@@ -158,12 +162,18 @@ Report read_saved_run(const std::string& path, std::optional<std::uint64_t> run,
   LogReader reader(traits_of, run, each_run);
   if (read_log_in_pieces(path, reader)) return reader.finish();
   const std::string text = read_saved_text(path);
-  if (begins_like_log(text)) {
+  const auto as_log = [&] {
     reader.read(text);
     return reader.finish();
+  };
+  if (begins_like_log(text)) return as_log();
+  try {
+    Report report = parse_saved_report(text, traits_of);
+    if (run.value_or(1) != 1) throw FormatError("it is a report of one run, and no log");
+    return report;
+  } catch (const IsLog&) {
+    return as_log();  // a tool such as `jq -cS` has put its keys in another order
   }
-  if (run.value_or(1) != 1) throw FormatError("it is a report of one run, and no log");
-  return parse_saved_report(text, traits_of);
 }
 
 bool looks_like_saved_run(const std::string& path) {

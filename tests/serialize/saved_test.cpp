@@ -59,6 +59,18 @@ TEST(SavedFile, MarksLineEndsAndUtf16ChangeNothing) {
   }
 }
 
+TEST(SavedFile, ALogWithSortedKeysReadsTheSame) {
+  const std::string path = GPUVET_SOURCE_DIR "/tests/fuzz/run.log";
+  std::string sorted;
+  for (const std::string& line : split(trim(read_saved_text(path)), '\n'))
+    sorted += nlohmann::json::parse(line).dump() + "\n";
+  ASSERT_FALSE(begins_like_log(sorted));
+  const Scratch folder;
+  folder.write("sorted", sorted);
+  EXPECT_TRUE(to_json(read_saved_run(folder / "sorted", 1, traits_of)) ==
+              to_json(read_saved_run(path, 1, traits_of)));
+}
+
 TEST(SavedFile, Utf16KeepsEveryCharacterAndSurvivesATear) {
   EXPECT_EQ(read_back(utf16_bytes(u"\ufeffa\u00e9\u20ac\U0001f525", false)), "a\u00e9\u20ac\U0001f525");
   EXPECT_EQ(read_back(utf16_bytes(u"\ufeffa\U0001f525", true).substr(0, 7)), "a\ufffd");
