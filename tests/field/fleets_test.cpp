@@ -186,9 +186,6 @@ TEST_F(Fleets, ABannerIsPassedOverAndLabelsAreNamed) {
 }
 
 TEST_F(Fleets, RunningOutOfMemoryIsSaid) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "a sanitizer needs more address space";
-#endif
   Report large = node("n1", 1);
   large.notes.assign(400'000, "a note of some length");
   for (const char* name : {"a", "b"}) save(name, large);
