@@ -119,8 +119,9 @@ void fuzz_log(const std::string& input) {
   require(parse_saved_report(written, traits_of).verdict == report->verdict, "a log's report reads back");
   require_earned_verdict(*report);
   const std::string last_line = split(trim(input), '\n').back();
-  require(report->verdict != Verdict::pass || last_line.find(R"("schema":)") != std::string::npos,
-          "only a closing report gives a pass");
+  require(
+      report->verdict != Verdict::pass || parse_saved_report(last_line, traits_of).verdict == Verdict::pass,
+      "only a closing report gives a pass");
   require_safe_to_show(*report);
 }
 
