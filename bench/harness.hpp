@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "opencl/device.hpp"
-#include "opencl/discovery.hpp"
+#include "device/opencl/device.hpp"
+#include "device/opencl/discovery.hpp"
 #include "os/opencl_drivers.hpp"
 
 namespace gpuvet::bench {

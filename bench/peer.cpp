@@ -1,7 +1,7 @@
 // The CUDA path of peer.pairs beside a bare loop of the same copies, in GB/s. It runs between the first two
 // cards, or between two contexts on the only one.
 #include "harness.hpp"
-#include "opencl/cuda_driver.hpp"
+#include "device/cuda/cuda_driver.hpp"
 #include "peer/network.hpp"
 
 namespace gpuvet::bench {

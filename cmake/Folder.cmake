@@ -38,13 +38,23 @@ function(gpuvet_embed target file)
   target_sources(${target} PRIVATE ${header})
 endfunction()
 
-# Makes the library gpuvet_NAME from the files of src/FOLDER. The other arguments are what it links.
-# It is built only if something links it.
+if(WIN32)
+  set(GPUVET_OTHER_SYSTEM linux)
+else()
+  set(GPUVET_OTHER_SYSTEM windows)
+endif()
+
+# Makes the library gpuvet_NAME from the files in and below src/FOLDER, less those of a folder inside it that is a
+# library already. The other arguments are what it links. It is built only if something links it.
 function(gpuvet_folder folder)
   string(REPLACE "/" "_" name gpuvet_${folder})
-  string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/${system}/*.cpp)
-  file(GLOB kernels CONFIGURE_DEPENDS ${folder}/*.cl ${folder}/*.txt)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS ${folder}/*.cl ${folder}/*.txt)
+  get_property(taken DIRECTORY PROPERTY GPUVET_TAKEN_FILES)
+  list(REMOVE_ITEM sources ${taken})
+  list(REMOVE_ITEM kernels ${taken})
+  set_property(DIRECTORY APPEND PROPERTY GPUVET_TAKEN_FILES ${sources} ${kernels})
+  list(FILTER sources EXCLUDE REGEX "/os/${GPUVET_OTHER_SYSTEM}/[^/]*$")
   add_library(${name} STATIC EXCLUDE_FROM_ALL ${sources})
   foreach(kernel IN LISTS kernels)
     gpuvet_embed(${name} ${kernel})

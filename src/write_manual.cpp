@@ -3,7 +3,7 @@
 #include <fstream>
 #include <iostream>
 
-#include "manual/manual.hpp"
+#include "cli/manual/manual.hpp"
 
 int main(int argc, char** argv) {
   using namespace gpuvet;

@@ -2,10 +2,10 @@ find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 include(GoogleTest)
 
-file(GLOB layer_sources CONFIGURE_DEPENDS fault_layer/*.cpp)
+file(GLOB layer_sources CONFIGURE_DEPENDS stand_ins/fault_layer/*.cpp)
 add_library(fault_layer MODULE ${layer_sources})
 target_compile_options(fault_layer PRIVATE -Wall -Wextra)
-target_compile_definitions(fault_layer PRIVATE MATRIX_UNITS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/fault_layer/matrix_units.cl")
+target_compile_definitions(fault_layer PRIVATE MATRIX_UNITS_FILE="${CMAKE_CURRENT_SOURCE_DIR}/stand_ins/fault_layer/matrix_units.cl")
 gpuvet_batch(fault_layer)
 
 add_library(ptx_defects MODULE ptx_defects/preload.cpp)
@@ -20,37 +20,30 @@ target_include_directories(test_support PUBLIC .)
 # fmt as a library and with one precompiled header, which a program can share only if it too has -fPIC.
 target_compile_options(test_support PUBLIC -O0 -UFMT_HEADER_ONLY -fPIC)
 target_precompile_headers(test_support PRIVATE
-  <gmock/gmock.h> <rapidcheck.h> <fmt/format.h> <filesystem> <fstream> <thread> ${PROJECT_SOURCE_DIR}/src/opencl/cl.hpp)
+  <gmock/gmock.h> <rapidcheck.h> <fmt/format.h> <filesystem> <fstream> <thread> ${PROJECT_SOURCE_DIR}/src/device/opencl/cl.hpp)
 target_compile_definitions(test_support PUBLIC
   GPUVET_PROGRAM="$<TARGET_FILE:gpuvet>" GPUVET_FAULT_LAYER="$<TARGET_FILE:fault_layer>"
   GPUVET_SOURCE_DIR="${PROJECT_SOURCE_DIR}" GPUVET_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(test_support PUBLIC gpuvet_compat GTest::gmock GTest::gtest ${RAPIDCHECK} fmt::fmt)
 add_dependencies(test_support gpuvet fault_layer)
 
-# A stand-in for NVIDIA's management library, found through LD_LIBRARY_PATH.
-file(GLOB nvml_sources CONFIGURE_DEPENDS fake_nvml/*.cpp)
-if(nvml_sources)
-  add_library(fake_nvml SHARED ${nvml_sources})
-  set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
-    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_nvml)
-  add_dependencies(test_support fake_nvml)
+# Stand-ins for NVIDIA's management library and its CUDA driver, found through LD_LIBRARY_PATH.
+function(gpuvet_stand_in name library)
+  file(GLOB sources CONFIGURE_DEPENDS stand_ins/${name}/*.cpp)
+  add_library(${name} SHARED ${sources})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME ${library} SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/${name})
+  add_dependencies(test_support ${name})
   # Like the real one, it has types of its own behind the pointers of its C interface.
   if(GPUVET_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-    target_compile_options(fake_nvml PRIVATE -fno-sanitize=function)
+    target_compile_options(${name} PRIVATE -fno-sanitize=function)
   endif()
-endif()
-
-# Likewise for its CUDA driver.
-add_library(fake_cuda SHARED fake_cuda/cuda.cpp)
-set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1
-  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake_cuda)
-add_dependencies(test_support fake_cuda)
-if(GPUVET_SANITIZE MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  target_compile_options(fake_cuda PRIVATE -fno-sanitize=function)
-endif()
+endfunction()
+gpuvet_stand_in(fake_nvml nvidia-ml)
+gpuvet_stand_in(fake_cuda cuda)
 
 # Each folder of *_test.cpp files is one program, test_FOLDER. The fast set is made of whole folders.
-set(fast_folders analysis base checks engine fleet instructions layout memory model opencl os output serialize)
+set(fast_folders analysis base checks device engine fleet/reports layout memory model os output search/forms serialize)
 add_custom_target(test_programs)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 foreach(source IN LISTS test_sources)

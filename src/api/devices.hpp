@@ -1,6 +1,6 @@
 #pragma once
 
-#include "opencl/discovery.hpp"
+#include "device/opencl/discovery.hpp"
 
 namespace gpuvet {
 

@@ -5,7 +5,7 @@
 #include "checks/catalog.hpp"
 #include "engine/engine.hpp"
 #include "engine/run_rules.hpp"
-#include "opencl/abandon.hpp"
+#include "device/opencl/abandon.hpp"
 
 namespace gpuvet {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/run_recorder.hpp"
-#include "opencl/cl.hpp"
+#include "device/opencl/cl.hpp"
 
 namespace gpuvet {
 

@@ -8,7 +8,7 @@
 #include "api/library_options.hpp"
 #include "api/result.hpp"
 #include "engine/run_rules.hpp"
-#include "opencl/discovery.hpp"
+#include "device/opencl/discovery.hpp"
 
 namespace gpuvet {
 namespace {

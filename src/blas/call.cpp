@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "opencl/cl.hpp"
+#include "device/opencl/cl.hpp"
 
 namespace gpuvet::blas {
 namespace {

@@ -12,7 +12,7 @@
 #include "blas/wgmma.cl.hpp"
 #include "blas/wmma.cl.hpp"
 #include "blas/xmx.cl.hpp"
-#include "opencl/launch_tracker.hpp"
+#include "device/opencl/launch_tracker.hpp"
 
 namespace gpuvet::blas {
 namespace {

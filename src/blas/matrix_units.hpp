@@ -5,7 +5,7 @@
 #include <array>
 
 #include "blas/call.hpp"
-#include "opencl/programs.hpp"
+#include "device/opencl/programs.hpp"
 
 namespace gpuvet::blas {
 

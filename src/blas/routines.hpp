@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blas/call.hpp"
-#include "opencl/launch_tracker.hpp"
+#include "device/opencl/launch_tracker.hpp"
 
 namespace gpuvet::blas {
 

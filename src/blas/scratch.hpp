@@ -4,7 +4,7 @@
 #include <array>
 
 #include "blas/call.hpp"
-#include "opencl/cl.hpp"
+#include "device/opencl/cl.hpp"
 
 namespace gpuvet::blas {
 

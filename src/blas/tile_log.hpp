@@ -4,7 +4,7 @@
 #include <set>
 
 #include "blas/call.hpp"
-#include "opencl/device.hpp"
+#include "device/opencl/device.hpp"
 
 namespace gpuvet::blas {
 

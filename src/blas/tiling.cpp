@@ -6,7 +6,7 @@
 #include "blas/multiply.cl.hpp"
 #include "blas/operand.cl.hpp"
 #include "blas/pack.cl.hpp"
-#include "opencl/launch_tracker.hpp"
+#include "device/opencl/launch_tracker.hpp"
 
 namespace gpuvet::blas {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blas/call.hpp"
-#include "opencl/programs.hpp"
+#include "device/opencl/programs.hpp"
 
 namespace gpuvet::blas {
 

@@ -7,8 +7,8 @@
 #include "checks/catalog.hpp"
 #include "cli/commands.hpp"
 #include "model/names.hpp"
-#include "output/console.hpp"
-#include "output/table.hpp"
+#include "output/sinks/console.hpp"
+#include "output/text/table.hpp"
 
 namespace gpuvet::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include "analysis/verdict.hpp"
 #include "os/desktop.hpp"
 #include "os/system.hpp"
-#include "output/console.hpp"
+#include "output/sinks/console.hpp"
 #include "supervisor/worker.hpp"
 
 namespace gpuvet::cli {

@@ -3,8 +3,8 @@
 
 #include "cli/commands.hpp"
 #include "model/names.hpp"
-#include "output/console.hpp"
-#include "output/table.hpp"
+#include "output/sinks/console.hpp"
+#include "output/text/table.hpp"
 #include "serialize/json.hpp"
 #include "supervisor/device_inventory.hpp"
 

@@ -4,8 +4,8 @@
 #include "cli/commands.hpp"
 #include "model/names.hpp"
 #include "os/cache_folder.hpp"
-#include "output/console.hpp"
-#include "output/table.hpp"
+#include "output/sinks/console.hpp"
+#include "output/text/table.hpp"
 #include "supervisor/device_inventory.hpp"
 
 namespace gpuvet::cli {

@@ -1,8 +1,8 @@
 // The command lines of gpuvet fleet run and fleet merge.
 #pragma once
 
-#include "fleet/merge_reports.hpp"
-#include "fleet/run.hpp"
+#include "fleet/reports/merge_reports.hpp"
+#include "fleet/slurm/run.hpp"
 
 namespace CLI {
 class App;

@@ -3,8 +3,8 @@
 
 #include "cli/fleet.hpp"
 #include "engine/options.hpp"
-#include "fleet/show_history.hpp"
-#include "output/report_sinks.hpp"
+#include "fleet/reports/show_history.hpp"
+#include "output/sinks/report_sinks.hpp"
 
 namespace gpuvet::cli {
 

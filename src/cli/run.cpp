@@ -2,7 +2,7 @@
 #include "analysis/speed.hpp"
 #include "checks/catalog.hpp"
 #include "cli/commands.hpp"
-#include "output/progress.hpp"
+#include "output/live/progress.hpp"
 #include "serialize/saved.hpp"
 
 namespace gpuvet::cli {

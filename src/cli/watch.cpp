@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
-#include "output/watch_sinks.hpp"
+#include "output/sinks/watch_sinks.hpp"
 #include "supervisor/watcher.hpp"
 
 namespace gpuvet::cli {

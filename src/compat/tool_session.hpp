@@ -4,8 +4,8 @@
 #include "compat/arguments.hpp"
 #include "model/exit_status.hpp"
 #include "os/system.hpp"
-#include "output/async_writer.hpp"
-#include "output/report_sinks.hpp"
+#include "output/sinks/async_writer.hpp"
+#include "output/sinks/report_sinks.hpp"
 #include "supervisor/supervisor.hpp"
 
 namespace gpuvet::compat {

@@ -7,7 +7,7 @@
 #include "compat/tool_session.hpp"
 #include "model/exit_status.hpp"
 #include "os/worker_process.hpp"
-#include "output/console.hpp"
+#include "output/sinks/console.hpp"
 
 namespace gpuvet::compat {
 namespace {

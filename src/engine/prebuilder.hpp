@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "model/plan.hpp"
-#include "opencl/device.hpp"
+#include "device/opencl/device.hpp"
 
 namespace gpuvet {
 

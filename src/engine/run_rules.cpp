@@ -4,7 +4,7 @@
 
 #include "analysis/health_findings.hpp"
 #include "checks/catalog.hpp"
-#include "opencl/device.hpp"
+#include "device/opencl/device.hpp"
 #include "os/system.hpp"
 
 namespace gpuvet {

@@ -1,8 +1,8 @@
 // What lasts from one check to the next on a device.
 #pragma once
 
-#include "opencl/device.hpp"
-#include "opencl/launch_tracker.hpp"
+#include "device/opencl/device.hpp"
+#include "device/opencl/launch_tracker.hpp"
 #include "sensors/monitor.hpp"
 
 namespace gpuvet {

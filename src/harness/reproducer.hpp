@@ -2,8 +2,8 @@
 // same.
 #pragma once
 
-#include "opencl/device.hpp"
-#include "opencl/recording.hpp"
+#include "device/opencl/device.hpp"
+#include "device/opencl/recording.hpp"
 
 namespace gpuvet {
 

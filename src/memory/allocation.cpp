@@ -1,6 +1,6 @@
 #include "memory/allocation.hpp"
 
-#include "opencl/discovery.hpp"
+#include "device/opencl/discovery.hpp"
 #include "sensors/host.hpp"
 
 namespace gpuvet::memory {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "memory/allocation.hpp"
-#include "opencl/discovery.hpp"
+#include "device/opencl/discovery.hpp"
 
 namespace gpuvet::memory {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/quantity.hpp"
-#include "opencl/cl.hpp"
+#include "device/opencl/cl.hpp"
 
 namespace gpuvet::memory {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "memory/record.hpp"
-#include "opencl/launch_sizer.hpp"
-#include "opencl/launch_tracker.hpp"
+#include "device/opencl/launch_sizer.hpp"
+#include "device/opencl/launch_tracker.hpp"
 
 namespace gpuvet::memory {
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "opencl/cuda_driver.hpp"
-#include "opencl/launch_tracker.hpp"
+#include "device/cuda/cuda_driver.hpp"
+#include "device/opencl/launch_tracker.hpp"
 #include "peer/port.hpp"
 #include "peer/words.txt.hpp"
 

@@ -3,7 +3,7 @@
 #include <future>
 #include <map>
 
-#include "opencl/launch_tracker.hpp"
+#include "device/opencl/launch_tracker.hpp"
 #include "os/system.hpp"
 #include "peer/port.hpp"
 #include "peer/words.cl.hpp"

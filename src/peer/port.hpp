@@ -7,7 +7,7 @@
 
 #include "base/quantity.hpp"
 #include "model/device_info.hpp"
-#include "opencl/cl.hpp"
+#include "device/opencl/cl.hpp"
 
 namespace gpuvet::peer {
 

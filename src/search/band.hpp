@@ -1,7 +1,7 @@
 // Finds the range of sizes to which a form's wrong results are confined, if there is one.
 #pragma once
 
-#include "instructions/expected.hpp"
+#include "search/forms/expected.hpp"
 #include "model/forms.hpp"
 
 namespace gpuvet::search {

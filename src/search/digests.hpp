@@ -1,8 +1,8 @@
 // What one launch of a search kernel gave, and the vote on it.
 #pragma once
 
-#include "instructions/expected.hpp"
-#include "instructions/target.hpp"
+#include "search/forms/expected.hpp"
+#include "search/forms/target.hpp"
 #include "model/forms.hpp"
 
 namespace gpuvet::search {

@@ -1,9 +1,9 @@
-// Launches the search's kernels. instructions/search.cl is the device's half.
+// Launches the search's kernels. forms/search.cl is the device's half.
 #pragma once
 
 #include "harness/check_context.hpp"
-#include "instructions/kernels.hpp"
-#include "opencl/cluster_launcher.hpp"
+#include "search/forms/kernels.hpp"
+#include "device/cuda/cluster_launcher.hpp"
 #include "search/digests.hpp"
 
 namespace gpuvet::search {

@@ -4,7 +4,7 @@
 
 #include <future>
 
-#include "opencl/launch_sizer.hpp"
+#include "device/opencl/launch_sizer.hpp"
 #include "search/findings.hpp"
 
 namespace gpuvet::search {

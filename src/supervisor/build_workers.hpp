@@ -4,7 +4,7 @@
 
 #include "model/event.hpp"
 #include "model/job.hpp"
-#include "opencl/device.hpp"
+#include "device/opencl/device.hpp"
 #include "sensors/sensors.hpp"
 
 namespace gpuvet {

@@ -1,7 +1,7 @@
 // How a worker gets at its one driver, and at the devices that another worker listed.
 #pragma once
 
-#include "opencl/discovery.hpp"
+#include "device/opencl/discovery.hpp"
 
 namespace gpuvet {
 

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
-#include "opencl/cuda_driver.hpp"
+#include "device/cuda/cuda_driver.hpp"
 #include "os/worker_process.hpp"
 #include "peer/network.hpp"
 #include "sensors/sensors.hpp"

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "engine/engine.hpp"
 #include "engine/run_rules.hpp"
-#include "opencl/discovery.hpp"
+#include "device/opencl/discovery.hpp"
 #include "os/system.hpp"
 #include "os/worker_process.hpp"
 #include "sensors/host.hpp"

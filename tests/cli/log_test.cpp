@@ -5,7 +5,7 @@
 #include <future>
 
 #include "checks/catalog.hpp"
-#include "output/async_writer.hpp"
+#include "output/sinks/async_writer.hpp"
 #include "serialize/json.hpp"
 #include "support/sample_run.hpp"
 

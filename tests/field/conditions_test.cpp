@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
-#include "fleet/sample_fleet.hpp"
+#include "fleet/reports/sample_fleet.hpp"
 #include "serialize/json.hpp"
 #include "support/program.hpp"
 

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.hpp"
-#include "fleet/sample_fleet.hpp"
+#include "fleet/reports/sample_fleet.hpp"
 #include "output/formats.hpp"
 #include "output/plain.hpp"
 #include "support/program.hpp"

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "checks/catalog.hpp"
-#include "fleet/hosts.hpp"
-#include "fleet/overview_formats.hpp"
-#include "fleet/slurm.hpp"
+#include "fleet/slurm/hosts.hpp"
+#include "fleet/reports/overview_formats.hpp"
+#include "fleet/slurm/slurm.hpp"
 #include "fuzz/properties.hpp"
 #include "fuzz/samples.hpp"
 #include "output/formats.hpp"

@@ -6,13 +6,13 @@
 
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
-#include "fleet/overview_formats.hpp"
-#include "fleet/show_history.hpp"
-#include "fleet/slurm.hpp"
-#include "fleet/summary.hpp"
+#include "fleet/reports/overview_formats.hpp"
+#include "fleet/reports/show_history.hpp"
+#include "fleet/slurm/slurm.hpp"
+#include "fleet/reports/summary.hpp"
 #include "model/exit_status.hpp"
 #include "output/formats.hpp"
-#include "output/status_line.hpp"
+#include "output/machine/status_line.hpp"
 #include "serialize/saved.hpp"
 
 namespace gpuvet::fuzz {

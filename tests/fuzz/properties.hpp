@@ -4,8 +4,8 @@
 #include <optional>
 #include <stdexcept>
 
-#include "fleet/history.hpp"
-#include "fleet/merge.hpp"
+#include "fleet/reports/history.hpp"
+#include "fleet/reports/merge.hpp"
 
 namespace gpuvet::fuzz {
 

@@ -1,11 +1,11 @@
 // What Slurm and its users write.
-#include "fleet/slurm.hpp"
+#include "fleet/slurm/slurm.hpp"
 
 #include <set>
 
 #include "base/text.hpp"
-#include "fleet/hosts.hpp"
-#include "fleet/slurm_client.hpp"
+#include "fleet/slurm/hosts.hpp"
+#include "fleet/slurm/slurm_client.hpp"
 #include "fuzz/properties.hpp"
 #include "fuzz/samples.hpp"
 #include "fuzz/targets.hpp"

@@ -7,9 +7,9 @@
 
 #include "os/files.hpp"
 #include "output/consumers.hpp"
-#include "output/ocp.hpp"
+#include "output/machine/ocp.hpp"
 #include "output/plain.hpp"
-#include "output/status_line.hpp"
+#include "output/machine/status_line.hpp"
 #include "support/sample_run.hpp"
 
 namespace gpuvet::test {

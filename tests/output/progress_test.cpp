@@ -1,4 +1,4 @@
-#include "output/progress.hpp"
+#include "output/live/progress.hpp"
 
 #include <gmock/gmock.h>
 

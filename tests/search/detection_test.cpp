@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/seed.hpp"
-#include "instructions/form.hpp"
+#include "search/forms/form.hpp"
 #include "support/oclgrind.hpp"
 #include "support/reproducer.hpp"
 

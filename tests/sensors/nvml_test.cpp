@@ -1,4 +1,4 @@
-// The whole program, on the fault layer's GPUs and tests/fake_nvml.
+// The whole program, on the fault layer's GPUs and the stand-in for NVML.
 #include <gmock/gmock.h>
 
 #include "support/sensed.hpp"

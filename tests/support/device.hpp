@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "opencl/device.hpp"
-#include "opencl/discovery.hpp"
+#include "device/opencl/device.hpp"
+#include "device/opencl/discovery.hpp"
 #include "os/opencl_drivers.hpp"
 #include "support/program.hpp"
 

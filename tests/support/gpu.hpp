@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "opencl/discovery.hpp"
+#include "device/opencl/discovery.hpp"
 #include "os/opencl_drivers.hpp"
 #include "support/running_check.hpp"
 

@@ -1,4 +1,4 @@
-// The whole program, on the fault layer's GPUs with sensors: tests/fake_nvml, or a sample of a machine's
+// The whole program, on the fault layer's GPUs with sensors: the fake NVML, or a sample of a machine's
 // files.
 #pragma once
 

@@ -5,7 +5,7 @@
 
 #include "base/quantity.hpp"
 #include "base/text.hpp"
-#include "opencl/cl.hpp"
+#include "device/opencl/cl.hpp"
 // After the engine's headers, which choose the OpenCL version.
 #include "gpuvet/compat/memtestCL_core.h"
 

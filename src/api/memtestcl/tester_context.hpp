@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/memory.hpp"
-#include "opencl/abandon.hpp"
+#include "device/opencl/abandon.hpp"
 
 namespace gpuvet::memtestcl {
 

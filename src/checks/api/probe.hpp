@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checks/api/shadow_buffer.hpp"
-#include "opencl/device.hpp"
+#include "device/opencl/device.hpp"
 
 namespace gpuvet::api {
 

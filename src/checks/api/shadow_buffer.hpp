@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/seed.hpp"
-#include "opencl/cl.hpp"
+#include "device/opencl/cl.hpp"
 
 namespace gpuvet::api {
 

@@ -4,8 +4,8 @@
 #include "checks/blas/storage.hpp"
 #include "harness/check_context.hpp"
 #include "harness/reproducer.hpp"
-#include "matrices/operand.hpp"
-#include "opencl/launch_sizer.hpp"
+#include "blas/reference/operand.hpp"
+#include "device/opencl/launch_sizer.hpp"
 
 namespace gpuvet::matrices {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "checks/blas/reader.hpp"
-#include "matrices/product.hpp"
+#include "blas/reference/product.hpp"
 
 namespace gpuvet::matrices {
 

@@ -3,7 +3,7 @@
 
 #include "base/seed.hpp"
 #include "blas/call.hpp"
-#include "opencl/device.hpp"
+#include "device/opencl/device.hpp"
 
 namespace gpuvet::matrices {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "blas/matrix_units.hpp"
-#include "matrices/product.hpp"
+#include "blas/reference/product.hpp"
 
 namespace gpuvet::burn {
 

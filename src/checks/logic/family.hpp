@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/check.hpp"
-#include "opencl/device.hpp"
+#include "device/opencl/device.hpp"
 
 namespace gpuvet::logic {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/check_context.hpp"
-#include "opencl/launch_sizer.hpp"
+#include "device/opencl/launch_sizer.hpp"
 
 namespace gpuvet::logic {
 

@@ -8,7 +8,7 @@
 #include "checks/logic/native.cl.hpp"
 #include "checks/logic/storage.cl.hpp"
 #include "checks/logic/test_vector.cl.hpp"
-#include "opencl/launch_tracker.hpp"
+#include "device/opencl/launch_tracker.hpp"
 
 namespace gpuvet::logic {
 namespace {

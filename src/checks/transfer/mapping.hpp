@@ -1,7 +1,7 @@
 // A buffer in the host's address space.
 #pragma once
 
-#include "opencl/device.hpp"
+#include "device/opencl/device.hpp"
 
 namespace gpuvet::transfer {
 

@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "output/html/reports.hpp"
-#include "output/markup.hpp"
+#include "output/html/markup.hpp"
 #include "support/program.hpp"
 
 namespace gpuvet::test {

@@ -1,4 +1,4 @@
-#include "output/markup.hpp"
+#include "output/html/markup.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,0 +1,115 @@
+#include "fleet/reports/census.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/text.hpp"
+
+namespace gpuvet::fleet {
+namespace {
+
+using Cards = std::vector<const Entry*>;
+
+Entry short_host(State state, const std::string& host, const char* code, std::string message) {
+  return {.state = state,
+          .host = host,
+          .remarks = {{code, std::move(message), Action::reseat}},
+          .action = Action::reseat};
+}
+
+std::map<std::string, Cards> cards_by_host(const std::vector<Entry>& entries) {
+  std::map<std::string, Cards> hosts;
+  for (const Entry& entry : entries) {
+    if (entry.card) hosts[entry.host].push_back(&entry);
+  }
+  return hosts;
+}
+
+// " Gone: 0000:3b:00.0 (serial 1234)."
+std::string name_gone(const Cards& before, const Cards& now) {
+  std::set<std::string_view> present;
+  for (const Entry* entry : now) present.insert(entry->card->pci);
+  std::vector<std::string> names;
+  for (const Entry* entry : before) {
+    const Card& card = *entry->card;
+    if (card.pci.empty() || present.contains(card.pci) || names.size() == 16) continue;
+    names.push_back(card.serial.empty() ? card.pci : fmt::format("{} (serial {})", card.pci, card.serial));
+  }
+  return names.empty() ? "" : fmt::format(" Gone: {}.", join(names, ", "));
+}
+
+}  // namespace
+
+void unify_host_names(std::vector<Entry>& entries, std::vector<Entry>& baseline) {
+  std::map<std::string, std::string> spellings;           // by the name in lower case
+  std::map<std::string, std::set<std::string>> domained;  // by the short name
+  for (const std::vector<Entry>* list : {&entries, &baseline}) {
+    for (const Entry& entry : *list) {
+      const std::string name = to_lower(entry.host);
+      const std::size_t dot = name.find('.');
+      if (spellings.try_emplace(name, entry.host).second && dot != std::string::npos && dot > 0)
+        domained[name.substr(0, dot)].insert(name);
+    }
+  }
+  for (const auto& [name, longer] : domained) {
+    if (longer.size() == 1 && spellings.contains(name)) spellings[name] = spellings[*longer.begin()];
+  }
+  for (std::vector<Entry>* list : {&entries, &baseline}) {
+    for (Entry& entry : *list) entry.host = spellings[to_lower(entry.host)];
+  }
+}
+
+std::vector<Entry> find_lost_cards(const std::vector<Entry>& entries) {
+  std::map<std::string_view, std::map<std::pair<Seconds, std::string_view>, Cards>> hosts;
+  for (const Entry& entry : entries) {
+    if (entry.card && entry.saw_every_card) hosts[entry.host][{entry.time, entry.file}].push_back(&entry);
+  }
+  std::vector<Entry> found;
+  for (const auto& [host, runs] : hosts) {
+    const Cards& latest = runs.rbegin()->second;
+    const Cards& most =
+        std::ranges::max_element(runs, {}, [](const auto& run) { return run.second.size(); })->second;
+    if (latest.size() == most.size()) continue;
+    found.push_back(
+        short_host(State::inconclusive, std::string(host), "lost-card",
+                   fmt::format("It has {} in {}, and had {} in {}.{}", format_count(latest.size(), "card"),
+                               latest[0]->file, most.size(), most[0]->file, name_gone(most, latest))));
+  }
+  return found;
+}
+
+void add_short_hosts(const std::vector<Entry>& entries, const std::vector<Entry>& baseline, bool strict,
+                     std::vector<Entry>& found) {
+  std::map<std::string, Cards> hosts = cards_by_host(entries);
+  for (const Entry& entry : found) hosts.erase(entry.host);
+  std::map<std::string, Cards> before = cards_by_host(baseline);
+  const auto is_whole = [](const Cards& cards) { return std::ranges::any_of(cards, &Entry::saw_every_card); };
+  std::map<std::string, std::map<std::size_t, std::size_t>>
+      sizes;  // by model: how many hosts have that many cards
+  std::map<std::string, std::size_t> totals;
+  for (const auto& [host, cards] : hosts) {
+    if (!is_whole(cards)) continue;
+    ++sizes[cards[0]->card->name][cards.size()];
+    ++totals[cards[0]->card->name];
+  }
+  const auto add = [&](const std::string& host, const Cards& cards, const std::string& why) {
+    found.push_back(short_host(strict ? State::fail : State::warning, host, "fewer-cards",
+                               fmt::format("It has {}, {}", format_count(cards.size(), "card"), why)));
+  };
+  for (const auto& [host, cards] : hosts) {
+    if (!is_whole(cards)) continue;
+    const std::string& model = cards[0]->card->name;
+    const auto [usual, count] =
+        *std::ranges::max_element(sizes[model], {}, [](const auto& one) { return one.second; });
+    if (cards.size() < before[host].size()) {
+      add(host, cards,
+          fmt::format("and had {} in the baseline.{}", before[host].size(), name_gone(before[host], cards)));
+    } else if (cards.size() < usual && 4 * count >= 3 * totals[model] && before[host].empty()) {
+      add(host, cards,
+          fmt::format("where {} of the {} hosts with this model have {}.", count, totals[model], usual));
+    }
+  }
+}
+
+}  // namespace gpuvet::fleet

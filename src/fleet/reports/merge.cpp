@@ -1,0 +1,151 @@
+#include "fleet/reports/merge.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "fleet/reports/census.hpp"
+#include "fleet/reports/compare.hpp"
+#include "fleet/slurm/hosts.hpp"
+#include "os/system.hpp"
+
+namespace gpuvet::fleet {
+namespace {
+
+// A fault that comes and goes is still a fault, so no later pass outweighs it. Otherwise the latest real run
+// counts, and a clean status says less than a test.
+bool outweighs(const Entry& one, const Entry& other) {
+  const auto weight = [](const Entry& entry) {
+    return std::tuple(entry.state == State::fail, entry.state != State::rehearsal,
+                      !entry.is_status || entry.state != State::pass, entry.time, entry.state);
+  };
+  return weight(one) > weight(other);
+}
+
+// The host is part of a card's identity, since some drivers give the same UUIDs on every machine.
+void keep_each_card_once(std::vector<Entry>& entries) {
+  std::unordered_map<std::string, std::size_t> places;
+  std::vector<std::size_t> repeats(entries.size());
+  std::size_t kept = 0;
+  for (Entry& entry : entries) {
+    if (entry.card) {
+      const Card& card = *entry.card;
+      const std::string name = !card.uuid.empty()  ? card.uuid
+                               : !card.pci.empty() ? card.pci
+                                                   : std::to_string(card.index);
+      const std::string key = to_lower(entry.host) + " " + name;
+      auto place = places.try_emplace(key, kept).first;
+      // Parts of one card may share a name, and are told apart by their numbers.
+      if (place->second != kept && entries[place->second].file == entry.file) {
+        place = places.try_emplace(fmt::format("{} {}", key, card.index), kept).first;
+      }
+      if (place->second != kept) {
+        Entry& first = entries[place->second];
+        if (outweighs(entry, first)) first = std::move(entry);
+        ++repeats[place->second];
+        continue;
+      }
+    }
+    if (&entry != &entries[kept]) entries[kept] = std::move(entry);
+    ++kept;
+  }
+  entries.resize(kept);
+  for (std::size_t place = 0; place < kept; ++place) {
+    if (repeats[place] == 0) continue;
+    entries[place].remarks.push_back(
+        {"repeated",
+         fmt::format("It is in {} reports; this is from {}.", repeats[place] + 1, entries[place].file),
+         Action::none});
+  }
+}
+
+void note_shared_uuids(Overview& overview) {
+  std::unordered_map<std::string_view, const Entry*> firsts;
+  std::size_t shared = 0;
+  std::string example;
+  for (const Entry& entry : overview.entries) {
+    if (!entry.card || entry.card->uuid.empty()) continue;
+    const Entry* first = firsts.try_emplace(entry.card->uuid, &entry).first->second;
+    if (first->host == entry.host || shared++ > 0) continue;
+    example = fmt::format("{} on {} and {}", entry.card->uuid, first->host, entry.host);
+  }
+  if (shared == 0) return;
+  overview.notes.push_back(fmt::format(
+      "Listed once for each host, as moved or not unique: {} with a UUID seen on another host, such as {}.",
+      format_count(shared, "card"), example));
+}
+
+void add_missing_hosts(std::vector<Entry>& entries, const Expectations& expected) {
+  std::vector<std::string> named;
+  for (const Entry& entry : entries) {
+    if (named.empty() || named.back() != entry.host) named.push_back(entry.host);
+  }
+  for (const std::string& host : absent_hosts(expected.hosts, named)) {
+    entries.push_back({.state = State::missing,
+                       .host = host,
+                       .remarks = {{"missing-host", "No report names this host.", Action::retest}},
+                       .action = Action::retest});
+  }
+}
+
+void apply_baseline(Overview& overview, const std::vector<Entry>& baseline, bool strict) {
+  std::vector<Entry>& entries = overview.entries;
+  const std::size_t judged = hold_against(baseline, entries, strict);
+  overview.notes.push_back(fmt::format("Held against the baseline: {}.", format_count(judged, "card")));
+  if (judged > 0) return;
+  entries.push_back({.state = State::inconclusive,
+                     .remarks = {{"baseline-unused",
+                                  "No card could be held against the baseline. Both runs need the same "
+                                  "model and settings, and must be long enough to judge.",
+                                  Action::retest}},
+                     .action = Action::retest});
+}
+
+bool is_worse(const Entry& one, const Entry& other) {
+  if (one.state != other.state) return one.state > other.state;
+  // Among failures, wrong data comes before what --strict made one.
+  if (one.state == State::fail && (one.excess == 0) != (other.excess == 0)) return one.excess == 0;
+  if (one.excess != other.excess) return one.excess > other.excess;
+  if (one.host != other.host) return os::is_naturally_before(one.host, other.host);
+  return (one.card ? one.card->index + 1 : 0) < (other.card ? other.card->index + 1 : 0);
+}
+
+}  // namespace
+
+Overview merge(std::vector<Entry> entries, Expectations expected) {
+  std::vector<Entry> no_baseline;
+  std::vector<Entry>& baseline = expected.baseline ? *expected.baseline : no_baseline;
+  unify_host_names(entries, baseline);
+  std::vector<Entry> short_hosts = find_lost_cards(entries);
+  keep_each_card_once(entries);
+  keep_each_card_once(baseline);
+  add_short_hosts(entries, baseline, expected.strict, short_hosts);
+  entries.insert(entries.end(), short_hosts.begin(), short_hosts.end());
+  Overview overview{.entries = std::move(entries)};
+  overview.groups = group_cards(overview.entries);
+  std::size_t cards = 0;
+  for (const auto& [key, group] : overview.groups) cards += group.cards;
+
+  const std::size_t judged = find_outliers(overview.entries, overview.groups, expected.strict);
+  overview.notes.push_back(
+      fmt::format("Compared with their peers: {} of {}.", judged, format_count(cards, "card")));
+  if (judged < cards) {
+    overview.notes.back() += fmt::format(
+        " That takes {} passing cards of one model under the same settings, in runs long enough to judge.",
+        fewest_peers);
+  }
+  if (expected.baseline) apply_baseline(overview, baseline, expected.strict);
+  find_strays(overview.entries, expected.strict);
+  note_shared_uuids(overview);
+  add_missing_hosts(overview.entries, expected);
+
+  std::ranges::stable_sort(overview.entries, is_worse);
+  const State worst = overview.entries.empty() ? State::missing : overview.entries.front().state;
+  overview.verdict = worst == State::fail     ? Verdict::fail
+                     : worst > State::warning ? Verdict::inconclusive
+                                              : Verdict::pass;
+  return overview;
+}
+
+}  // namespace gpuvet::fleet

@@ -1,0 +1,177 @@
+#include "fleet/slurm/launch.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <list>
+#include <random>
+#include <thread>
+
+#include "fleet/slurm/slurm_client.hpp"
+#include "serialize/json.hpp"
+
+namespace gpuvet::fleet {
+namespace {
+
+// Nobody can guess it, so nobody can put a file of their own where the copy will go.
+std::string unguessable_name() {
+  std::random_device source;
+  return fmt::format("gpuvet-{:08x}{:08x}", source(), source());
+}
+
+std::vector<std::string> srun_command(const Launch& launch, const SlurmNode& node,
+                                      const std::string& job_name) {
+  // Slurm's own limit ends the job even if this machine dies.
+  const double minutes = std::ceil((launch.start_timeout + launch.timeout).count() / 60);
+  std::vector<std::string> command{"srun",
+                                   "--nodes=1",
+                                   "--ntasks=1",
+                                   "--exclusive",
+                                   "--mem=0",
+                                   "--cpu-bind=none",
+                                   "--mpi=none",
+                                   "--chdir=/",
+                                   "--input=none",
+                                   "--partition=" + node.partitions,
+                                   fmt::format("--time={:.0f}", minutes)};
+  if (node.gpus > 0) command.push_back(fmt::format("--gres=gpu:{}", node.gpus));
+  command.insert(command.end(), launch.srun_options.begin(), launch.srun_options.end());
+  command.insert(command.end(), {"--nodelist=" + node.name, "--job-name=" + job_name});
+  if (launch.copy_folder)
+    command.push_back(fmt::format("--bcast={}/{}", *launch.copy_folder, unguessable_name()));
+  command.insert(command.end(), {launch.program, "fleet", "run", "--on-node",
+                                 launch.copy_folder ? "copy" : "installed", "--"});
+  command.insert(command.end(), launch.arguments.begin(), launch.arguments.end());
+  return command;
+}
+
+class NodeJob {
+ public:
+  NodeJob(const Launch& launch, const SlurmNode& node, const std::string& job_name,
+          const LaunchObserver& observer)
+      : launch_(launch), node_(node), observer_(observer), srun_(srun_command(launch, node, job_name)) {}
+
+  // Returns true when nothing more is to be done.
+  bool advance(bool stopping) {
+    const std::optional<os::Process::Exit>& exit = srun_.exit();
+    const Seconds waited = monotonic_now() - since_;
+    if (given_up_) return exit || waited > Seconds(5);
+    if (exit) {
+      conclude_job(exit->status);
+      return true;
+    }
+    if (!started_ && srun_.errors().find(started_line) != std::string::npos) {
+      started_ = true;
+      since_ = monotonic_now();
+    } else if (stopping) {
+      give_up("interrupted: its job was cancelled");
+    } else if (srun_.wrote_too_much()) {
+      give_up("silent: it wrote far more than a report");
+    } else if (started_ && waited > launch_.timeout) {
+      give_up(fmt::format("hung: no report {} after it started", format_time(launch_.timeout)));
+    } else if (!started_ && waited > launch_.start_timeout) {
+      const std::string errors = srun_.errors();
+      const bool queued = errors.find("queued and waiting") != std::string::npos &&
+                          errors.find("has been allocated") == std::string::npos;
+      give_up(fmt::format("{}: its job did not start in {}{}", queued ? "busy" : "hung",
+                          format_time(launch_.start_timeout), complaint()));
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool may_be_left() const { return given_up_ || failed_; }
+
+ private:
+  [[nodiscard]] std::string complaint() const {
+    std::string errors = srun_.errors();
+    if (const std::size_t at = errors.find(started_line); at != std::string::npos) {
+      errors.erase(0, at + started_line.size());
+    }
+    const std::string words = last_lines(errors);
+    return words.empty() ? "" : " (" + words + ")";
+  }
+
+  // Returns why not, if it could not.
+  std::optional<std::string> deliver_report() {
+    Report report;
+    try {
+      report = report_within(srun_.output());
+    } catch (const FormatError& error) {
+      return error.what();
+    }
+    observer_.reported(node_, std::move(report));
+    return std::nullopt;
+  }
+
+  void conclude_job(int status) {
+    const std::optional<std::string> flaw = deliver_report();
+    if (!flaw) return;
+    failed_ = true;
+    const std::string what =
+        srun_.output().empty() ? "no report" : "an unreadable report: " + last_lines(*flaw);
+    observer_.missing(
+        {node_.name, fmt::format("silent: srun ended with status {} and {}{}", status, what, complaint())});
+  }
+
+  // A whole report counts though its job lingers, as one does when a worker is stuck in the driver.
+  void give_up(const std::string& reason) {
+    srun_.terminate();
+    given_up_ = true;
+    if (deliver_report()) observer_.missing({node_.name, reason});
+    since_ = monotonic_now();
+  }
+
+  const Launch& launch_;
+  const SlurmNode& node_;
+  const LaunchObserver& observer_;
+  SlurmClient srun_;
+  Seconds since_ = monotonic_now();
+  bool started_ = false;
+  bool given_up_ = false;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+void launch_jobs(const Launch& launch, std::vector<SlurmNode> nodes, const LaunchObserver& observer) {
+  for (const SlurmNode& node : nodes) {
+    if (node.obstacle) observer.missing({node.name, *node.obstacle});
+  }
+  std::erase_if(nodes, [](const SlurmNode& node) { return node.obstacle.has_value(); });
+  // Idle nodes go first, so that none waits for a place behind a busy one.
+  std::stable_partition(nodes.begin(), nodes.end(),
+                        [](const SlurmNode& node) { return node.state == "idle"; });
+
+  const std::string job_name = unguessable_name();
+  std::list<NodeJob> jobs;
+  bool stopping = false;
+  bool any_left = false;
+  for (auto next = nodes.begin(); next != nodes.end() || !jobs.empty();) {
+    stopping = stopping || observer.wants_stop();
+    for (; stopping && next != nodes.end(); ++next)
+      observer.missing({next->name, "interrupted: it was not submitted"});
+    // One a round spares the controller a rush.
+    if (next != nodes.end() && jobs.size() < launch.concurrency) {
+      try {
+        jobs.emplace_back(launch, *next, job_name, observer);
+      } catch (const std::system_error& error) {
+        observer.missing({next->name, fmt::format("silent: srun could not be started: {}", error.what())});
+      }
+      ++next;
+    }
+    jobs.remove_if([&](NodeJob& job) {
+      const bool over = job.advance(stopping);
+      any_left = any_left || job.may_be_left();
+      return over;
+    });
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  if (!any_left) return;
+  try {
+    ask_slurm({"scancel", "--quiet", "--name=" + job_name});
+  } catch (const std::runtime_error& error) {
+    observer.warning(fmt::format("jobs named {} may be left: {}", job_name, error.what()));
+  }
+}
+
+}  // namespace gpuvet::fleet

@@ -1,0 +1,132 @@
+#include "fleet/slurm/run.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/verdict.hpp"
+#include "model/exit_status.hpp"
+#include "model/names.hpp"
+#include "os/folders.hpp"
+#include "os/signals.hpp"
+#include "output/sinks/console.hpp"
+#include "output/sinks/report_file.hpp"
+#include "output/text/table.hpp"
+#include "output/wording.hpp"
+
+namespace gpuvet::fleet {
+namespace {
+
+Verdict print_nodes(const std::vector<Report>& reports, const std::vector<MissingNode>& missing) {
+  Verdict worst = missing.empty() ? Verdict::pass : Verdict::inconclusive;
+  std::vector<output::Row> rows;
+  rows.reserve(reports.size() + missing.size());
+  for (const Report& report : reports) {
+    worst = std::max(worst, report.verdict);
+    rows.push_back(
+        {report.host.name, std::string(name_of(report.verdict)), output::describe_verdict(report)});
+  }
+  for (const MissingNode& node : missing) rows.push_back({node.name, "missing", node.reason});
+  std::ranges::sort(rows);
+  return unless_unwritten(worst, output::print(output::format_table(rows, "lll")));
+}
+
+std::string node_report_path(const std::string& folder, const std::string& node) {
+  return (std::filesystem::path(folder) / (node + ".json")).string();
+}
+
+// Whoever may write in it could change the reports before they are merged.
+os::Descriptor open_report_folder(const std::string& folder) {
+  os::Descriptor opened;
+  try {
+    opened = os::open_folder(folder, 0755);
+  } catch (const std::runtime_error& error) {
+    throw UsageError(error.what());
+  }
+  if (!os::is_protected(opened))
+    throw UsageError("it is another user's, or anyone may write in it; name a new folder");
+  return opened;
+}
+
+// An earlier report must not speak for a node that gives none this time.
+void prepare_report_folder(const std::string& folder, const std::vector<SlurmNode>& nodes) {
+  const os::Descriptor opened = open_report_folder(folder);
+  const output::ReportFile trial(node_report_path(folder, nodes.front().name));
+  for (const SlurmNode& node : nodes) {
+    const std::string name = node_report_path("", node.name);
+    try {
+      os::rename_entry(opened, name, name + ".old");
+    } catch (const std::system_error& error) {
+      throw UsageError(fmt::format("cannot set {} aside: {}", name, error.what()));
+    }
+  }
+}
+
+// Returns the finding for a report that could not be saved.
+std::optional<Finding> save_node_report(const std::string& folder, const Report& report) {
+  const std::string path = node_report_path(folder, report.host.name);
+  try {
+    output::ReportFile(path).write(report);
+    return std::nullopt;
+  } catch (const std::runtime_error& error) {
+    return make_finding(cause::report_not_written, output::announce_unwritten(path, error.what()));
+  }
+}
+
+// Returns what to add to the node's line of progress.
+std::string drain_if_failed(const Report& report) {
+  const std::optional<std::string> reason = drain_reason(report);
+  if (!reason) return "";
+  try {
+    drain_node(report.host.name, *reason);
+    return ", drained";
+  } catch (const std::runtime_error& error) {
+    output::print_error(fmt::format("{} could not be drained: {}", report.host.name, error.what()));
+    return ", not drained";
+  }
+}
+
+// Not a failure, since Slurm also counts slices of a card, which OpenCL does not show.
+std::optional<Finding> unseen_gpus(const SlurmNode& node, const Report& report) {
+  if (report.devices.empty() || report.devices.size() >= node.gpus) return std::nullopt;
+  return make_finding(cause::no_device, fmt::format("Slurm gives this node {}, but only {} could be found.",
+                                                    format_count(node.gpus, "GPU"), report.devices.size()));
+}
+
+}  // namespace
+
+int run_on_nodes(const RunSettings& options, const Launch& launch, bool expects_every_gpu) {
+  const std::vector<SlurmNode> nodes = find_nodes(options.nodes, options.partition);
+  parse_option("--output", options.output,
+               [&](const std::string& folder) { prepare_report_folder(folder, nodes); });
+
+  std::vector<Report> reports;
+  std::vector<MissingNode> missing;
+  const auto show = [&](const std::string& line) {
+    if (options.quiet) return;
+    os::write_error(
+        fmt::format("[{}/{}] {}\n", reports.size() + missing.size(), nodes.size(), printable(line)));
+  };
+  os::Signals signals;
+  std::optional<int> signal;
+  LaunchObserver observer{.warning = output::print_error};
+  observer.reported = [&](const SlurmNode& node, Report arrived) {
+    Report& report = reports.emplace_back(std::move(arrived));
+    report.host.name = node.name;  // the name that operators and --nodes use
+    if (const auto doubt = expects_every_gpu ? unseen_gpus(node, report) : std::nullopt)
+      report = with_finding(report, *doubt);
+    if (const auto failure = save_node_report(options.output, report))
+      report = with_finding(report, *failure);
+    const std::string drained = options.drain ? drain_if_failed(report) : "";
+    show(fmt::format("{}: {}{}", node.name, name_of(report.verdict), drained));
+  };
+  observer.missing = [&](const MissingNode& node) {
+    missing.push_back(node);
+    show(node.name + ": " + node.reason);
+  };
+  observer.wants_stop = [&] { return (signal = signals.take()).has_value(); };
+  show(fmt::format("testing {}, {} at most at once", format_count(nodes.size(), "node"), launch.concurrency));
+  launch_jobs(launch, nodes, observer);
+
+  return exit_status(print_nodes(reports, missing), signal);
+}
+
+}  // namespace gpuvet::fleet

@@ -1,0 +1,190 @@
+// What was and was not tested: memory, the checks by family, and their notes and logs.
+
+#include "base/text.hpp"
+#include "model/names.hpp"
+#include "output/html/parts.hpp"
+#include "output/wording.hpp"
+
+namespace gpuvet::output::html {
+namespace {
+
+// How a check ended, for a reader who has only the page. The mark carries it where there is no colour.
+struct Ending {
+  std::string_view word;
+  std::string_view colour;
+  std::string_view mark;
+};
+
+constexpr std::array endings{
+    Ending{"failed", "fail", "\u2717"},          Ending{"hung", "fail", "\u2717"},
+    Ending{"ended in an error", "warning", "!"}, Ending{"cut short", "warning", "!"},
+    Ending{"passed", "pass", "\u2713"},          Ending{"skipped", "muted", "\u2013"},
+};
+
+const Ending& ending_of(Status status, bool whole = true) {
+  switch (status) {
+    case Status::fail:
+      return endings[0];
+    case Status::hung:
+      return endings[1];
+    case Status::error:
+      return endings[2];
+    case Status::pass:
+      return endings[whole ? 4 : 3];
+    case Status::skip:
+      break;
+  }
+  return endings[5];
+}
+
+const Ending& ending_of(const CheckResult& check) { return ending_of(check.status, passed_whole(check)); }
+
+using Members = std::vector<const CheckResult*>;
+
+std::string count_endings(const Members& checks) {
+  std::vector<std::string> parts;
+  for (const Ending& ending : endings) {
+    const auto count = std::ranges::count_if(
+        checks, [&](const CheckResult* check) { return &ending_of(*check) == &ending; });
+    if (count == 0) continue;
+    parts.push_back(fmt::format("{} {}", parts.empty() ? format_count(count, "check") : std::to_string(count),
+                                ending.word));
+  }
+  return parts.empty() ? "No check ran" : join(parts, ", ");
+}
+
+std::string first_names(std::vector<std::string> names) {
+  constexpr std::size_t most = 6;
+  const std::size_t count = names.size();
+  if (count <= most + 1) return join(names, ", ");
+  names.resize(most);
+  return fmt::format("{} and {} more", join(names, ", "), count - most);
+}
+
+Html check_item(const CheckResult& check) {
+  const Ending& ending = ending_of(check);
+  std::string figure(ending.word);
+  if (passed_whole(check)) {
+    const std::string rate = describe_rate(check.metrics);
+    figure = (rate.empty() ? "" : rate + " \u00b7 ") + format_time(check.seconds);
+  }
+  return fill("<li><b class=\"{}\">{}</b>{} <span class=\"number {}\">{}</span></li>\n", ending.colour,
+              ending.mark, short_name(check), passed_whole(check) ? "muted" : ending.colour, figure);
+}
+
+// Checks and cases that ended alike for one reason share a line.
+Html reason_lines(const Members& checks) {
+  Html lines;
+  for (const Ending& ending : endings) {
+    Grouped<std::string> of_checks;
+    Grouped<std::string> of_cases;
+    for (const CheckResult* check : checks) {
+      if (&ending_of(*check) == &ending && check->reason) {
+        group_for(of_checks, *check->reason).push_back(short_name(*check));
+      }
+      for (const CaseResult& one : check->cases) {
+        if (one.status == Status::pass || &ending_of(one.status) != &ending) continue;
+        group_for(of_cases, one.reason.value_or("no reason was recorded"))
+            .push_back(short_name(*check) + "/" + one.name);
+      }
+    }
+    for (const auto& [reason, names] : of_checks) {
+      lines += fill("<p><b class=\"{}\">{} {}:</b> {}</p>\n", ending.colour, first_names(names), ending.word,
+                    reason);
+    }
+    // A broken device gives each of hundreds of cases a reason of its own.
+    constexpr std::size_t most_lines = 12;
+    std::size_t left_out = 0;
+    for (; of_cases.size() > most_lines; of_cases.pop_back()) left_out += of_cases.back().second.size();
+    for (const auto& [reason, names] : of_cases) {
+      lines += fill("<p><b class=\"{}\">{} {}:</b> {} <span class=\"muted\">({})</span></p>\n", ending.colour,
+                    format_count(names.size(), "case"), ending.word, reason, first_names(names));
+    }
+    if (left_out > 0) {
+      lines += fill("<p class=\"{}\">{} {}; the JSON report has them all.</p>\n", ending.colour,
+                    format_count(left_out, "more case"), ending.word);
+    }
+  }
+  return lines;
+}
+
+Html family_block(const std::string& name, const Members& checks) {
+  const auto known = std::ranges::find_if(families, [&](const Family& one) { return one.name == name; });
+  Html items;
+  for (const CheckResult* check : checks) items += check_item(*check);
+  return fill(
+      "<div class=\"family\"><h4>{} <span class=\"muted\">{}{}</span></h4>\n<ul "
+      "class=\"checks\">\n{}</ul>\n{}</div>\n",
+      name, known != families.end() ? fill("{} &middot; ", known->topic) : Html{}, count_endings(checks),
+      items, reason_lines(checks));
+}
+
+Html memory_lines(const DeviceReport& device) {
+  const Coverage& memory = device.memory;
+  if (!memory_was_swept(device)) {
+    return fill("<p class=\"lead\"><b>Memory:</b> no memory check finished{}.</p>\n",
+                memory.tested_bytes > 0 ? ", though the run took " + describe_coverage(memory) : "");
+  }
+  const std::uint64_t total = std::max(memory.total_bytes, memory.tested_bytes);
+  return fill(
+      "<p class=\"lead\"><b>Memory:</b> {} was tested, and {} was not. <span class=\"muted\">{}</span></p>\n"
+      "<div class=\"meter\"><i style=\"width:{:.1f}%\"></i></div>\n{}",
+      describe_coverage(memory), format_size(total - memory.tested_bytes),
+      memory.basis.empty() ? "" : "Basis: " + memory.basis + ".",
+      100 * static_cast<double>(memory.tested_bytes) / static_cast<double>(total),
+      memory.beyond_caches == false ? fill("<p class=\"warning\">Some of it may have been read from a cache "
+                                           "rather than from memory.</p>\n")
+                                    : Html{});
+}
+
+Html note_list(const DeviceReport& device) {
+  Html items;
+  for (const std::string& note : device.notes) items += fill("<li>{}</li>\n", note);
+  for (const auto& [note, names] : notes_of_checks(device)) {
+    items += fill("<li>{} <span class=\"muted\">({})</span></li>\n", note, first_names(names));
+  }
+  return items.empty() ? items : fill("<h4>Notes</h4>\n<ul class=\"notes\">\n{}</ul>\n", items);
+}
+
+}  // namespace
+
+std::string count_checks(const DeviceReport& device) {
+  Members all;
+  for (const CheckResult& check : device.checks) all.push_back(&check);
+  return count_endings(all);
+}
+
+Html coverage_section(const DeviceReport& device) {
+  Grouped<const CheckResult*> present;
+  for (const CheckResult& check : device.checks) group_for(present, family_of(check.name)).push_back(&check);
+  Html blocks;
+  for (const auto& [name, checks] : present) blocks += family_block(name, checks);
+  std::vector<std::string> absent;
+  for (const Family& family : families) {
+    // The links belong to no one card, and have a section of their own.
+    if (family.name != "peer" && group_for(present, std::string(family.name)).empty()) {
+      absent.push_back(fmt::format("{} ({})", family.name, family.topic));
+    }
+  }
+  const std::string gaps =
+      describe_shortened(device) + (absent.empty() ? "" : " Not tested at all: " + join(absent, "; ") + ".");
+  return fill("<h3>What was and was not tested</h3>\n{}{}{}{}{}", memory_lines(device),
+              gaps.empty() ? Html{} : fill("<p><b>Checks:</b> {}</p>\n", trim(gaps)), blocks,
+              memory_rates_differ(device) ? fill("<p class=\"muted\">{}</p>\n", rates_caveat) : Html{},
+              note_list(device));
+}
+
+Html logs_section(const DeviceReport& device) {
+  Grouped<std::string> logs;
+  for (const CheckResult& check : device.checks) {
+    if (check.log) group_for(logs, *check.log).push_back(check.name);
+  }
+  if (device.driver_output) group_for(logs, *device.driver_output).emplace_back("the driver's output");
+  Html blocks;
+  for (const auto& [log, names] : logs) {
+    blocks += fill("<p class=\"lead muted\">From {}:</p>\n<pre>{}</pre>\n", first_names(names), log);
+  }
+  return blocks.empty() ? blocks : fill("<h3>Logs</h3>\n{}", blocks);
+}
+
+}  // namespace gpuvet::output::html

@@ -1,0 +1,113 @@
+// Which compute units and lanes were wrong, in which instruction forms, and which forms were tried.
+#include "analysis/diagnosis.hpp"
+#include "analysis/diagnosis_rules.hpp"
+#include "base/text.hpp"
+#include "output/html/parts.hpp"
+
+namespace gpuvet::output::html {
+namespace {
+
+using Names = std::vector<std::string>;
+
+struct UnitMap {
+  std::uint32_t units = 1;
+  std::uint32_t lanes = 0;
+  bool names_units = false;
+  std::map<std::uint32_t, Names> checks_by_unit;
+  std::map<Lane, Names> forms_by_lane;
+
+  void add(const CheckResult& check) {
+    for (const auto& [name, errors] : diagnosis::errors_by_unit(check)) {
+      const auto unit = static_cast<std::uint16_t>(std::strtoul(name.c_str(), nullptr, 10));
+      checks_by_unit[unit].push_back(check.name);
+      units = std::max({units, unit + 1U,
+                        static_cast<std::uint32_t>(
+                            std::clamp(metric_of(check.metrics, "compute_units").value_or(0), 0.0, 4096.0))});
+      names_units = true;
+    }
+    if (!check.forms) return;
+    for (const FaultyForm& form : check.forms->faulty) {
+      for (const FaultyLane& lane : form.lanes) forms_by_lane[lane.where].push_back(form.name);
+      lanes = std::max(lanes, check.forms->lanes);
+    }
+  }
+};
+
+Html draw(const UnitMap& map) {
+  if (map.checks_by_unit.empty() && map.forms_by_lane.empty()) return {};
+  const double height = map.lanes > 0 ? 160 : 24;
+  const double width = 100.0 / map.units;
+  Html marks;
+  for (const auto& [unit, checks] : map.checks_by_unit) {
+    marks += fill(
+        "<rect class=\"span\" x=\"{:.3f}%\" width=\"{:.3f}%\" height=\"{}\"><title>unit {}: "
+        "{}</title></rect>\n",
+        unit * width, width, height, unit, join(checks, ", "));
+    if (map.checks_by_unit.size() > 8) continue;
+    marks += fill(R"(<text x="{:.3f}%" y="-4" text-anchor="middle">{}</text>)", (unit + 0.5) * width, unit);
+  }
+  for (const auto& [where, forms] : map.forms_by_lane) {
+    const double row = height / std::max(map.lanes, 1U);
+    marks += fill(
+        "<rect class=\"wrong\" x=\"{:.3f}%\" width=\"{:.3f}%\" y=\"{:.1f}\" height=\"{:.1f}\"><title>lane "
+        "{}: {}</title></rect>\n",
+        where.unit.value_or(0) * width, width, where.lane * row, row, where.lane, join(forms, ", "));
+  }
+  if (map.lanes > 0) {
+    marks += fill(
+        R"(<text x="-4" y="10" text-anchor="end">lane 0</text><text x="-4" y="{}" text-anchor="end">{}</text>)",
+        height, map.lanes - 1);
+  }
+  if (map.names_units) {
+    marks += fill(R"(<text y="{0}">unit 0</text><text x="100%" y="{0}" text-anchor="end">{1}</text>)",
+                  height + 14, map.units - 1);
+  }
+  return fill(
+      "<figure class=\"plot\"><figcaption><b>Over compute units.</b> {}{}</figcaption>\n"
+      "<svg class=\"units\" height=\"{}\" role=\"img\" aria-label=\"Wrong results by unit and lane\"><rect "
+      "class=\"ground\" width=\"100%\" "
+      "height=\"{}\"/>{}</svg></figure>\n",
+      map.names_units ? "Each unit is a column, which is shaded if it gave wrong results."
+                      : "This device does not say which unit ran what, so all are one column.",
+      map.lanes > 0 ? " A mark is a lane in which a form failed." : "", height + 16, height, marks);
+}
+
+}  // namespace
+
+Html unit_faults(const DeviceReport& device) {
+  UnitMap map;
+  Html rows;
+  for (const CheckResult& check : device.checks) {
+    map.add(check);
+    if (!check.forms) continue;
+    for (const FaultyForm& form : check.forms->faulty) {
+      rows += fill("<tr><td class=\"name\">{}</td><td>{}</td></tr>\n", check.name, describe_form(form));
+    }
+  }
+  Html all = draw(map);
+  if (!rows.empty()) {
+    all += fill(
+        "<div class=\"scroll\"><table><thead><tr><th>Check</th><th>Failing "
+        "form</th></tr></thead>\n{}</table></div>\n",
+        rows);
+  }
+  return all;
+}
+
+Html forms_section(const DeviceReport& device) {
+  Html groups;
+  for (const CheckResult& check : device.checks) {
+    if (!check.forms) continue;
+    for (const FormGroup& group : check.forms->groups) {
+      groups +=
+          fill("<details><summary>{}: {} {}</summary><p class=\"muted\">{}</p></details>\n", check.name,
+               format_count(group.names.size(), "form"),
+               group.left_out ? "left out: " + *group.left_out
+                              : "with " + format_count(group.results_per_lane, "result") + " from each lane",
+               join(group.names, ", "));
+    }
+  }
+  return groups.empty() ? Html{} : fill("<h3>Instruction forms</h3>\n{}", groups);
+}
+
+}  // namespace gpuvet::output::html

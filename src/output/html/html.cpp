@@ -1,0 +1,145 @@
+// The report as one page that needs no network, to send to a seller or a vendor. This file has its order, its
+// verdict and findings, and what identifies the run and each card.
+#include "output/formats.hpp"
+
+#include "base/text.hpp"
+#include "model/names.hpp"
+#include "output/html/parts.hpp"
+#include "output/wording.hpp"
+
+namespace gpuvet::output {
+namespace html {
+namespace {
+
+bool is_rehearsal(const Report& report) {
+  return report.plan.injection || std::ranges::any_of(report.devices, [](const DeviceReport& device) {
+           return device.injected.has_value();
+         });
+}
+
+std::string verdict_label(Verdict verdict, const Report& report) {
+  return fmt::format("{}{}", verdict_word(verdict), is_rehearsal(report) ? " (rehearsal)" : "");
+}
+
+Html badge(const DeviceReport& device, const Report& report) {
+  return fill(R"(<span class="badge {}">{}</span>)", name_of(device.verdict),
+              verdict_label(device.verdict, report));
+}
+
+Html rehearsal_banner(const Report& report) {
+  if (!is_rehearsal(report)) return {};
+  Html harm;
+  for (const DeviceReport& device : report.devices) {
+    if (device.injected)
+      harm += fill("<p>Injected on device {}: {}</p>", device.info.index, *device.injected);
+  }
+  return fill(
+      "<div class=\"rehearsal\"><b>REHEARSAL: this is no evidence about any card</b>"
+      "<p>The run was told to make a fault on purpose, with <code>--inject {}</code>.</p>{}</div>\n",
+      report.plan.injection ? name_of(*report.plan.injection) : "", harm);
+}
+
+Html verdict_box(const Report& report) {
+  Html extent;
+  if (report.devices.size() == 1 && !report.plan.records_only) {
+    const DeviceReport& device = report.devices.front();
+    extent =
+        fill(R"(<p class="muted">{}. Memory tested: {}.</p>)", count_checks(device), describe_swept(device));
+  }
+  return fill("<div class=\"verdict {}\"><h1>{}</h1><p>{}</p>{}</div>\n", name_of(report.verdict),
+              verdict_label(report.verdict, report), describe_verdict(report), extent);
+}
+
+Html findings_section(const Report& report) {
+  Html boxes;
+  for (const Severity severity : {Severity::fail, Severity::inconclusive, Severity::warning}) {
+    const auto add = [&](const std::vector<Finding>& findings, const DeviceReport* device) {
+      for (const Finding& finding : findings) {
+        if (finding.severity == severity) boxes += finding_box(finding, device);
+      }
+    };
+    add(report.findings, nullptr);
+    for (const DeviceReport& device : report.devices) add(device.findings, &device);
+  }
+  return boxes.empty() ? boxes : fill("<h2>Findings</h2>\n{}", boxes);
+}
+
+Html overview_section(const Report& report) {
+  if (report.devices.size() < 2) return {};
+  Html rows;
+  for (const DeviceReport& device : report.devices) {
+    rows += fill(
+        "<tr><td><a href=\"#device-{0}\">{0}: "
+        "{1}</a></td><td>{2}</td><td>{3}</td><td>{4}</td><td>{5}</td></tr>\n",
+        device.info.index, device.info.name, badge(device, report), known(device.health.properties.serial),
+        count_checks(device), describe_swept(device));
+  }
+  return fill(
+      "<h2>Devices</h2>\n<div class=\"scroll\"><table><thead><tr><th>Device</th><th>Verdict</th><th>Serial "
+      "number</th>"
+      "<th>Checks</th><th>Memory tested</th></tr></thead>\n{}</table></div>\n",
+      rows);
+}
+
+Html device_section(const DeviceReport& device, const Report& report) {
+  return fill(
+      "<section class=\"device\" id=\"device-{0}\">\n<h2>Device {0}: {1} "
+      "{2}</h2>\n{3}{4}{5}{6}{7}{8}{9}{10}</section>\n",
+      device.info.index, device.info.name, badge(device, report), card_section(device),
+      faults_section(device), report.plan.records_only ? Html{} : coverage_section(device),
+      forms_section(device), timeline_section(device, report.seconds), tuning_section(device),
+      rates_section(device), logs_section(device));
+}
+
+Html run_section(const Report& report) {
+  Html facts = fact("Host", report.host.name);
+  facts += fact("System", report.host.system);
+  facts += fact("Started", report.started);
+  facts += fact("Length", format_time(report.seconds) +
+                              (report.signal ? fmt::format(", ended by signal {}", *report.signal) : ""));
+  facts +=
+      fact("Level", std::string(report.plan.records_only ? "status: no test" : name_of(report.plan.level)));
+  facts += fact("Seed", std::to_string(report.plan.seed));
+  facts += fact("gpuvet version", report.version);
+  Html notes;
+  for (const std::string& note : report.notes) notes += fill("<p>Note: {}</p>\n", note);
+  return fill("<h2>The run</h2>\n<dl class=\"facts\">\n{}</dl>\n{}{}", facts,
+              report.command.empty() ? Html{} : fill("<pre>{}</pre>\n", shell_line(report.command)), notes);
+}
+
+Html page_body(const Report& report) {
+  Html body = fill(
+      "<header><b>gpuvet test report</b><span class=\"muted\">{} &middot; {} &middot; {}</span></header>\n",
+      report.host.name, report.started, format_time(report.seconds));
+  body += fill("{}{}{}{}", rehearsal_banner(report), verdict_box(report), findings_section(report),
+               overview_section(report));
+  body += links_section(report);
+  for (const DeviceReport& device : report.devices) body += device_section(device, report);
+  return body += run_section(report);
+}
+
+}  // namespace
+
+Html finding_box(const Finding& finding, const DeviceReport* device) {
+  const std::string_view severity = name_of(finding.severity);
+  return fill("<div class=\"finding {}\"><b>{}: {}</b>{}<p>{}</p><p><b>Next:</b> {}</p>{}</div>\n", severity,
+              severity, finding.code,
+              device != nullptr ? fill(R"( <span class="muted">on device {}, {}</span>)", device->info.index,
+                                       device->info.name)
+                                : Html{},
+              finding.message, finding.next_step + describe_action(finding.action),
+              finding.command ? fill("<p class=\"lead\"><b>Reproduce:</b></p><pre>{}</pre>", *finding.command)
+                              : Html{});
+}
+
+}  // namespace html
+
+std::string render_html(const Report& report, const Style& /*style*/) {
+  const std::string subject = report.devices.size() == 1 ? report.devices.front().info.name
+                                                         : format_count(report.devices.size(), "device");
+  return html_page(fmt::format("{}: {} on {} - gpuvet", html::verdict_label(report.verdict, report), subject,
+                               report.host.name),
+                   html::page_body(report), html::report_style());
+}
+
+}  // namespace gpuvet::output

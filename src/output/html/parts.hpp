@@ -1,0 +1,44 @@
+// The sections of the HTML report.
+#pragma once
+
+#include "model/report.hpp"
+#include "output/html/markup.hpp"
+
+namespace gpuvet::output::html {
+
+// Whether all of a check ran and was right.
+inline bool passed_whole(const CheckResult& check) {
+  return check.status == Status::pass && check.passes > 0;
+}
+
+// The value, or a muted "unknown".
+Html known(const std::optional<std::string>& value);
+// An entry of a <dl class="facts">.
+Html fact(std::string_view name, const std::optional<std::string>& value, bool wide = false);
+
+// It names `device` unless that is null.
+Html finding_box(const Finding& finding, const DeviceReport* device);
+
+// What the card is and claims to be, and what it has on record.
+Html card_section(const DeviceReport& device);
+
+// "61 checks passed, 2 skipped"
+std::string count_checks(const DeviceReport& device);
+
+// Each has its own heading, and is empty where there is nothing to say.
+Html faults_section(const DeviceReport& device);
+Html forms_section(const DeviceReport& device);
+Html coverage_section(const DeviceReport& device);
+Html timeline_section(const DeviceReport& device, Seconds length);
+Html tuning_section(const DeviceReport& device);
+Html rates_section(const DeviceReport& device);
+Html logs_section(const DeviceReport& device);
+Html links_section(const Report& report);
+
+// A map of the units and lanes with wrong results, and a table of the forms that failed.
+Html unit_faults(const DeviceReport& device);
+
+// The CSS that they need beyond the shared page's.
+std::string_view report_style();
+
+}  // namespace gpuvet::output::html

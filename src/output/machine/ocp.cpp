@@ -1,0 +1,261 @@
+#include "output/machine/ocp.hpp"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "analysis/diagnosis.hpp"
+#include "base/text.hpp"
+#include "model/names.hpp"
+#include "output/formats.hpp"
+#include "output/plain.hpp"
+#include "output/wording.hpp"
+
+namespace gpuvet::output {
+namespace {
+
+using Artifact = nlohmann::json;
+
+std::string ocp_time(Seconds since_1970) {
+  constexpr double end_of_year_9999 = 253402300799;
+  const auto milliseconds = std::llround(std::clamp(since_1970.count(), 0.0, end_of_year_9999) * 1000);
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z",
+                     fmt::gmtime(static_cast<std::time_t>(milliseconds / 1000)), milliseconds % 1000);
+}
+
+std::string hardware_id(const DeviceInfo& info) { return fmt::format("device{}", info.index); }
+
+Artifact describe_dut(const Report& report) {
+  Artifact hardware = Artifact::array();
+  Artifact software = Artifact::array();
+  for (const DeviceReport& device : report.devices) {
+    const DeviceInfo& info = device.info;
+    Artifact card{{"hardwareInfoId", hardware_id(info)},
+                  {"name", info.name},
+                  {"manufacturer", info.vendor},
+                  {"partType", std::string(name_of(info.kind))}};
+    if (info.pci) card["location"] = *info.pci;
+    hardware.push_back(card);
+    software.push_back({{"softwareInfoId", hardware_id(info) + "-driver"},
+                        {"name", info.platform},
+                        {"version", info.driver},
+                        {"softwareType", "SYSTEM"}});
+  }
+  Artifact dut{{"dutInfoId", report.host.name},
+               {"name", report.host.name},
+               {"hardwareInfos", hardware},
+               {"softwareInfos", software}};
+  dut["platformInfos"].push_back({{"info", report.host.system}});
+  return dut;
+}
+
+// Writes a batch of lines, after the opening ones if nothing has been written yet.
+class OcpLines {
+ public:
+  OcpLines(OcpStream::Numbers& numbers, const Report& report) : numbers_(numbers), report_(report) {
+    if (numbers_.lines == 0) start_run();
+  }
+
+  void move_to(Seconds time) { time_ = time; }
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+  std::string start_step(const std::string& name) {
+    std::string step = std::to_string(numbers_.steps++);
+    in_step(step, "testStepStart", {{"name", name}});
+    return step;
+  }
+
+  void log(const std::string& step, const char* severity, const std::string& message) {
+    in_step(step, "log", {{"severity", severity}, {"message", message}});
+  }
+
+  void end_check(const std::string& step, const DeviceInfo& info, const CheckResult& check) {
+    for (const std::string& note : check.notes) log(step, "INFO", note);
+    if (check.log) log(step, "DEBUG", *check.log);
+    for (const CaseResult& one : check.cases) {
+      if (one.status == Status::pass) continue;
+      log(step, one.status == Status::skip ? "INFO" : "ERROR",
+          fmt::format("{}: {}: {}", one.name, name_of(one.status), one.reason.value_or("")));
+    }
+    if (check.status != Status::skip) measure(step, info, "wrong_words", check.tally.words);
+    for (const auto& [name, value] : check.metrics) {
+      if (std::isfinite(value)) measure(step, info, name, value);
+    }
+    const std::string reason = check.reason.value_or("");
+    const std::string outcome = fmt::format("{}-{}", check.name, name_of(check.status));
+    if (check.status == Status::skip) {
+      log(step, "INFO", reason);
+    } else if (check.status == Status::error) {
+      in_step(step, "error", {{"symptom", outcome}, {"message", reason}});
+    } else {
+      diagnose(step, &info, outcome, check.status == Status::pass ? "PASS" : "FAIL", reason);
+    }
+    end_step(step, check.status == Status::skip    ? "SKIP"
+                   : check.status == Status::error ? "ERROR"
+                                                   : "COMPLETE");
+  }
+
+  void judge_device(const DeviceReport& device) {
+    const DeviceInfo& info = device.info;
+    const Health& health = device.health;
+    const std::string step = start_step(hardware_id(info) + "/verdict");
+    if (info.uuid) measure(step, info, "uuid", *info.uuid);
+    if (health.properties.serial) measure(step, info, "serial", *health.properties.serial);
+    if (device.action) measure(step, info, "action", std::string(name_of(*device.action)));
+    measure(step, info, "total_bytes", device.memory.total_bytes);
+    measure(step, info, "tested_bytes", swept_bytes(device));
+    if (health.celsius) measure(step, info, "peak_celsius", health.celsius->highest);
+    if (health.watts) measure(step, info, "peak_watts", health.watts->highest);
+    end_verdict(step, &info, device.verdict, device.findings, device.notes);
+  }
+
+  void end_run() {
+    const Verdict verdict = report_.verdict;
+    end_verdict(start_step("verdict"), nullptr, verdict, report_.findings, report_.notes);
+    // The standard has no inconclusive result: such a run is one that ended in an error.
+    if (verdict == Verdict::inconclusive) {
+      in_run("error", {{"symptom", "inconclusive"}, {"message", describe_verdict(report_)}});
+      in_run("testRunEnd", {{"status", "ERROR"}, {"result", "NOT_APPLICABLE"}});
+    } else {
+      in_run("testRunEnd", {{"status", "COMPLETE"}, {"result", verdict == Verdict::pass ? "PASS" : "FAIL"}});
+    }
+  }
+
+ private:
+  void add(Artifact line) {
+    line["sequenceNumber"] = numbers_.lines++;
+    line["timestamp"] = ocp_time(start_time(report_) + time_);
+    // In ASCII, since some readers break lines at Unicode's separators too.
+    text_ += line.dump(-1, ' ', true, Artifact::error_handler_t::replace) + "\n";
+  }
+
+  void in_run(const char* kind, const Artifact& body) { add({{"testRunArtifact", {{kind, body}}}}); }
+
+  void in_step(const std::string& step, const char* kind, const Artifact& body) {
+    add({{"testStepArtifact", {{"testStepId", step}, {kind, body}}}});
+  }
+
+  void end_step(const std::string& step, const char* status) {
+    in_step(step, "testStepEnd", {{"status", status}});
+  }
+
+  void start_run() {
+    const Plan& plan = report_.plan;
+    add({{"schemaVersion", {{"major", 2}, {"minor", 0}}}});
+    Artifact parameters{{"level", std::string(name_of(plan.level))}, {"seed", std::to_string(plan.seed)}};
+    if (plan.injection) parameters["injection"] = std::string(name_of(*plan.injection));
+    in_run("testRunStart", {{"name", "gpuvet"},
+                            {"version", report_.version},
+                            {"commandLine", shell_line(report_.command)},
+                            {"parameters", parameters},
+                            {"dutInfo", describe_dut(report_)}});
+    if (plan.injection)
+      in_run("log", {{"severity", "WARNING"}, {"message", describe_rehearsal(*plan.injection)}});
+  }
+
+  void measure(const std::string& step, const DeviceInfo& info, const std::string& name,
+               const Artifact& value) {
+    in_step(step, "measurement", {{"name", name}, {"value", value}, {"hardwareInfoId", hardware_id(info)}});
+  }
+
+  void diagnose(const std::string& step, const DeviceInfo* info, const std::string& verdict, const char* type,
+                const std::string& message) {
+    Artifact diagnosis{{"verdict", verdict}, {"type", type}};
+    if (!message.empty()) diagnosis["message"] = (report_.plan.injection ? "(rehearsal) " : "") + message;
+    if (info != nullptr) diagnosis["hardwareInfoId"] = hardware_id(*info);
+    in_step(step, "diagnosis", diagnosis);
+  }
+
+  void end_verdict(const std::string& step, const DeviceInfo* info, Verdict verdict,
+                   const std::vector<Finding>& findings, const std::vector<std::string>& notes) {
+    for (const std::string& note : notes) log(step, "INFO", note);
+    for (const Finding& finding : findings) {
+      const std::string message = describe_finding(finding);
+      if (finding.severity == Severity::fail) {
+        diagnose(step, info, finding.code, "FAIL", message);
+      } else if (finding.severity == Severity::inconclusive) {
+        in_step(step, "error", {{"symptom", finding.code}, {"message", message}});
+      } else {
+        log(step, "WARNING", message);
+      }
+    }
+    if (verdict == Verdict::pass) diagnose(step, info, "pass", "PASS", "");
+    end_step(step, verdict == Verdict::inconclusive ? "ERROR" : "COMPLETE");
+  }
+
+  OcpStream::Numbers& numbers_;
+  const Report& report_;
+  Seconds time_{0};
+  std::string text_;
+};
+
+// A pass that found a fault has failed, even if it was then cut short.
+void complete_pass(CheckResult& result, const event::CheckFinished& end) {
+  if (end.status >= result.status) {
+    result.status = end.status;
+    result.reason = end.reason;
+  }
+  if (result.status == Status::fail && result.tally.words > 0) result.reason = describe_faults(result);
+  result.metrics = end.metrics;
+  result.notes = end.notes;
+  result.log = end.log;
+}
+
+}  // namespace
+
+std::string OcpStream::follow(const Event& event, const Report& report) {
+  // The opening lines list the devices, so they wait for the first event from one: all are known by then.
+  const auto device = std::ranges::find_if(
+      report.devices, [&](const DeviceReport& one) { return one.info.index == event.device; });
+  if (device == report.devices.end()) return "";
+  const DeviceInfo& info = device->info;
+  OcpLines lines(numbers_, report);
+  lines.move_to(event.time);
+  if (const auto* start = std::get_if<event::CheckStarted>(&event.body)) {
+    open_[info.index] = {lines.start_step(hardware_id(info) + "/" + start->check), {.name = start->check}};
+    followed_.emplace(info.index, start->check);
+  }
+  const auto step = open_.find(info.index);
+  if (step == open_.end()) return lines.text();
+  CheckResult& result = step->second.result;
+  if (const auto* found = std::get_if<event::FaultsFound>(&event.body);
+      found && found->check == result.name) {
+    const bool first = result.tally.words == 0;
+    result.status = std::max(result.status, Status::fail);
+    result.tally.add(found->tally);
+    if (result.faults.empty()) result.faults = found->faults;
+    if (first) lines.log(step->second.id, "ERROR", describe_faults(result));
+  } else if (const auto* one = std::get_if<event::CaseFinished>(&event.body)) {
+    result.cases.push_back(one->result);
+  } else if (const auto* finished = std::get_if<event::CheckFinished>(&event.body)) {
+    complete_pass(result, *finished);
+    lines.end_check(step->second.id, info, result);
+    open_.erase(step);
+  }
+  return lines.text();
+}
+
+std::string OcpStream::end(const Report& report) {
+  const bool live = numbers_.lines > 0;
+  OcpLines lines(numbers_, report);
+  for (const DeviceReport& device : report.devices) {
+    for (const CheckResult& check : device.checks) {
+      if (followed_.contains({device.info.index, check.name})) continue;
+      const Seconds start = live ? report.seconds : check.first_start.value_or(report.seconds);
+      lines.move_to(start);
+      const std::string step = lines.start_step(hardware_id(device.info) + "/" + check.name);
+      lines.move_to(start + check.seconds);
+      lines.end_check(step, device.info, check);
+    }
+  }
+  lines.move_to(report.seconds);
+  for (const DeviceReport& device : report.devices) lines.judge_device(device);
+  lines.end_run();
+  return lines.text();
+}
+
+std::string render_ocp(const Report& report, const Style& /*style*/) { return OcpStream().end(report); }
+
+}  // namespace gpuvet::output

@@ -1,0 +1,71 @@
+#include "output/text/table.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "os/console.hpp"
+
+namespace gpuvet::output {
+namespace {
+
+// Every line but the last ends with `ending`.
+std::string break_line(std::string_view text, std::string_view indent, std::size_t hang, std::size_t width,
+                       std::string_view ending) {
+  std::string wrapped;
+  std::string line(indent);
+  bool starts = true;
+  for (const std::string& word : split(text, ' ')) {
+    if (!starts && !word.empty() && line.size() + 1 + word.size() + ending.size() > width) {
+      wrapped += fmt::format("{}{}\n", line.substr(0, line.find_last_not_of(' ') + 1), ending);
+      line = std::string(indent.size() + hang, ' ');
+    } else if (!starts) {
+      line += ' ';
+    }
+    line += word;
+    starts = false;
+  }
+  return wrapped + line + "\n";
+}
+
+}  // namespace
+
+std::string format_table(const std::vector<Row>& rows, std::string_view alignment, std::string_view indent) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths.at(column) = std::max(widths.at(column), row[column].size());
+    }
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    std::string line(indent);
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string cell = printable(row[column]);
+      if (widths[column] == 0) continue;
+      line += alignment[column] == 'r' ? fmt::format("{:>{}}  ", cell, widths[column])
+                                       : fmt::format("{:<{}}  ", cell, widths[column]);
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+std::string wrap(std::string_view text, std::string_view indent, std::size_t hang, std::size_t width) {
+  return break_line(printable(text), indent, hang, width, "");
+}
+
+std::string fit_to_terminal(std::string_view text) {
+  const std::optional<os::Terminal> terminal = os::output_terminal();
+  if (!terminal) return std::string(text);
+  std::vector<std::string> lines = split(text, '\n');
+  for (std::string& line : lines) {
+    const std::size_t indent = line.find_first_not_of(' ');
+    if (line.size() <= terminal->columns || indent == std::string::npos) continue;
+    line = break_line(line.substr(indent), line.substr(0, indent), 2, terminal->columns,
+                      line.starts_with("Reproduce:") ? " \\" : "");
+    line.pop_back();
+  }
+  return join(lines, "\n");
+}
+
+}  // namespace gpuvet::output

@@ -1,0 +1,158 @@
+#include "search/forms/kernels.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+#include "search/forms/builtins.cl.hpp"
+#include "search/forms/form_code.hpp"
+#include "search/forms/portable.cl.hpp"
+#include "search/forms/ptx.cl.hpp"
+#include "search/forms/search.cl.hpp"
+#include "device/opencl/launch_tracker.hpp"
+
+namespace gpuvet::instructions {
+namespace {
+
+const Form& control_for(const TableKind& table) {
+  static const std::vector<Form> controls =
+      parse_forms("cl.ld.global.b32 b32 b32 - 1 exact a\ncl.ld.global.b64 b64 b64 - 1 exact a");
+  return controls.at(table.entry_bits() / 64);
+}
+
+// What a form asks of its whole program. An extension that may not build gets a program to itself, and so do
+// forms that only some levels try.
+std::string program_need(const Form& form) {
+  for (const std::string& need : form.needs) {
+    if (need == "sm_90a" || need == "cluster" || need == "cl_khr_fp16") return need;
+    if (need.starts_with("cl_khr_subgroup")) return "sub-groups";
+    if (need == "xmx8" || need == "xmx16") return need;
+  }
+  return form.is_portable() ? "portable" : "";
+}
+
+std::string loads_of(const Batch& batch) {
+  int registers = batch.block > 1 ? 4 : 1;  // ptx.cl's functions always take four
+  for (const Form* form : batch.forms) {
+    for (const NumberType& type : form->operands) registers = std::max(registers, type.registers());
+  }
+  std::string text;
+  for (int index = 0; index < registers; ++index) {
+    text += fmt::format(
+        "      const {0} a{1} = row_a[at + {1}], b{1} = row_b[at + {1}], c{1} = row_c[at + {1}];\n",
+        batch.table.entry_bits() == 64 ? "ulong" : "uint", index);
+  }
+  return text;
+}
+
+std::string kernel_text(const Batch& batch, const std::string& name) {
+  std::vector<std::string> digests;
+  while (digests.size() < batch.words()) digests.push_back(fmt::format("d{}", digests.size()));
+  std::string forms;
+  for (std::size_t index = 0; index < batch.forms.size(); ++index) {
+    const Form& form = *batch.forms[index];
+    forms += fmt::format("      {{\n{}        // r0 holds {}\n", form_code(form), form.name);
+    for (int word = 0; word < form.result.words(); ++word) {
+      forms += fmt::format("        FOLD(d{}, r{});\n", batch.first_word(index) + word, word);
+    }
+    forms += "      }\n";
+  }
+  return fmt::format(R"(
+KERNEL void {}(SEARCH({}), RECEIPT) {{
+  BEGIN({}, {});
+  EACH_PART {{
+    uint {} = 0;
+    EACH_STEP {{
+      const uint at = ENTRY;
+{}{}    }}
+    const uint all[] = {{{}}};
+    KEEP(all, {});
+  }}
+  END();
+}}
+)",
+                     name, batch.table.entry_bits() == 64 ? "ulong" : "uint", batch.block,
+                     batch.runs_in_clusters() ? "has_partner()" : "true", join(digests, " = 0, "),
+                     loads_of(batch), forms, join(digests, ", "), digests.size());
+}
+
+}  // namespace
+
+Batch Batch::of(const Form& form, const Target& target) {
+  const TableKind table = TableKind::of(form);
+  if (&form == &control_for(table)) return {{&form}, table};
+  return {{&control_for(table), &form}, table, form.block(), target.cost_of(form)};
+}
+
+std::uint32_t Batch::first_word(std::size_t form) const {
+  std::uint32_t word = 0;
+  for (std::size_t earlier = 0; earlier < form; ++earlier) word += forms.at(earlier)->result.words();
+  return word;
+}
+
+std::vector<Program> plan_programs(const std::vector<const Form*>& forms, const Target& target) {
+  constexpr std::size_t most_batches = 12;  // so that several threads can build
+  std::map<std::string, std::vector<Batch>> by_need;
+  for (const Form* form : forms) {
+    const Batch alone = Batch::of(*form, target);
+    std::vector<Batch>& batches = by_need[program_need(*form)];
+    const auto fitting = std::ranges::find_if(batches, [&](const Batch& batch) {
+      return batch.table == alone.table && batch.block == alone.block && batch.cost == alone.cost &&
+             batch.words() + form->result.words() <= Batch::most_words;
+    });
+    if (fitting == batches.end()) {
+      batches.push_back(alone);
+    } else {
+      fitting->forms.push_back(form);
+    }
+  }
+  std::vector<Program> programs;
+  for (const auto& [need, batches] : by_need) {
+    for (std::size_t index = 0; index < batches.size(); ++index) {
+      if (index % most_batches == 0) programs.emplace_back();
+      programs.back().push_back(batches[index]);
+    }
+  }
+  return programs;
+}
+
+std::string kernel_name(std::size_t batch) { return fmt::format("search_{}", batch); }
+
+opencl::Source source_of(const Program& program, const Target& target, bool folding) {
+  std::set<std::string> needs;
+  std::set<std::string_view> helpers;
+  std::string kernels;
+  for (std::size_t index = 0; index < program.size(); ++index) {
+    kernels += kernel_text(program[index], kernel_name(index));
+    for (const Form* form : std::span(program[index].forms).subspan(1)) {
+      needs.insert(form->needs.begin(), form->needs.end());
+      helpers.insert(form->is_portable()  ? embedded::portable_cl
+                     : form->is_builtin() ? embedded::builtins_cl
+                                          : embedded::ptx_cl);
+    }
+  }
+  std::string text;
+  for (const std::string& need : needs) {
+    if (need.starts_with("cl_")) text += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", need);
+  }
+  text += embedded::search_cl;
+  for (const std::string_view helper : helpers) text += helper;
+  opencl::Source source{
+      "search", opencl::LaunchTracker::with_receipts(text + kernels),
+      fmt::format("-DGROUP_SIZE={} -DSPAN={} -DLANES={} -DUNITS={}{}{}", target.group_size, target.span,
+                  target.lanes, target.units, target.capability > 0 ? " -DHAS_PTX" : "",
+                  folding ? "" : " -DWITHOUT_FOLDING")};
+  const std::string need = program_need(*program.front().forms.back());
+  if (need.starts_with("xmx")) source.options += " -DSUB_GROUP=" + need.substr(3);
+  if (need == "sub-groups") source.options += " -cl-std=CL2.0";
+  if (need == "sm_90a") source.binary_edits = {{".target sm_90", ".target sm_90a"}, {"//sm_90a ", ""}};
+  // setmaxnreg is ignored unless the assembler knows how many registers the kernel starts with.
+  if (need == "sm_90a") source.binary_edits.emplace_back(".reqntid", ".minnctapersm 1\n.reqntid");
+  if (need == "cluster")
+    source.binary_edits = {{".reqntid", ".explicitcluster\n.reqnctapercluster 2, 1, 1\n.reqntid"}};
+  return source;
+}
+
+}  // namespace gpuvet::instructions

@@ -1,0 +1,41 @@
+// What the search needs to know of a device.
+#pragma once
+
+#include <optional>
+
+#include "search/forms/form.hpp"
+#include "device/opencl/device.hpp"
+
+namespace gpuvet::instructions {
+
+struct Target {
+  std::uint32_t capability = 0;  // NVIDIA's, as 90; otherwise 0
+  std::string architecture;      // as opencl::architecture_of() gives it
+  std::string extensions;
+  bool keeps_subnormals = true;  // of fp32, in OpenCL C
+  std::uint32_t units = 1;
+  std::uint32_t group_size = 64;
+  std::uint32_t lanes = 64;  // a warp's on NVIDIA; elsewhere each position in a group counts as a lane
+  std::uint32_t span = 64;   // the work-items of a team
+  std::uint32_t teams = 4;
+
+  static Target of(const opencl::Device& device);
+
+  // Whether it is of this device's maker, or portable. The reports say nothing of the others.
+  [[nodiscard]] bool concerns(const Form& form) const;
+  // Whether the host's model of it may be held against the device. See opencl::is_confirmed().
+  [[nodiscard]] bool confirms(const Form& form) const {
+    return form.is_portable() || opencl::is_confirmed(architecture);
+  }
+  // Nothing where the form can run here.
+  [[nodiscard]] std::optional<std::string> reason_to_leave_out(const Form& form) const;
+  // How many times less often than a cheap form it runs here.
+  [[nodiscard]] std::uint32_t cost_of(const Form& form) const;
+  [[nodiscard]] Level first_level_of(const Form& form) const;
+  // The first entry of a step's window, as search.cl's ENTRY has it.
+  [[nodiscard]] std::size_t first_entry(std::uint32_t step) const {
+    return std::size_t{step} / lanes * span + step % lanes;
+  }
+};
+
+}  // namespace gpuvet::instructions
