@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(gpuvet VERSION 0.1.0 LANGUAGES CXX
+project(gpuvet VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Tests whether a GPU stores and computes correctly")
 
 # A wheel holds only the program, which may be one that is built already.

@@ -31,7 +31,7 @@ typedef struct gpuvet_progress {
 /* Called on the thread that called gpuvet_run. Anything but 0 cancels the run, which then does not pass. */
 typedef int (*gpuvet_callback)(const gpuvet_progress* progress, void* user);
 
-/* Such as "0.1.0". This one is not to be freed. */
+/* Such as "0.2.0". This one is not to be freed. */
 GPUVET_API const char* gpuvet_version(void);
 
 /* What this process's OpenCL loader offers, in the form of `gpuvet devices --format json`; NULL on an error.

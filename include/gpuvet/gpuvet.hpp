@@ -19,7 +19,7 @@
 
 namespace gpuvet::library {
 
-// Such as "0.1.0".
+// Such as "0.2.0".
 GPUVET_API const char* version() noexcept;
 
 struct Device {

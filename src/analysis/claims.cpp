@@ -4,7 +4,7 @@
 
 #include <regex>
 
-#include "analysis/health_findings.hpp"
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 
 namespace gpuvet {
@@ -43,7 +43,7 @@ std::optional<std::uint64_t> units_seen(const DeviceReport& device) {
   std::optional<double> most;
   for (const CheckResult& check : device.checks) {
     if (check.passes > 0 && (check.traits.digests || check.forms))
-      most = std::max(most, metric_of(check.metrics, "compute_units_ran"));
+      most = std::max(most, check.metrics.compute_units_ran);
   }
   return most ? std::optional(static_cast<std::uint64_t>(std::clamp(*most, 0.0, 1e9))) : std::nullopt;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/causes.hpp"
 #include "analysis/diagnosis_rules.hpp"
 #include "analysis/link_findings.hpp"
 

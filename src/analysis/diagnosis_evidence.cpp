@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 
 namespace gpuvet::diagnosis {

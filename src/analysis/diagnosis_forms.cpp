@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/causes.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/diagnosis_rules.hpp"
 #include "base/text.hpp"
@@ -59,8 +60,7 @@ std::string name_other_lanes(const FaultyForm& form, const Lane& named) {
 }
 
 bool is_alike_on_all_units(const CheckResult& check) {
-  return metric_of(check.metrics, "errors_alike_on_all_units") > 0 &&
-         diagnosis::errors_by_unit(check).empty();
+  return check.metrics.errors.alike_on_all_units && check.metrics.errors.by_unit.empty();
 }
 
 }  // namespace
@@ -125,7 +125,7 @@ std::optional<Explanation> explain_compiler(const Evidence& evidence) {
     if (check->traits.subject != Subject::arithmetic) return std::nullopt;
     if (is_alike_on_all_units(*check)) {
       checks.push_back(check);
-    } else if (errors_by_unit(*check).size() == 1 || (check->forms && !check->forms->faulty.empty())) {
+    } else if (check->metrics.errors.by_unit.size() == 1 || (check->forms && !check->forms->faulty.empty())) {
       return std::nullopt;
     }
   }

@@ -2,6 +2,7 @@
 // the same kind of work must have been right when the card was cool.
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "analysis/diagnosis_rules.hpp"
 #include "base/text.hpp"
 

@@ -6,6 +6,8 @@
 
 #include "analysis/diagnosis_rules.hpp"
 
+#include "analysis/causes.hpp"
+
 namespace gpuvet::diagnosis {
 namespace {
 
@@ -14,10 +16,8 @@ bool holds_slice(const CheckResult& check) { return check.traits.wait == Wait::w
 bool lies_in_slice(const Evidence& evidence, std::uint64_t offset) {
   const CheckResult* holder = evidence.find(holds_slice);
   if (holder == nullptr) return false;
-  const double distance =
-      static_cast<double>(offset) - metric_of(holder->metrics, "slice_offset").value_or(0);
-  return holder->tally.words > 0 ||
-         (distance >= 0 && distance < metric_of(holder->metrics, "slice_bytes").value_or(0));
+  const double distance = static_cast<double>(offset) - holder->metrics.slice_offset.value_or(0);
+  return holder->tally.words > 0 || (distance >= 0 && distance < holder->metrics.slice_bytes.value_or(0));
 }
 
 // The finished checks that would have seen a stuck cell at `offset`, and how often at least.
@@ -29,8 +29,7 @@ std::map<const CheckResult*, std::uint64_t> due_sightings(const Evidence& eviden
         check.passes > 0 && !check.finding && (check.status == Status::pass || check.status == Status::fail);
     const bool covers = in_slice ? !check.traits.spares_slice : !holds_slice(check);
     if (!finished || !covers || check.traits.stuck_sightings == 0) continue;
-    due[&check] = check.traits.stuck_sightings *
-                  static_cast<std::uint64_t>(metric_of(check.metrics, "rounds").value_or(1));
+    due[&check] = check.traits.stuck_sightings * static_cast<std::uint64_t>(check.metrics.rounds.value_or(1));
   }
   return due;
 }

@@ -3,30 +3,22 @@
 
 #include "analysis/diagnosis_rules.hpp"
 
-namespace gpuvet::diagnosis {
+#include "analysis/causes.hpp"
 
-std::map<std::string, std::uint64_t> errors_by_unit(const CheckResult& check) {
-  constexpr std::string_view prefix = "errors_on_unit_";
-  std::map<std::string, std::uint64_t> errors;
-  for (const auto& [name, count] : check.metrics) {
-    if (name.starts_with(prefix) && count > 0)
-      errors[name.substr(prefix.size())] = static_cast<std::uint64_t>(count);
-  }
-  return errors;
-}
+namespace gpuvet::diagnosis {
 
 std::optional<Explanation> explain_compute_unit(const Evidence& evidence) {
   Checks checks;
-  std::map<std::string, std::uint64_t> errors;
+  std::map<std::uint32_t, std::uint64_t> errors;
   std::uint64_t words = 0;
   double units_ran = 0;
   for (const CheckResult* check : evidence.wrong) {
-    const std::map<std::string, std::uint64_t> own = errors_by_unit(*check);
+    const auto& own = check->metrics.errors.by_unit;
     if (own.empty()) continue;
     checks.push_back(check);
     for (const auto& [unit, count] : own) errors[unit] += count;
     words += check->tally.words;
-    units_ran = std::max(units_ran, metric_of(check->metrics, "compute_units_ran").value_or(0));
+    units_ran = std::max(units_ran, check->metrics.compute_units_ran.value_or(0));
   }
   if (errors.size() != 1 || units_ran < 2) return std::nullopt;
   const auto& [unit, traced] = *errors.begin();
@@ -45,14 +37,12 @@ std::optional<Explanation> explain_link(const Evidence& evidence) {
   std::uint64_t sent = 0;
   std::uint64_t received = 0;
   for (const CheckResult* check : evidence.wrong) {
-    const auto count = [&](const char* name) {
-      return static_cast<std::uint64_t>(metric_of(check->metrics, name).value_or(0));
-    };
+    const ErrorSources& errors = check->metrics.errors;
     // A device that spoils data by itself may have spoiled the rest too.
-    if (count("errors_on_device") > 0) return std::nullopt;
-    if (count("errors_to_device") + count("errors_from_device") > 0) checks.push_back(check);
-    sent += count("errors_to_device");
-    received += count("errors_from_device");
+    if (errors.on_device > 0) return std::nullopt;
+    if (errors.to_device + errors.from_device > 0) checks.push_back(check);
+    sent += errors.to_device;
+    received += errors.from_device;
   }
   if (checks.empty()) return std::nullopt;
   std::string message = "data was spoiled on the way ";

@@ -28,9 +28,6 @@ std::optional<Explanation> explain_heat(const Evidence& evidence, const Explanat
 // What can be said of wrong data that fits no rule.
 Explanation describe_unexplained(const Evidence& evidence);
 
-// Wrong words by the compute unit that made them.
-std::map<std::string, std::uint64_t> errors_by_unit(const CheckResult& check);
-
 std::string reproducing_command(const DeviceReport& device, const Plan& plan, const CheckResult& check,
                                 const Checks& company = {});
 

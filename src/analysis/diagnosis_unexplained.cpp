@@ -1,6 +1,7 @@
 // Wrong data that fits no rule: what it does show, where it is thin, and what would tell more.
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/diagnosis_rules.hpp"
 #include "base/text.hpp"
@@ -43,11 +44,11 @@ std::string suspects_for(const Evidence& evidence, const CheckResult& check) {
     return " The offset is where the data ended, which need not be where it was spoiled.";
   if (check.traits.subject == Subject::driver)
     return " That points at the driver's buffer calls or the host link.";
-  if (metric_of(check.metrics, "errors_on_device") > 0) {
+  if (check.metrics.errors.on_device > 0) {
     return " Data was spoiled inside the device, so the link is not shown to be at fault.";
   }
   if (check.traits.subject != Subject::arithmetic) return "";
-  const std::map<std::string, std::uint64_t> units = errors_by_unit(check);
+  const auto& units = check.metrics.errors.by_unit;
   std::string text;
   if (units.size() == 1) {
     text = fmt::format(" What could be traced came from compute unit {}, which is too little to blame it.",

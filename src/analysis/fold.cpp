@@ -49,6 +49,10 @@ void fold_faults(CheckResult& check, const event::FaultsFound& found, Seconds ti
   check.first_error = check.first_error.value_or(time);
   check.last_error = time;
   raise_status(check, Status::fail);
+  // Only the end of this pass can say that its wrong words are alike too.
+  bool& alike = check.metrics.errors.alike_on_all_units;
+  if (!check.earlier_errors_alike) check.earlier_errors_alike = alike || check.tally.words == 0;
+  alike = false;
   check.tally.add(found.tally);
   for (const Fault& fault : found.faults) {
     if (check.faults.size() < listed_fault_limit) check.faults.push_back(fault);
@@ -83,6 +87,23 @@ void fold_forms(std::optional<FormResults>& all, FormResults latest) {
   all = std::move(latest);
 }
 
+// Counts of errors add up over the passes. The other metrics are those of the latest whole one.
+void fold_metrics(CheckResult& check, const event::CheckFinished& end) {
+  ErrorSources errors = std::move(check.metrics.errors);
+  const ErrorSources& added = end.metrics.errors;
+  for (const auto& [unit, count] : added.by_unit) errors.by_unit[unit] += count;
+  errors.to_device += added.to_device;
+  errors.from_device += added.from_device;
+  errors.on_device += added.on_device;
+  if (check.earlier_errors_alike)
+    errors.alike_on_all_units = *check.earlier_errors_alike && added.alike_on_all_units;
+  check.earlier_errors_alike.reset();
+
+  if (end.complete) check.metrics = {};
+  check.metrics.fill_from(end.metrics);
+  check.metrics.errors = std::move(errors);
+}
+
 void fold_end(CheckResult& check, const event::CheckFinished& end) {
   const bool heaviest = raise_status(check, end.status);
   if (heaviest || (end.status == check.status && !check.reason)) check.reason = end.reason;
@@ -90,14 +111,7 @@ void fold_end(CheckResult& check, const event::CheckFinished& end) {
     check.finding = end.finding;
   }
   check.seconds += end.seconds;
-  if (end.complete || check.metrics.empty()) {
-    std::erase_if(check.metrics, [](const auto& metric) { return !metric.first.starts_with("errors_"); });
-  }
-  // Counts of errors add up over the passes; other metrics are those of the latest whole one.
-  for (const auto& [name, value] : end.metrics) {
-    if (name.starts_with("errors_")) check.metrics[name] += value;
-    check.metrics.try_emplace(name, value);
-  }
+  fold_metrics(check, end);
   if (end.complete) ++check.passes;
   if (end.log) check.log = end.log;
   if (end.forms && (end.complete || !check.forms)) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "model/names.hpp"
 
@@ -145,7 +146,7 @@ void judge_link(const Health& health, Seconds length, std::vector<Finding>& find
 struct Floor {
   const char* option;
   std::optional<double> least;
-  const char* metric;
+  Metric Metrics::*metric;
   const char* unit;
   Subject subject;
   const char* checks;
@@ -155,7 +156,7 @@ std::optional<Finding> judge_floor(const DeviceReport& device, const Floor& floo
   const CheckResult* fastest = nullptr;
   double best = 0;
   for (const CheckResult& check : device.checks) {
-    const std::optional<double> rate = metric_of(check.metrics, floor.metric);
+    const std::optional<double> rate = check.metrics.*floor.metric;
     if (check.status != Status::pass || check.traits.subject != floor.subject || rate <= best) continue;
     fastest = &check;
     best = *rate;
@@ -212,10 +213,10 @@ std::vector<Finding> judge_health(const Health& health, const Plan& plan, Second
 
 std::vector<Finding> judge_floors(const DeviceReport& device, const Plan& plan) {
   std::vector<Finding> findings;
-  for (const Floor& floor : {Floor{"--min-bandwidth", plan.min_bytes_per_second, "bytes_per_second", "B",
-                                   Subject::memory, "memory"},
-                             Floor{"--min-flops", plan.min_flops_per_second, "flops_per_second", "FLOP",
-                                   Subject::arithmetic, "BLAS or burn"}}) {
+  for (const Floor& floor : {Floor{"--min-bandwidth", plan.min_bytes_per_second, &Metrics::bytes_per_second,
+                                   "B", Subject::memory, "memory"},
+                             Floor{"--min-flops", plan.min_flops_per_second, &Metrics::flops_per_second,
+                                   "FLOP", Subject::arithmetic, "BLAS or burn"}}) {
     if (!floor.least) continue;
     if (const std::optional<Finding> finding = judge_floor(device, floor)) findings.push_back(*finding);
   }

@@ -149,8 +149,8 @@ void fold_sample(DeviceReport& device, Sample sample, Seconds time) {
   widen(health.fan_rpm, sample.fan_rpm);
   sample.time = time;
   sample.check = progress.running ? std::optional(progress.check) : std::nullopt;
-  sample.bytes_per_second = metric_of(progress.rates, "bytes_per_second");
-  sample.flops_per_second = metric_of(progress.rates, "flops_per_second");
+  sample.bytes_per_second = progress.rates.bytes_per_second;
+  sample.flops_per_second = progress.rates.flops_per_second;
   widen(health.celsius, sample.celsius);
   widen(health.watts, sample.watts);
   widen(health.core_mhz, sample.core_mhz);

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/causes.hpp"
 #include "analysis/diagnosis_evidence.hpp"
 #include "analysis/health_findings.hpp"
 #include "base/text.hpp"
@@ -133,7 +134,8 @@ class LinkJudge {
       if (link->check != step.check || !touches(*link, card.info.index)) continue;
       result.status = Status::pass;
       if (link->to == card.info.index) {
-        result.metrics["verified_bytes"] += static_cast<double>(link->verified_bytes);
+        result.metrics.verified_bytes =
+            result.metrics.verified_bytes.value_or(0) + static_cast<double>(link->verified_bytes);
       } else {
         result.seconds += link->seconds;
       }

@@ -1,6 +1,7 @@
 // What a card and its driver have recorded, in the run and before it.
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "analysis/health_findings.hpp"
 #include "base/text.hpp"
 #include "model/names.hpp"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/health_findings.hpp"
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 
 namespace gpuvet {
@@ -14,16 +14,13 @@ namespace {
 // Less measures launches and clocks that are still rising.
 constexpr Seconds least_measured{0.5};
 
-const char* metric_for(const CheckResult& check) {
-  return check.traits.subject == Subject::arithmetic ? "flops_per_second" : "bytes_per_second";
-}
-
 const char* unit_for(const CheckResult& check) {
   return check.traits.subject == Subject::arithmetic ? "FLOP" : "B";
 }
 
 std::optional<double> rate_of(const CheckResult& check) {
-  const std::optional<double> rate = metric_of(check.metrics, metric_for(check));
+  const Metric rate = check.traits.subject == Subject::arithmetic ? check.metrics.flops_per_second
+                                                                  : check.metrics.bytes_per_second;
   return check.status == Status::pass && rate > 0 ? rate : std::nullopt;
 }
 
@@ -92,9 +89,11 @@ std::optional<Comparison> compare(const DeviceReport& device, const KnownCard& o
   Seconds time{0};
   for (const CheckResult& check : device.checks) {
     const std::optional<double> own = rate_of(check);
-    const std::optional<double> theirs = metric_of(other.rates, check.name);
-    if (check.traits.subject != subject || !is_comparable(check) || !own || !(theirs > 0)) continue;
-    ratios.push_back(*own / *theirs);
+    const auto theirs = other.rates.find(check.name);
+    if (check.traits.subject != subject || !is_comparable(check) || !own || theirs == other.rates.end() ||
+        theirs->second <= 0)
+      continue;
+    ratios.push_back(*own / theirs->second);
     time += check.seconds;
   }
   if (time < least_measured) return std::nullopt;
@@ -148,13 +147,13 @@ bool judge_against_baseline(const DeviceReport& device, const std::vector<KnownC
 
 // A burn that changes its load changes its rate.
 bool is_comparable(const CheckResult& check) {
-  return check.traits.steady_rate && !check.metrics.contains("loads_tried") &&
+  return check.traits.steady_rate && !check.metrics.loads_tried &&
          (!check.traits.heats || check.cases.empty());
 }
 
 // A fall is three windows in a row at under half of the best.
-void watch_rate(CheckResult& check, const Metrics& rates, Seconds time) {
-  const std::optional<double> recent = metric_of(rates, "recent_rate");
+void watch_rate(CheckResult& check, const Rates& rates, Seconds time) {
+  const std::optional<double> recent = rates.recent_rate;
   if (!recent || !check.traits.steady_rate || check.fall) return;
   RateWatch& watch = check.watch;
   if (watch.in_window.empty()) watch.window_began = time;
@@ -187,7 +186,7 @@ std::vector<RateShare> shares_of(const DeviceReport& device) {
   add("fp32", card.cores.value_or(0) * 2e6 * card.max_core_mhz.value_or(0), [](const CheckResult& check) {
     // Smaller products do not fill the card.
     return check.traits.rates_fp32 &&
-           (check.traits.heats ? check.seconds >= Seconds(2) : metric_of(check.metrics, "size") >= 4096);
+           (check.traits.heats ? check.seconds >= Seconds(2) : check.metrics.size >= 4096);
   });
   if (!device.info.shares_host_memory)
     add("link", link_limit(card.max_link_generation.value_or(0), card.max_link_width.value_or(0)),

@@ -10,7 +10,7 @@ namespace gpuvet {
 bool is_comparable(const CheckResult& check);
 
 // For the fold: takes the rates of a running check's progress.
-void watch_rate(CheckResult& check, const Metrics& rates, Seconds time);
+void watch_rate(CheckResult& check, const Rates& rates, Seconds time);
 
 std::vector<RateShare> shares_of(const DeviceReport& device);
 // "FLOP" or "B".

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "analysis/health_findings.hpp"
+#include "analysis/causes.hpp"
 #include "analysis/speed.hpp"
 
 namespace gpuvet {
@@ -146,8 +146,8 @@ bool is_slower(const WorkAtClock& high, const WorkAtClock& low) {
 }  // namespace
 
 std::optional<TimedWork> recent_work(const event::Progress& step) {
-  const std::optional<double> rate = metric_of(step.rates, "recent_rate");
-  const double seconds = metric_of(step.rates, "recent_seconds").value_or(0);
+  const std::optional<double> rate = step.rates.recent_rate;
+  const double seconds = step.rates.recent_seconds.value_or(0);
   if (!rate || seconds <= 0) return std::nullopt;
   return TimedWork{*rate * seconds, Seconds(seconds), *rate};
 }
@@ -165,7 +165,7 @@ void fold_tuning(DeviceReport& device, const EventBody& body, Seconds time) {
                    add_moment(device, {time, found.check, found.tally.words, found.load_percent});
                  },
                  [&](const event::CheckFinished& end) {
-                   const std::optional<double> load = metric_of(progress.rates, "load_percent");
+                   const std::optional<double> load = progress.rates.load_percent;
                    if (load && (end.status == Status::hung || end.status == Status::error))
                      add_moment(device, {time, end.check, 0, load});
                  },

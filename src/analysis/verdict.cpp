@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/causes.hpp"
 #include "analysis/claims.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/health_findings.hpp"
@@ -54,7 +55,7 @@ void limit_coverage(DeviceReport& device) {
   std::optional<double> most;
   for (const CheckResult& check : device.checks) {
     if (check.traits.subject != Subject::memory || check.status == Status::skip) continue;
-    const std::optional<double> covered = metric_of(check.metrics, "covered_bytes");
+    const std::optional<double> covered = check.metrics.covered_bytes;
     if (!covered) return;
     most = std::max(most, covered);
   }
@@ -92,14 +93,6 @@ void mark_rehearsal(std::vector<Finding>& findings, Injection injection) {
     finding.next_step = "Do not return or drain the card for this. Only a run without --inject can judge it.";
     finding.command.reset();
     finding.action = Action::none;
-  }
-}
-
-void name_windows_log(std::vector<Finding>& findings) {
-  constexpr std::string_view on_linux = "kernel log (dmesg)";
-  for (Finding& finding : findings) {
-    const std::size_t at = finding.next_step.find(on_linux);
-    if (at != std::string::npos) finding.next_step.replace(at, on_linux.size(), "System log (Event Viewer)");
   }
 }
 
@@ -168,9 +161,6 @@ void conclude(Report& report) {
     report.verdict = std::max(report.verdict, device.verdict);
   }
   std::ranges::for_each(report.devices, limit_coverage);
-  if (!report.host.system.starts_with("Windows")) return;
-  name_windows_log(report.findings);
-  for (DeviceReport& device : report.devices) name_windows_log(device.findings);
 }
 
 Report with_finding(Report report, const Finding& finding) {

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "analysis/causes.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/fold.hpp"
 #include "analysis/health_findings.hpp"
@@ -87,9 +88,8 @@ void WatchedCard::count_bursts(const event::CheckFinished& end) {
   trouble_.reset();
   BurstTotals& totals = coverage_.checks[end.check];
   ++totals.rounds;
-  totals.forms = static_cast<std::uint64_t>(metric_of(end.metrics, "forms").value_or(0));
-  totals.results_per_lane +=
-      static_cast<std::uint64_t>(metric_of(end.metrics, "results_per_lane").value_or(0));
+  totals.forms = static_cast<std::uint64_t>(end.metrics.forms.value_or(0));
+  totals.results_per_lane += static_cast<std::uint64_t>(end.metrics.results_per_lane.value_or(0));
 }
 
 // Beside a job, only wrong work is the card's fault: the job may have taken the memory, or all of the time.

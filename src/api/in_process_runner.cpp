@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "checks/catalog.hpp"
+#include "device/opencl/abandon.hpp"
 #include "engine/engine.hpp"
 #include "engine/run_rules.hpp"
-#include "device/opencl/abandon.hpp"
 
 namespace gpuvet {
 namespace {

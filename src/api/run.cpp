@@ -3,12 +3,13 @@
 
 #include <algorithm>
 
+#include "analysis/causes.hpp"
 #include "api/float_environment.hpp"
 #include "api/in_process_runner.hpp"
 #include "api/library_options.hpp"
 #include "api/result.hpp"
-#include "engine/run_rules.hpp"
 #include "device/opencl/discovery.hpp"
+#include "engine/run_rules.hpp"
 
 namespace gpuvet {
 namespace {

@@ -1,5 +1,6 @@
 #include "api/run_recorder.hpp"
 
+#include "analysis/causes.hpp"
 #include "analysis/fold.hpp"
 #include "engine/run_rules.hpp"
 

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 
+#include "analysis/causes.hpp"
 #include "analysis/verdict.hpp"
 #include "os/desktop.hpp"
 #include "os/system.hpp"

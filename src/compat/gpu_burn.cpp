@@ -84,10 +84,10 @@ class BurnRun {
                    },
                    [&](const event::CheckFinished& end) {
                      state.died = state.died || end.finding || (end.complete && end.status == Status::skip);
-                     if (!end.metrics.contains("operations")) return;
-                     state.products = end.metrics.at("products");
+                     if (!end.metrics.operations) return;
+                     state.products = end.metrics.products.value_or(0);
                      if (state.flops_per_second == 0)
-                       state.flops_per_second = end.metrics.at("operations") / end.seconds.count();
+                       state.flops_per_second = *end.metrics.operations / end.seconds.count();
                    },
                    [](const auto&) {},
                },
@@ -103,10 +103,10 @@ class BurnRun {
   }
 
   // The rate is that of the last two seconds or so, so that throttling shows.
-  static void note_work(DeviceState& state, const Metrics& rates, Seconds time) {
-    if (!rates.contains("operations")) return;
-    state.products = rates.at("products");
-    const double operations = rates.at("operations");
+  static void note_work(DeviceState& state, const Rates& rates, Seconds time) {
+    if (!rates.operations) return;
+    state.products = rates.products.value_or(0);
+    const double operations = *rates.operations;
     if (state.marked_at && time - *state.marked_at < Seconds(state.flops_per_second == 0 ? 0.5 : 2)) return;
     if (state.marked_at)
       state.flops_per_second = (operations - state.marked_operations) / (time - *state.marked_at).count();

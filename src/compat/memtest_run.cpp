@@ -117,9 +117,8 @@ class MemtestRun {
     }
     if (!change.ended || state.troubled) return;
     state.untestable = false;
-    if (const auto rate = result.metrics.find("bytes_per_second");
-        options_.verbosity > 0 && rate != result.metrics.end()) {
-      line(state, fmt::format("{}: bandwidth={:f} GB/s", short_label(state), rate->second / 1e9));
+    if (const Metric rate = result.metrics.bytes_per_second; options_.verbosity > 0 && rate) {
+      line(state, fmt::format("{}: bandwidth={:f} GB/s", short_label(state), *rate / 1e9));
     }
     line(state, fmt::format("{} finished in {:.1f} seconds", short_label(state), result.time.count()));
   }

@@ -145,8 +145,8 @@ class MemtestclRun {
     totals_[test].failed_iterations += bits > 0 ? 1 : 0;
     iteration_failed_ = iteration_failed_ || bits > 0;
     if (test == 0) {
-      return session_.print(
-          fmt::format("\tEstimated bandwidth {:.2f} MB/s\n\n", result.metrics.at("bytes_per_second") / mib));
+      return session_.print(fmt::format("\tEstimated bandwidth {:.2f} MB/s\n\n",
+                                        result.metrics.bytes_per_second.value() / mib));
     }
     session_.print(
         fmt::format("\t{}: {} errors ({:.0f} ms)\n", tests_[test].label, bits, 1000 * result.time.count()));

@@ -1,5 +1,6 @@
 #include "engine/engine.hpp"
 
+#include "analysis/causes.hpp"
 #include "checks/catalog.hpp"
 #include "gpuvet/blas.hpp"
 

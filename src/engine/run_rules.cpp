@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/health_findings.hpp"
+#include "analysis/causes.hpp"
 #include "checks/catalog.hpp"
 #include "device/opencl/device.hpp"
 #include "os/system.hpp"

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "analysis/cause.hpp"
 #include "base/lists.hpp"
 #include "model/finding.hpp"
 #include "model/plan.hpp"

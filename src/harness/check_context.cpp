@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "analysis/causes.hpp"
 #include "base/seed.hpp"
 #include "base/text.hpp"
 #include "blas/tile_log.hpp"
@@ -94,7 +95,7 @@ void CheckContext::rounds(const std::string& parameter, const std::function<void
     body(round);
     ++done;
   });
-  metric("rounds", static_cast<double>(done));
+  metrics().rounds = static_cast<double>(done);
   if (done < wanted) {
     note(fmt::format("Ran {} of {} {} to keep the level's time; --set {}.{}={} runs them all.", done, wanted,
                      parameter, end_.check, parameter, wanted));
@@ -108,7 +109,7 @@ void CheckContext::repeat_for(Seconds time, const std::function<void(std::uint64
     within(done, done, [&] { body(round); });
     done = time > Seconds(0) ? (monotonic_now() - start) / time : 1;
   }
-  metric("rounds", static_cast<double>(round));
+  metrics().rounds = static_cast<double>(round);
 }
 
 void CheckContext::run_case(const std::string& name, const std::function<void()>& body, bool may_hang) {
@@ -154,12 +155,18 @@ void CheckContext::progress(double fraction) {
   const Seconds now = monotonic_now();
   if (!shows_progress_ || now - progress_shown_ < interval) return;
   progress_shown_ = now;
-  Metrics shown = rates();
+  const Metrics& so_far = end_.metrics;
+  Rates shown{.bytes_per_second = moving_rate(),
+              .flops_per_second = so_far.flops_per_second,
+              .products = so_far.products,
+              .operations = so_far.operations,
+              .load_percent = load_percent_};
   if (recent_work_ > 0) {
-    shown["recent_seconds"] = recent_time_.count();
-    shown["recent_rate"] = std::exchange(recent_work_, 0) / std::exchange(recent_time_, Seconds(0)).count();
+    shown.recent_rate = recent_work_ / recent_time_.count();
+    shown.recent_seconds = recent_time_.count();
+    recent_work_ = 0;
+    recent_time_ = Seconds(0);
   }
-  if (load_percent_) shown["load_percent"] = *load_percent_;
   device_context_.emit(event::Progress{progress_from_ + progress_width_ * std::min(fraction, 1.0), shown});
 }
 
@@ -243,22 +250,16 @@ void CheckContext::conclude(const Cause& cause, const std::string& reason, std::
   end_.log = std::move(log);
 }
 
-Metrics CheckContext::rates() const {
-  Metrics rates;
-  if (moved_bytes_ > 0) {
-    rates["bytes_per_second"] = static_cast<double>(moved_bytes_) / moving_time_.count();
-  }
-  for (const char* name : {"flops_per_second", "operations", "products"}) {
-    if (const auto found = end_.metrics.find(name); found != end_.metrics.end()) rates.insert(*found);
-  }
-  return rates;
+Metric CheckContext::moving_rate() const {
+  if (moved_bytes_ == 0) return std::nullopt;
+  return static_cast<double>(moved_bytes_) / moving_time_.count();
 }
 
 event::CheckFinished CheckContext::outcome() const {
   event::CheckFinished end = end_;
-  end.metrics.merge(rates());
+  if (!end.metrics.bytes_per_second) end.metrics.bytes_per_second = moving_rate();
   units_.report(end);
-  if (verified_bytes_ > 0) end.metrics["verified_bytes"] = static_cast<double>(verified_bytes_);
+  if (verified_bytes_ > 0) end.metrics.verified_bytes = static_cast<double>(verified_bytes_);
   if (end.status != Status::pass) return end;
   const bool proved = verified_bytes_ > 0 || passed_cases_ > 0;
   if (!end.complete) {

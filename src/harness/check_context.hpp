@@ -1,6 +1,7 @@
 // All that a check gets for one pass: the device, its memory, a seed, a time budget and a way to report.
 #pragma once
 
+#include "analysis/cause.hpp"
 #include "harness/check.hpp"
 #include "harness/device_context.hpp"
 #include "harness/unit_coverage.hpp"
@@ -90,7 +91,7 @@ class CheckContext {
   void verified(std::uint64_t bytes) { verified_bytes_ += bytes; }
   // Takes that back, where what was compared has turned out to prove nothing.
   void forget_verified() { verified_bytes_ = 0; }
-  void metric(const std::string& name, double value) { end_.metrics[name] = value; }
+  [[nodiscard]] Metrics& metrics() { return end_.metrics; }
   void note(std::string text) { end_.notes.push_back(std::move(text)); }
   void log(std::string text) { end_.log = std::move(text); }
 
@@ -122,7 +123,7 @@ class CheckContext {
 
  private:
   void record_failure(const Cause& cause, const std::string& reason);
-  [[nodiscard]] Metrics rates() const;
+  [[nodiscard]] Metric moving_rate() const;
 
   DeviceContext& device_context_;
   Assignment assignment_;

@@ -7,14 +7,14 @@
 namespace gpuvet {
 
 void UnitCoverage::report(event::CheckFinished& end) const {
-  if (expects_all_ || !errors_.empty()) end.metrics["compute_units"] = stated_units_;
-  if (alike_) end.metrics["errors_alike_on_all_units"] = 1;
+  if (expects_all_ || !errors_.empty()) end.metrics.compute_units = stated_units_;
+  end.metrics.errors.alike_on_all_units = alike_;
   if (errors_.empty()) return;
-  end.metrics["compute_units_ran"] = static_cast<double>(errors_.size());
+  end.metrics.compute_units_ran = static_cast<double>(errors_.size());
   std::vector<std::string> bad;
   for (const auto& [unit, errors] : errors_) {
     if (errors == 0) continue;
-    end.metrics[fmt::format("errors_on_unit_{}", unit)] = static_cast<double>(errors);
+    end.metrics.errors.by_unit[unit] = errors;
     bad.push_back(std::to_string(unit));
   }
   if (bad.size() > 1 && bad.size() == errors_.size()) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "base/seed.hpp"
 
 namespace gpuvet::memory {

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "memory/allocation.hpp"
+#include "analysis/causes.hpp"
 #include "device/opencl/discovery.hpp"
+#include "memory/allocation.hpp"
 
 namespace gpuvet::memory {
 namespace {

@@ -1,6 +1,7 @@
 // How much memory to take: a pure function of the request and what is known of the device.
 #pragma once
 
+#include "analysis/causes.hpp"
 #include "base/quantity.hpp"
 #include "model/device_info.hpp"
 #include "model/finding.hpp"

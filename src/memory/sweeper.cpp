@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "analysis/cause.hpp"
 #include "memory/pattern.cl.hpp"
 #include "memory/sweep.cl.hpp"
 #include "memory/tally.cl.hpp"

@@ -8,6 +8,7 @@
 #include "model/finding.hpp"
 #include "model/forms.hpp"
 #include "model/health.hpp"
+#include "model/metrics.hpp"
 #include "model/peer_link.hpp"
 #include "model/plan.hpp"
 
@@ -15,13 +16,6 @@ namespace gpuvet {
 
 // What a worker waits for. Only `device` counts towards the hang timeout.
 enum class Activity { device, host, build };
-
-using Metrics = std::map<std::string, double>;
-
-inline std::optional<double> metric_of(const Metrics& metrics, const std::string& name) {
-  const auto found = metrics.find(name);
-  return found != metrics.end() ? std::optional(found->second) : std::nullopt;
-}
 
 struct Host {
   std::string name;
@@ -84,7 +78,7 @@ struct Working {
 
 struct Progress {
   double fraction = 0;  // of the running check
-  Metrics rates;  // with recent_rate, over the recent_seconds since the last event, and any load_percent
+  Rates rates;
 };
 
 struct FaultsFound {

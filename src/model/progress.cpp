@@ -22,7 +22,7 @@ void DeviceProgress::follow(const EventBody& body, Seconds time) {
                  [&](const event::CaseFinished&) { current_case.reset(); },
                  [&](const event::CheckFinished& end) {
                    if (std::exchange(running, false) && end.complete) fraction = 1;
-                   rates.clear();
+                   rates = {};
                    current_case.reset();
                  },
                  [&](const event::Working& working) { activity = working.activity; },

@@ -11,7 +11,7 @@ struct DeviceProgress {
   bool running = false;
   Seconds check_began{0};
   double fraction = 0;  // of that check
-  Metrics rates;        // the latest of a running check
+  Rates rates;          // the latest of a running check
   std::optional<event::CaseStarted> current_case;
   Activity activity = Activity::device;
   bool finished = false;

@@ -48,7 +48,7 @@ struct CheckResult {
   std::optional<std::uint64_t> first_bad_pass;
   Settings parameters;
   Settings adapted;                    // as the check chose them, in the first bad pass or else the latest
-  Metrics metrics;                     // of the latest pass
+  Metrics metrics;                     // of the latest whole pass
   std::optional<Seconds> first_start;  // since the run began, as are the next two
   std::optional<Seconds> first_error;
   std::optional<Seconds> last_error;
@@ -59,6 +59,8 @@ struct CheckResult {
   std::optional<std::string> log;
   std::optional<FormResults> forms;  // tried in all passes, and faulty in the first that had any
   std::optional<RateFall> fall;
+  // Not saved. While a pass has wrong words: whether all of the earlier passes' were alike on all units.
+  std::optional<bool> earlier_errors_alike;
   RateWatch watch;                 // not saved
   std::optional<Finding> finding;  // as the check saw it; the device's findings are drawn from these
 };

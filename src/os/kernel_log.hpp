@@ -5,6 +5,9 @@
 
 namespace gpuvet::os {
 
+// What advice calls the place where this system logs its drivers' troubles.
+extern const std::string_view log_name;
+
 class KernelLog {
  public:
   explicit KernelLog(const std::filesystem::path& root);

@@ -60,7 +60,7 @@ Grouped<std::string> notes_of_checks(const DeviceReport& device, bool with_round
 bool memory_rates_differ(const DeviceReport& device) {
   std::vector<double> rates;
   for (const CheckResult& check : device.checks) {
-    const std::optional<double> rate = verified_metric(check, "bytes_per_second");
+    const std::optional<double> rate = verified_metric(check, &Metrics::bytes_per_second);
     if (rate && check.traits.subject == Subject::memory) rates.push_back(*rate);
   }
   return !rates.empty() && std::ranges::max(rates) > 1.5 * std::ranges::min(rates);
@@ -75,8 +75,8 @@ std::string describe_shortened(const DeviceReport& device) {
              : fmt::format("{} ran fewer rounds, to keep to the level's time.", format_count(count, "check"));
 }
 
-std::optional<double> verified_metric(const CheckResult& check, const std::string& name) {
-  const std::optional<double> value = metric_of(check.metrics, name);
+Metric verified_metric(const CheckResult& check, Metric Metrics::*metric) {
+  const Metric value = check.metrics.*metric;
   return check.tally.words == 0 && value > 0 ? value : std::nullopt;
 }
 
@@ -85,10 +85,8 @@ std::string describe_call_time(double seconds) {
 }
 
 std::string growth_ended_by(const CheckResult& check) {
-  for (std::string why : {"gate", "size", "memory", "time"}) {
-    if (verified_metric(check, "ended_by_" + why)) return why;
-  }
-  return "";
+  const std::optional<GrowthEnd> why = check.metrics.ended_by;
+  return why && check.tally.words == 0 ? std::string(name_of(*why)) : "";
 }
 
 std::string describe_coverage(const Coverage& coverage) {
@@ -115,9 +113,12 @@ std::string describe_swept(const DeviceReport& device) {
 }
 
 std::string describe_rate(const Metrics& metrics) {
-  for (const auto& [name, unit] : {std::pair{"flops_per_second", "FLOP"}, {"bytes_per_second", "B"}}) {
-    if (const std::optional<double> rate = metric_of(metrics, name)) return format_rate(*rate, unit);
-  }
+  return describe_rate(Rates{metrics.bytes_per_second, metrics.flops_per_second});
+}
+
+std::string describe_rate(const Rates& rates) {
+  if (rates.flops_per_second) return format_rate(*rates.flops_per_second, "FLOP");
+  if (rates.bytes_per_second) return format_rate(*rates.bytes_per_second, "B");
   return "";
 }
 

@@ -33,7 +33,7 @@ inline constexpr std::string_view rates_caveat =
     "slower by design.";
 
 // Nothing from a check that found wrong data.
-std::optional<double> verified_metric(const CheckResult& check, const std::string& name);
+Metric verified_metric(const CheckResult& check, Metric Metrics::*metric);
 // "0.125 ms"
 std::string describe_call_time(double seconds);
 // What stopped a benchmark's size from growing, or nothing.
@@ -49,6 +49,7 @@ std::string describe_swept(const DeviceReport& device);
 
 // The main rate among the metrics, or nothing.
 std::string describe_rate(const Metrics& metrics);
+std::string describe_rate(const Rates& rates);
 
 // What the sensors said, in a sentence.
 std::string describe_health(const Health& health);

@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "analysis/causes.hpp"
 #include "base/lists.hpp"
 
 namespace gpuvet::peer {

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/cause.hpp"
 #include "base/seed.hpp"
 #include "base/text.hpp"
 
@@ -276,9 +277,9 @@ std::size_t Search::report() {
     }
   }
   std::ranges::sort(results.groups, std::greater(), &FormGroup::results_per_lane);
-  context_.metric("forms", static_cast<double>(forms));
+  context_.metrics().forms = static_cast<double>(forms);
   if (!results.groups.empty())
-    context_.metric("results_per_lane", static_cast<double>(results.groups.front().results_per_lane));
+    context_.metrics().results_per_lane = static_cast<double>(results.groups.front().results_per_lane);
   if (!doubted_.empty())
     context_.note(fmt::format("For {}: {}.", format_count(doubted_.size(), "form"), doubt));
   if (!target_.architecture.empty() && !opencl::is_confirmed(target_.architecture)) {

@@ -151,6 +151,16 @@ void fields(auto& visit, Coverage& coverage) {
   visit("beyond_caches", coverage.beyond_caches);
 }
 
+void fields(auto& visit, Rates& rates) {
+  visit("bytes_per_second", rates.bytes_per_second);
+  visit("flops_per_second", rates.flops_per_second);
+  visit("products", rates.products);
+  visit("operations", rates.operations);
+  visit("recent_rate", rates.recent_rate);
+  visit("recent_seconds", rates.recent_seconds);
+  visit("load_percent", rates.load_percent);
+}
+
 void fields(auto& visit, CaseResult& result) {
   visit("name", result.name);
   visit("status", result.status);

@@ -102,6 +102,13 @@ void decode(const Node& node, Type& value) {
     value.number = parse_count(text_of(node));
   } else if constexpr (std::is_same_v<Type, Value>) {
     value = setting_of(node);
+  } else if constexpr (std::is_same_v<Type, Metrics>) {
+    expect(node, node.IsObject(), "an object");
+    for (const Node::Member& member : std::span(node.MemberBegin(), node.MemberEnd())) {
+      Metric metric;
+      decode_member(member, metric);
+      if (metric) value.set(text_of(member.name), *metric);
+    }
   } else if constexpr (is_a<Type, std::optional>) {
     if (!node.IsNull()) decode(node, value.emplace());
   } else if constexpr (is_a<Type, std::vector> || is_fixed_list<Type>) {

@@ -49,6 +49,8 @@ Json encode(const Type& value) {
     // A time is a string such as "90s", which tells it from a count.
     return std::holds_alternative<std::uint64_t>(value) ? Json(std::get<std::uint64_t>(value))
                                                         : Json(format_value(value));
+  } else if constexpr (std::is_same_v<Type, Metrics>) {
+    return encode(value.by_name());
   } else if constexpr (is_a<Type, std::optional>) {
     return value ? encode(*value) : Json();
   } else if constexpr (is_a<Type, std::vector> || is_fixed_list<Type>) {

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "analysis/causes.hpp"
 #include "analysis/fold.hpp"
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "checks/catalog.hpp"
 #include "engine/run_rules.hpp"
 

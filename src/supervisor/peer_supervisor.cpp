@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/health_findings.hpp"
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 
 namespace gpuvet {

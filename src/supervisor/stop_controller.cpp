@@ -1,5 +1,7 @@
 #include "supervisor/stop_controller.hpp"
 
+#include "analysis/causes.hpp"
+
 #include <fmt/format.h>
 
 namespace gpuvet {

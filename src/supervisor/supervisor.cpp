@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "analysis/causes.hpp"
 #include "analysis/fold.hpp"
 #include "base/text.hpp"
 #include "engine/run_rules.hpp"

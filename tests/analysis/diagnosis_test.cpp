@@ -1,5 +1,6 @@
 // Diagnosis from reports built by hand. planted_test.cpp has the faults that the fault layer can plant.
 #include "analysis/diagnosis.hpp"
+#include "analysis/causes.hpp"
 #include "checks/catalog.hpp"
 
 #include <gmock/gmock.h>
@@ -80,7 +81,7 @@ TEST(Diagnosis, AStuckCellStandsForTheOtherChecksThatItSpoiled) {
   card.failed("memory.march", 2);
   card.failed("memory.backgrounds", 8);
   BuiltRun::spoil(card.ran("memory.block_move"), 64, 0xff, 0x7f);
-  card.failed("logic.fp32", 5, {{"errors_on_unit_3", 5}, {"compute_units_ran", 8}});
+  card.failed("logic.fp32", 5, {.compute_units_ran = 8, .errors = {.by_unit = {{3, 5}}}});
   EXPECT_THAT(card.told(),
               says("stuck-cell", "bit 7 of buffer 0 offset 0x1000 is stuck at 0",
                    "also wrong data in memory.block_move and logic.fp32", "--only memory.march "));
@@ -152,10 +153,10 @@ TEST(Diagnosis, AFadeAloneCannotShowRetention) {
 TEST(Diagnosis, OneComputeUnitIsNamedOnlyIfNoOtherErred) {
   BuiltRun card;
   card.ran("memory.march");
-  card.failed("logic.fp32", 5, {{"errors_on_unit_17", 5}, {"compute_units_ran", 132}});
+  card.failed("logic.fp32", 5, {.compute_units_ran = 132, .errors = {.by_unit = {{17, 5}}}});
   card.failed("blas.sgemm.buffer", 9);
   EXPECT_THAT(card.told(), says("compute-unit", "compute unit 17", "other 131", "--only logic.fp32 "));
-  card.failed("burn.matrix", 2, {{"errors_on_unit_18", 2}, {"compute_units_ran", 132}});
+  card.failed("burn.matrix", 2, {.compute_units_ran = 132, .errors = {.by_unit = {{18, 2}}}});
   EXPECT_THAT(card.told(), says("wrong-data", "points at the arithmetic"));
 }
 
@@ -163,21 +164,21 @@ TEST(Diagnosis, OneWordOrOneSampleOrTheOnlyUnitBlamesNoUnit) {
   for (const auto& [words, traced, units] : {std::tuple{1, 1.0, 132.0}, {900, 16, 132}, {5, 5, 1}}) {
     BuiltRun card;
     CheckResult& burn =
-        card.failed("burn.power", words, {{"errors_on_unit_0", traced}, {"compute_units_ran", units}});
+        card.failed("burn.power", words, {.compute_units_ran = units, .errors = {.by_unit = {{0, traced}}}});
     burn.last_error = burn.first_error;
     EXPECT_THAT(card.told(), says("wrong-data", "too little to blame it", "Memory was not shown to be good"));
   }
 }
 
 TEST(Diagnosis, TheLinkIsNamedWithItsDirectionUnlessTheDeviceErredToo) {
-  for (const auto& [metric, way] : {std::pair{"errors_to_device", "way to the device (3"},
-                                    {"errors_from_device", "way from the device (3"}}) {
+  for (const auto& [errors, way] : {std::pair{ErrorSources{.to_device = 3}, "way to the device (3"},
+                                    {ErrorSources{.from_device = 3}, "way from the device (3"}}) {
     BuiltRun card;
     card.failed("memory.host_block", 2);
-    card.failed("transfer.pinned", 3, {{metric, 3}});
+    card.failed("transfer.pinned", 3, {.errors = errors});
     card.failed("api.map", 1);
     EXPECT_THAT(card.told(), says("host-link", way, "--only transfer.pinned "));
-    card.failed("transfer.copy", 1, {{"errors_on_device", 1}});
+    card.failed("transfer.copy", 1, {.errors = {.on_device = 1}});
     EXPECT_THAT(card.told(), says("wrong-data"));
   }
 }
@@ -185,7 +186,7 @@ TEST(Diagnosis, TheLinkIsNamedWithItsDirectionUnlessTheDeviceErredToo) {
 TEST(Diagnosis, AStuckCellDoesNotExplainABadLink) {
   BuiltRun card;
   card.failed("memory.march", 2);
-  card.failed("transfer.pinned", 3, {{"errors_from_device", 3}});
+  card.failed("transfer.pinned", 3, {.errors = {.from_device = 3}});
   EXPECT_THAT(card.findings(), testing::ElementsAre(testing::Field(&Finding::code, "stuck-cell"),
                                                     testing::Field(&Finding::code, "host-link")));
 }

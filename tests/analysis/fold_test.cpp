@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "analysis/causes.hpp"
 #include "analysis/verdict.hpp"
 #include "model/exit_status.hpp"
 #include "serialize/json.hpp"

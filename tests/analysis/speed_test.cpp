@@ -19,7 +19,7 @@ struct TimedRun : SampleRun {
     for (const Step& step : report.plan.steps) {
       tell(
           event::CheckFinished{
-              .check = step.check, .seconds = Seconds(5), .metrics = {{"bytes_per_second", rate}}},
+              .check = step.check, .seconds = Seconds(5), .metrics = {.bytes_per_second = rate}},
           device);
     }
   }
@@ -77,7 +77,7 @@ TEST(Speed, ALastingFallIsNamedWithItsTimeAndADipIsNot) {
     run.tell(event::CheckStarted{"memory.march"}, 0);
     for (int tick = 0; tick < 100; ++tick) {
       run.now = Seconds(tick / 8.0);
-      run.tell(event::Progress{0.5, {{"recent_rate", tick >= 40 && tick < 40 + slow_ticks ? 0.23e9 : 1.1e9}}},
+      run.tell(event::Progress{0.5, {.recent_rate = tick >= 40 && tick < 40 + slow_ticks ? 0.23e9 : 1.1e9}},
                0);
     }
     run.work_at(1e9);
@@ -128,7 +128,7 @@ TEST(Claims, UnitsThatNeverRanAreCounted) {
     TimedRun run;
     run.report.devices[0].info.compute_units = 132;
     run.work_at(1e12);
-    run.tell(event::CheckFinished{.check = "logic.int32", .metrics = {{"compute_units_ran", ran}}}, 0);
+    run.tell(event::CheckFinished{.check = "logic.int32", .metrics = {.compute_units_ran = ran}}, 0);
     return run.messages();
   };
   EXPECT_EQ(judged(132), "");

@@ -101,7 +101,7 @@ TEST(Tuning, ALongRunStaysBoundedKeepsItsMemoryClocksApartAndLosesNoError) {
 TEST(Tuning, AHangUnderAPartialLoadNamesTheLoadAndTheClock) {
   TunedRun run;
   run.tell(event::CheckStarted{"burn.ramp"}, 0);
-  run.tell(event::Progress{0.1, {{"load_percent", 15}}}, 0);
+  run.tell(event::Progress{0.1, {.load_percent = 15}}, 0);
   run.sample(2940, 10500);
   run.tell(event::CheckFinished{.check = "burn.ramp", .status = Status::hung}, 0);
   EXPECT_THAT(run.conclude().findings.at(0).message, HasSubstr("at 15% load, with the core at 2940 MHz"));

@@ -31,9 +31,10 @@ TEST(Bench, AGateThatIsMetPassesInsideTheWindow) {
   const Outcome outcome = run_bench("--only bench.strsm --require-image-speedup 0.01 --format json");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out;
   const Metrics& metrics = outcome.check("bench.strsm").metrics;
-  EXPECT_TRUE(metrics.contains("ended_by_gate"));
-  EXPECT_GE(metrics.at("buffer_seconds"), 1e-3);
-  EXPECT_DOUBLE_EQ(metrics.at("image_speedup"), metrics.at("buffer_seconds") / metrics.at("image_seconds"));
+  EXPECT_EQ(metrics.ended_by, GrowthEnd::gate);
+  EXPECT_GE(metrics.buffer_seconds.value(), 1e-3);
+  EXPECT_DOUBLE_EQ(metrics.image_speedup.value(),
+                   metrics.buffer_seconds.value() / metrics.image_seconds.value());
 }
 
 TEST(Bench, AGateThatIsMissedKeepsGrowingAndThenFails) {
@@ -42,7 +43,7 @@ TEST(Bench, AGateThatIsMissedKeepsGrowingAndThenFails) {
       "--set bench.*.shortest=0.001ms --set bench.*.longest=10");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_EQ(outcome.codes(), Words{"image-speedup-missed"});
-  EXPECT_EQ(outcome.check("bench.sgemm").metrics.at("size"), 320);
+  EXPECT_EQ(outcome.check("bench.sgemm").metrics.size.value(), 320);
 }
 
 TEST(Bench, SaysWhenMemoryEndedTheGrowth) {
@@ -57,7 +58,7 @@ TEST(Bench, AWrongResultFailsAndHasNoRate) {
   EXPECT_EQ(outcome.codes(), Words{"wrong-data"});
   for (const CheckResult& check : outcome.device().checks) {
     EXPECT_EQ(check.status, Status::fail) << check.name;
-    EXPECT_FALSE(check.metrics.contains("flops_per_second")) << check.name;
+    EXPECT_FALSE(check.metrics.flops_per_second) << check.name;
   }
 }
 

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "analysis/causes.hpp"
 #include "serialize/json.hpp"
 #include "support/program.hpp"
 #include "support/sample_run.hpp"

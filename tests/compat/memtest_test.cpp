@@ -73,7 +73,7 @@ TEST(CudaMemtest, ThePatternAndTheIterationsReachTheStressTest) {
       "stuck:offset=4,bit=0,value=1");
   EXPECT_THAT(run.err, HasSubstr("expected value=0x12345678, current value=0x12345679"));
   const Outcome saved{.report = report_from_json(folder.read("run.json"))};
-  EXPECT_EQ(saved.check("memory.stress").metrics.at("verified_bytes"), 6 * 2 * mib);
+  EXPECT_EQ(saved.check("memory.stress").metrics.verified_bytes.value(), 6 * 2 * mib);
 }
 
 TEST(CudaMemtest, ExitOnErrorEndsAnEndlessRun) {

@@ -37,8 +37,8 @@ TEST(Memtestcl, ACleanRunHasTheOriginalsLinesAndDoesItsWork) {
   EXPECT_THAT(run.out, EndsWith("\nFinal error count: 0 errors\n"));
 
   const Outcome saved{.report = report_from_json(folder.read("run.json"))};
-  EXPECT_EQ(saved.check("memory.walking.ones32").metrics.at("verified_bytes"), 32 * 2 * mib);
-  EXPECT_EQ(saved.check("memory.modulo").metrics.at("verified_bytes"), 40 * 2 * mib);
+  EXPECT_EQ(saved.check("memory.walking.ones32").metrics.verified_bytes.value(), 32 * 2 * mib);
+  EXPECT_EQ(saved.check("memory.modulo").metrics.verified_bytes.value(), 40 * 2 * mib);
   EXPECT_EQ(saved.check("memory.random").passes, 5) << "each logic test writes and verifies all memory too";
 }
 

@@ -119,9 +119,9 @@ TEST(Field, ADriverWhoseClockStandsStillCannotClearAFloor) {
       "--set transfer.*.mib=1 --set blas.*.size=128 --min-flops 10T",
       "clockless");
   EXPECT_NE(outcome.exit_code, 0);
-  EXPECT_LT(outcome.check("blas.sgemm.buffer").metrics.at("flops_per_second"), 1e13);
+  EXPECT_LT(outcome.check("blas.sgemm.buffer").metrics.flops_per_second.value(), 1e13);
   for (const char* check : {"transfer.pinned", "transfer.duplex", "transfer.copy"})
-    EXPECT_LT(outcome.check(check).metrics.at("bytes_per_second"), 1e14) << check;
+    EXPECT_LT(outcome.check(check).metrics.bytes_per_second.value(), 1e14) << check;
 }
 
 }  // namespace

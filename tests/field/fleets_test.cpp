@@ -1,6 +1,7 @@
 // Fleets and their files, as operators have them.
 #include <gmock/gmock.h>
 
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/sample_fleet.hpp"
 #include "output/formats.hpp"
@@ -37,7 +38,7 @@ struct Fleets : testing::Test {
       device.checks.push_back({.name = "transfer.pinned",
                                .status = Status::pass,
                                .passes = 1,
-                               .metrics = {{"bytes_per_second", 50e9}}});
+                               .metrics = {.bytes_per_second = 50e9}});
     }
     return report;
   }
@@ -72,14 +73,14 @@ TEST_F(Fleets, HostsOfOneNameInTwoDomainsStayApart) {
 
 TEST_F(Fleets, EachCardThatDiffersFromItsTwinsIsNamed) {
   Report odd = node("n1");
-  odd.devices[4].checks.back().metrics["bytes_per_second"] = 24e9;  // its host memory is on the other socket
+  odd.devices[4].checks.back().metrics.bytes_per_second = 24e9;  // its host memory is on the other socket
   for (const char* host : {"n2", "n3", "n4"}) save(host, node(host));
   save("n1", odd);
   EXPECT_THAT(merge().out, HasSubstr("PASS: 32 cards on 4 hosts: 32 pass."));
 
   odd.devices[0].info.compute_units = 114;
   odd.devices[1].info.ecc = false;
-  odd.devices[2].checks.back().metrics["bytes_per_second"] = 3e9;
+  odd.devices[2].checks.back().metrics.bytes_per_second = 3e9;
   odd.devices[3].health.link_generation = 1;
   save("n1", odd);
   save("n4", node("n4", 7));
@@ -207,8 +208,9 @@ TEST(SavedReports, ATimeIsReadWithAnyOffset) {
 TEST(SavedReports, AMillionMetricsAreWrittenAndRead) {
   Report report = sample_node("n1", 1);
   for (int index = 0; index < 1'000'000; ++index)
-    report.devices[0].checks[0].metrics[fmt::format("m{}", index)] = index;
-  EXPECT_EQ(parse_saved_report(to_json(report), traits_of).devices[0].checks[0].metrics.size(), 1'000'001U);
+    report.devices[0].checks[0].metrics.listed[fmt::format("m{}", index)] = index;
+  EXPECT_EQ(parse_saved_report(to_json(report), traits_of).devices[0].checks[0].metrics.by_name().size(),
+            1'000'001U);
 }
 
 TEST(SavedReports, ANameCannotTurnTheTextRound) {

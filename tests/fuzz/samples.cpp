@@ -1,5 +1,6 @@
 #include "fuzz/samples.hpp"
 
+#include "analysis/causes.hpp"
 #include "analysis/fold.hpp"
 #include "base/text.hpp"
 #include "run.log.hpp"
@@ -61,7 +62,7 @@ std::string logged_run() { return std::string(embedded::run_log); }
 
 std::vector<std::vector<Event>> sample_runs() {
   using namespace event;
-  const Metrics rates{{"bytes_per_second", 2e12}, {"flops_per_second", 5e13}, {"verified_bytes", 1e9}};
+  const Metrics rates{.bytes_per_second = 2e12, .flops_per_second = 5e13, .verified_bytes = 1e9};
   const Finding finding = make_finding(cause::interrupted, "It was stopped.");
   FaultsFound scattered{.check = "memory.march"};
   for (std::uint64_t offset = 4096; offset < 4 * gib; offset *= 32) {
@@ -70,20 +71,19 @@ std::vector<std::vector<Event>> sample_runs() {
   }
   return {
       run_of("memory.march",
-             {DeviceReady{}, Working{}, Progress{0.5, rates}, passed_with("memory.march", rates)}),
+             {DeviceReady{}, Working{}, Progress{0.5, {2e12, 5e13}}, passed_with("memory.march", rates)}),
       run_of("memory.march", {test::one_bad_bit("memory.march"), Injected{"a bit"},
                               Reproduced{"memory.march", "int main() {}"}, Note{"a note"},
                               CheckFinished{"memory.march", Status::fail}}),
       run_of("memory.march", {reading_of(50, Slowdown::power_limit), reading_of(85, Slowdown::thermal),
                               scattered, CheckFinished{"memory.march", Status::fail}}),
       run_of("burn.power", {SensorsFound{{"NVML", "1", "96.00", 16, 5}}, Counted{{1, 0, 0, 0, false, false}},
-                            Progress{0.5, rates}, reading_of(60, Slowdown::power_limit),
+                            Progress{0.5, {2e12, 5e13}}, reading_of(60, Slowdown::power_limit),
                             reading_of(80, Slowdown::power_limit), Adapted{"burn.power", {{"load", "fp32"}}},
                             passed_with("burn.power", rates)}),
       run_of("bench.sgemm",
              {Occupied{1, false}, Counted{{1, 0, 0, 0, false, false}}, Counted{{9, 1, 500, 2, true, true}},
-              passed_with("bench.sgemm",
-                          {{"buffer_seconds", 1}, {"flops_per_second", 1e9}, {"host_seconds", 2}})}),
+              passed_with("bench.sgemm", {.buffer_seconds = 1, .flops_per_second = 1e9, .host_seconds = 2})}),
       run_with_links(),
       run_of("api.copy",
              {CaseStarted{"one"}, CaseFinished{"api.copy", {"one", Status::fail, "it differs"}},

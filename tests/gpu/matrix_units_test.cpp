@@ -101,7 +101,7 @@ TEST_F(OnMatrixUnits, TheShortProductsOfTheRampAndThePulseReachEveryUnit) {
   for (const char* name : {"burn.ramp", "burn.pulse"}) {
     CheckContext& context = context_for(name, {{"time", Seconds(1)}});
     check_named(name).run(context);
-    EXPECT_EQ(context.outcome().metrics.at("compute_units_ran"), device().info().compute_units) << name;
+    EXPECT_EQ(context.outcome().metrics.compute_units_ran.value(), device().info().compute_units) << name;
   }
 }
 

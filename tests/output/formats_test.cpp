@@ -5,11 +5,12 @@
 
 #include <cmath>
 
+#include "analysis/causes.hpp"
 #include "os/files.hpp"
 #include "output/consumers.hpp"
 #include "output/machine/ocp.hpp"
-#include "output/plain.hpp"
 #include "output/machine/status_line.hpp"
+#include "output/plain.hpp"
 #include "support/sample_run.hpp"
 
 namespace gpuvet::test {
@@ -47,8 +48,9 @@ Report awkward_report() {
   run.end_checks(0);
   run.end_checks(2);
   run.tell(
-      event::CheckFinished{.check = "memory.copy",
-                           .metrics = {{"bytes_per_second", 2e12}, {"flops_per_second", 5}, {"ratio", NAN}}},
+      event::CheckFinished{
+          .check = "memory.copy",
+          .metrics = {.bytes_per_second = 2e12, .flops_per_second = 5, .listed = {{"ratio", NAN}}}},
       2);
   run.tell(event::Sampled{{Seconds(0), 50, 600.5}}, 2);
   run.tell(event::Counted{{0, 0}}, 2);

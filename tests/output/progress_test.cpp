@@ -33,7 +33,7 @@ struct Display : testing::Test {
     run.tell(event::CheckStarted{"memory.march"}, 0);
     run.tell(event::Progress{0}, 0);
     run.now = Seconds(10);
-    run.tell(event::Progress{0.5, {{"bytes_per_second", 9e11}}}, 0);
+    run.tell(event::Progress{0.5, {.bytes_per_second = 9e11}}, 0);
     run.tell(one_bad_bit("memory.march"), 0);
   }
 };

@@ -70,8 +70,8 @@ TEST(TextReport, EachCardHasALineOfSensors) {
 
 TEST(TextReport, GroupedTransfersShowTheHostLinkNotADeviceCopy) {
   SampleRun run(16);
-  run.tell(event::CheckFinished{.check = "transfer.pinned", .metrics = {{"bytes_per_second", 5e10}}}, 0);
-  run.tell(event::CheckFinished{.check = "transfer.copy", .metrics = {{"bytes_per_second", 4e12}}}, 0);
+  run.tell(event::CheckFinished{.check = "transfer.pinned", .metrics = {.bytes_per_second = 5e10}}, 0);
+  run.tell(event::CheckFinished{.check = "transfer.copy", .metrics = {.bytes_per_second = 4e12}}, 0);
   EXPECT_THAT(output::render_text(run.finish(), {}), HasSubstr("pinned 50.0 GB/s"));
 }
 

@@ -15,7 +15,7 @@ struct Readings : testing::Test {
     run.tell(event::Sampled{reading}, 0);
   }
   void pass_at(const std::string& check, double rate) {
-    run.tell(event::CheckFinished{.check = check, .metrics = {{"bytes_per_second", rate}}}, 0);
+    run.tell(event::CheckFinished{.check = check, .metrics = {.bytes_per_second = rate}}, 0);
   }
   std::string codes() {
     std::string text;

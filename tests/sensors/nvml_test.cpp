@@ -33,7 +33,7 @@ TEST(Nvml, ABurnUnderThePowerLimitTriesTheOtherLoads) {
   const Outcome outcome = run_sensed("milliwatts=350000", "--only burn.power --set burn.power.time=30",
                                      ";slow:kernel=multiply,ns=20000");
   const CheckResult& burn = outcome.check("burn.power");
-  EXPECT_EQ(burn.metrics.at("loads_tried"), 4);
+  EXPECT_EQ(burn.metrics.loads_tried.value(), 4);
   EXPECT_THAT(burn.notes, testing::Contains(HasSubstr("drew the most: 50% of the power limit")));
   EXPECT_EQ(outcome.exit_code, 0);
 }

@@ -15,7 +15,7 @@ struct TunedRun : SampleRun {
   void hold(double core_mhz, double memory_mhz, double bytes_per_second, double seconds = 4) {
     for (int tick = 0; tick < seconds * 4; ++tick) {
       now += Seconds(0.25);
-      tell(event::Progress{0.5, {{"recent_rate", bytes_per_second}, {"recent_seconds", 0.25}}}, 0);
+      tell(event::Progress{0.5, {.recent_rate = bytes_per_second, .recent_seconds = 0.25}}, 0);
       sample(core_mhz, memory_mhz);
     }
   }

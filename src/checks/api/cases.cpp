@@ -1,5 +1,7 @@
 #include "checks/api/cases.hpp"
 
+#include "analysis/causes.hpp"
+
 namespace gpuvet::api {
 
 void run_alone(CheckContext& context, const std::string& name, const std::function<void()>& body) {

@@ -2,6 +2,7 @@
 // the choice among several errors is the driver's. An invalid handle is only ever NULL: the loader follows
 // any other pointer.
 
+#include "analysis/causes.hpp"
 #include "checks/api/cases.hpp"
 #include "checks/api/probe.hpp"
 

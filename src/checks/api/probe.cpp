@@ -1,4 +1,5 @@
 #include "checks/api/probe.hpp"
+#include "analysis/causes.hpp"
 #include "base/lists.hpp"
 
 #include <fmt/format.h>

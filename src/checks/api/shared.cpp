@@ -1,5 +1,6 @@
 // One buffer in a context of all the platform's devices: each writes, and the next reads. It is in no level,
 // since the other devices may be full, under test or somebody else's.
+#include "analysis/cause.hpp"
 #include "checks/api/cases.hpp"
 #include "checks/api/flags.hpp"
 

@@ -1,5 +1,7 @@
 #include "checks/blas/checksums.hpp"
 
+#include "analysis/causes.hpp"
+
 #include <fmt/format.h>
 
 namespace gpuvet::matrices {

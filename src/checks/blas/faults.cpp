@@ -1,5 +1,7 @@
 #include "checks/blas/faults.hpp"
 
+#include "analysis/causes.hpp"
+
 #include <fmt/format.h>
 
 #include <cmath>

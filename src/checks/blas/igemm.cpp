@@ -103,7 +103,7 @@ void check_igemm(CheckContext& context) {
   const std::size_t size =
       budget.fitting_size([&](std::size_t one) { return budget.holds(plain_call(base, one)); });
   context.adapt("size", size);
-  context.metric("size", static_cast<double>(size));
+  context.metrics().size = static_cast<double>(size);
   size_for_time(runner, base, size, opencl::launch_aim);  // only to size the launches
   // So that no timed run pays for the scratch memory.
   ExactCase(runner, plain_call(base, size), context.seed()).run(base.path);
@@ -117,11 +117,11 @@ void check_igemm(CheckContext& context) {
   });
   if (!right) return;
   const auto mean = [&](Seconds total) { return total.count() / static_cast<double>(runs); };
-  context.metric("runs", static_cast<double>(runs));
-  context.metric("device_seconds", mean(times.device));
-  context.metric("with_transfers_seconds", mean(times.device + times.transfers));
-  context.metric("host_seconds", mean(times.host));
-  context.metric("flops_per_second", blas::operations_of(plain_call(base, size)) / mean(times.device));
+  context.metrics().runs = static_cast<double>(runs);
+  context.metrics().device_seconds = mean(times.device);
+  context.metrics().with_transfers_seconds = mean(times.device + times.transfers);
+  context.metrics().host_seconds = mean(times.host);
+  context.metrics().flops_per_second = blas::operations_of(plain_call(base, size)) / mean(times.device);
 }
 
 }  // namespace

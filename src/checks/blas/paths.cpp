@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "analysis/causes.hpp"
 #include "checks/blas/exact.hpp"
 #include "checks/blas/shapes.hpp"
 #include "checks/blas/sizing.hpp"
@@ -45,8 +46,8 @@ class PathBenchmark {
         const std::optional<PathTimes> times = measure(exact_case, size);
         if (!times) return;
         time = times->buffer;
-        if (gated() && meets_gate(*times)) return conclude(*times, "ended_by_gate");
-        if (const char* why = ending(size, time)) return conclude(*times, why);
+        if (gated() && meets_gate(*times)) return conclude(*times, GrowthEnd::gate);
+        if (const std::optional<GrowthEnd> why = ending(size, time)) return conclude(*times, *why);
       }
       warm = time >= shortest_;
       size = next_size(size, time);
@@ -89,12 +90,12 @@ class PathBenchmark {
     return std::min<std::size_t>(std::max(aim, round_down(size, step_) + step_), largest_);
   }
 
-  // The metric that says why the size stops here, or null.
-  [[nodiscard]] const char* ending(std::size_t size, Seconds time) const {
+  // Why the size stops here, if it does.
+  [[nodiscard]] std::optional<GrowthEnd> ending(std::size_t size, Seconds time) const {
     const double growth = static_cast<double>(size + step_) / static_cast<double>(size);
-    if (time >= shortest_ && (!gated() || time * std::pow(growth, 3) > longest_)) return "ended_by_time";
-    if (size < largest_) return nullptr;
-    return largest_ < context_.count("largest") ? "ended_by_memory" : "ended_by_size";
+    if (time >= shortest_ && (!gated() || time * std::pow(growth, 3) > longest_)) return GrowthEnd::time;
+    if (size < largest_) return std::nullopt;
+    return largest_ < context_.count("largest") ? GrowthEnd::memory : GrowthEnd::size;
   }
 
   // The paths take turns, so that a drifting clock favours neither. Nothing if a result was wrong.
@@ -111,16 +112,16 @@ class PathBenchmark {
     return wrong_ ? std::nullopt : std::optional(times);
   }
 
-  void conclude(const PathTimes& times, const char* why) {
+  void conclude(const PathTimes& times, GrowthEnd why) {
     const double operations = blas::operations_of(plain_call(base_, times.size));
-    context_.metric(why, 1);
-    context_.metric("size", static_cast<double>(times.size));
-    context_.metric("buffer_seconds", times.buffer.count());
-    context_.metric("flops_per_second", operations / times.buffer.count());
+    context_.metrics().ended_by = why;
+    context_.metrics().size = static_cast<double>(times.size);
+    context_.metrics().buffer_seconds = times.buffer.count();
+    context_.metrics().flops_per_second = operations / times.buffer.count();
     if (times.image) {
-      context_.metric("image_seconds", times.image->count());
-      context_.metric("image_flops_per_second", operations / times.image->count());
-      context_.metric("image_speedup", times.speedup());
+      context_.metrics().image_seconds = times.image->count();
+      context_.metrics().image_flops_per_second = operations / times.image->count();
+      context_.metrics().image_speedup = times.speedup();
     }
     if (required_ == 0 || meets_gate(times)) return;
     if (!images_) throw Failure(cause::image_speedup_missed, "the device has no images");

@@ -70,7 +70,7 @@ void check_routine(CheckContext& context, const blas::Call& base) {
   runner.prepare(base);
   const std::vector<Case> cases = chosen_cases(context);
   const std::size_t size = choose_size(runner, base, cases);
-  context.metric("size", static_cast<double>(size));
+  context.metrics().size = static_cast<double>(size);
   double best_rate = 0;
   context.each(cases.size(), [&](std::uint64_t index) {
     const Case& one = cases[index];
@@ -82,7 +82,7 @@ void check_routine(CheckContext& context, const blas::Call& base) {
       const std::optional<Seconds> time = (one.exact ? run_exact : run_rounded)(runner, call, seed);
       if (!time) return;
       best_rate = std::max(best_rate, blas::operations_of(call) / time->count());
-      context.metric("flops_per_second", best_rate);
+      context.metrics().flops_per_second = best_rate;
     });
   });
 }

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/cause.hpp"
 #include "blas/routines.hpp"
 #include "checks/blas/exact.hpp"
 #include "checks/blas/shapes.hpp"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "base/seed.hpp"
 #include "blas/tile_log.hpp"
 #include "checks/burn/sizing.hpp"
@@ -10,14 +11,14 @@
 namespace gpuvet::burn {
 
 void Totals::publish(CheckContext& context) const {
-  context.metric("products", static_cast<double>(products));
+  context.metrics().products = static_cast<double>(products);
   if (products == 0) return;
-  context.metric("operations", operations);
+  context.metrics().operations = operations;
   if (has_rate()) {
-    context.metric("flops_per_second", operations / time.count());
-    context.metric("verifying_share", verifying_time / time);
+    context.metrics().flops_per_second = operations / time.count();
+    context.metrics().listed["verifying_share"] = verifying_time / time;
   }
-  context.metric("spread_bytes", static_cast<double>(spread_bytes));
+  context.metrics().listed["spread_bytes"] = static_cast<double>(spread_bytes);
 }
 
 Burner::Burner(CheckContext& context, Load& load, const BurnSettings& settings, Totals& totals)

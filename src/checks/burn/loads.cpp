@@ -1,5 +1,7 @@
 #include "checks/burn/loads.hpp"
 
+#include "analysis/cause.hpp"
+
 #include <fmt/format.h>
 
 namespace gpuvet::burn {

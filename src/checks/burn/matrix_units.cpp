@@ -1,6 +1,7 @@
 // Loads on the matrix units, and the choice of a path to them.
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "blas/tile_log.hpp"
 #include "checks/burn/product.hpp"
 

@@ -21,7 +21,7 @@ void pulse(CheckContext& context) {
     const Phase phase = pulse_phase(monotonic_now());
     // A batch that would mostly fall after the edge is not started.
     const bool on = round == 0 || (phase.on && phase.left > Seconds(1.5e-3));
-    if (on && !was_on) context.metric("swings", static_cast<double>(++swings));
+    if (on && !was_on) context.metrics().listed["swings"] = static_cast<double>(++swings);
     was_on = on;
     if (on) return burner.burn(phase.left);
     context.device_context().emit(event::Working{Activity::device});

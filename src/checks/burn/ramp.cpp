@@ -35,7 +35,7 @@ void ramp(CheckContext& context) {
   const std::vector<double> loads = ramp_loads(context.seed());
   context.each(loads.size(), [&](std::uint64_t step) {
     hold(context, burner, loads[step], time / loads.size());
-    context.metric("steps", static_cast<double>(step + 1));
+    context.metrics().listed["steps"] = static_cast<double>(step + 1);
   });
 }
 

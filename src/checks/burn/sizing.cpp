@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/cause.hpp"
 #include "blas/routines.hpp"
 #include "memory/sizing.hpp"
 

@@ -54,7 +54,7 @@ void run_highest_power(CheckContext& context, Seconds time) {
     const bool ran = kind.format == first.format && kind.shallow == first.shallow;
     if (ran || most >= full_power || (kind.format == NumberFormat::fp64 && !context.device().info().fp64))
       continue;
-    context.metric("loads_tried", ++tried);
+    context.metrics().loads_tried = ++tried;
     Totals trial;
     const double done = 1 - (end - monotonic_now()) / time;
     context.within(done, done, [&] { run_load(context, kind, trial_time, trial); });
@@ -128,9 +128,10 @@ Check matrix_check() {
             burn_for(context, burner, time);
             context.note(fmt::format("The matrix units ran through {}.", load->kernel));
             if (!totals.has_rate()) return;
-            context.metric(kinds[index].name + "_flops_per_second", totals.operations / totals.time.count());
+            context.metrics().listed[kinds[index].name + "_flops_per_second"] =
+                totals.operations / totals.time.count();
             if (!headline) headline = totals;
-            context.metric("flops_per_second", headline->operations / headline->time.count());
+            context.metrics().flops_per_second = headline->operations / headline->time.count();
           });
         });
       });

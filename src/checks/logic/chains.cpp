@@ -1,4 +1,5 @@
 // Known-answer chains: operations that OpenCL defines exactly, each fed by the last, held to the host's bits.
+#include "analysis/cause.hpp"
 #include "checks/logic/family.hpp"
 #include "checks/logic/logic_runner.hpp"
 #include "checks/logic/steps.hpp"

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "analysis/cause.hpp"
 #include "base/seed.hpp"
 #include "checks/logic/family.hpp"
 #include "checks/logic/logic_runner.hpp"
@@ -44,7 +45,7 @@ std::uint64_t unstated_local_bytes(const opencl::Device& device) {
 }
 
 void test_local_memory(CheckContext& context, LogicRunner& runner, std::uint64_t size_bytes) {
-  context.metric("local_bytes", static_cast<double>(size_bytes));
+  context.metrics().listed["local_bytes"] = static_cast<double>(size_bytes);
   runner.rounds([&](std::uint64_t seed) { runner.run(storage_vector(runner, seed, size_bytes)); });
 }
 
@@ -98,7 +99,7 @@ void run_cache(CheckContext& context) {
   if (largest_bytes < smallest_set_bytes) throw Unsupported("the device has too little memory");
   const cl::Buffer scratch = context.device().allocate(largest_bytes * runner.groups());
   runner.set_storage(scratch);
-  context.metric("working_set_bytes", static_cast<double>(largest_bytes * runner.groups()));
+  context.metrics().listed["working_set_bytes"] = static_cast<double>(largest_bytes * runner.groups());
   runner.rounds([&](std::uint64_t seed) {
     for (std::uint64_t size_bytes = smallest_set_bytes; size_bytes <= largest_bytes; size_bytes *= 2) {
       runner.run(storage_vector(runner, derive_seed(seed, size_bytes), size_bytes));

@@ -14,7 +14,7 @@ Check address_bits_check() {
             constexpr std::uint64_t walked_bytes_in_mib = 38 * sizeof(std::uint32_t);
             const std::uint64_t covered =
                 context.device_context().region().size_bytes() / mib * walked_bytes_in_mib;
-            context.metric("covered_bytes", static_cast<double>(covered));
+            context.metrics().covered_bytes = static_cast<double>(covered);
             context.rounds("rounds", [&](std::uint64_t round) {
               const Pattern values = Pattern::random(context.seed(round));
               context.memory().run({

@@ -48,7 +48,7 @@ Check copy_check() {
             time += copy_halves(context, Pattern::random(context.seed(2 * round + way)), way == 0);
             bytes += static_cast<double>(total_bytes(context.memory().spans()));
           });
-          context.metric("bytes_per_second", bytes / time.count());
+          context.metrics().bytes_per_second = bytes / time.count();
         });
       }};
 }

@@ -53,8 +53,8 @@ class Hammer {
     });
     launch(restore_, cl_ulong{span.pattern_offset / 4}, pattern.encode(0));
     context_.tracker().confirm();
-    context_.metric("line_reads_per_second", reads_of_a_line_ / time_.count());
-    context_.metric("reads_per_second", reads_ / time_.count());
+    context_.metrics().listed["line_reads_per_second"] = reads_of_a_line_ / time_.count();
+    context_.metrics().listed["reads_per_second"] = reads_ / time_.count();
   }
 
  private:

@@ -34,7 +34,7 @@ Check march_check() {
             Memory memory = context.memory();
             context.rounds("rounds", [&](std::uint64_t round) {
               march(memory, context.seed(round));
-              context.metric("slice_bytes", static_cast<double>(memory.ordered_slice_bytes()));
+              context.metrics().slice_bytes = static_cast<double>(memory.ordered_slice_bytes());
             });
           }};
 }

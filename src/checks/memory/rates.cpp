@@ -5,9 +5,10 @@ namespace {
 
 // Each sweep's work is verified by itself or by the next.
 void measure_rates(CheckContext& context) {
-  constexpr std::array names{"write_bytes_per_second", "rewrite_bytes_per_second", "verify_bytes_per_second"};
+  constexpr std::array rates{&Metrics::write_bytes_per_second, &Metrics::rewrite_bytes_per_second,
+                             &Metrics::verify_bytes_per_second};
   Memory memory = context.memory();
-  std::array<double, names.size()> best{};
+  std::array<double, rates.size()> best{};
   context.each(context.count("runs"), [&](std::uint64_t run) {
     const Sweeps sweeps = inversions(Pattern::random(context.seed(run)));
     context.each(sweeps.size(), [&](std::uint64_t index) {
@@ -16,7 +17,7 @@ void measure_rates(CheckContext& context) {
     });
   });
   if (context.failed()) return;
-  for (std::size_t index = 0; index < names.size(); ++index) context.metric(names[index], best[index]);
+  for (std::size_t index = 0; index < rates.size(); ++index) context.metrics().*rates[index] = best[index];
 }
 
 }  // namespace

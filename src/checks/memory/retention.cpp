@@ -16,9 +16,9 @@ void set_slice_aside(CheckContext& context, std::uint64_t from, std::uint64_t si
   backgrounds(context, slice, context.seed(2));
   slice.run({{.write = Pattern::random(context.seed())}});
   region.flush_caches();
-  context.metric("slice_bytes", static_cast<double>(size_bytes));
-  context.metric("covered_bytes", static_cast<double>(size_bytes));
-  context.metric("slice_offset", static_cast<double>(from));
+  context.metrics().slice_bytes = static_cast<double>(size_bytes);
+  context.metrics().covered_bytes = static_cast<double>(size_bytes);
+  context.metrics().slice_offset = static_cast<double>(from);
 }
 
 void watch_slice(CheckContext& context, bool is_last) {
@@ -31,7 +31,7 @@ void watch_slice(CheckContext& context, bool is_last) {
                     slice_blocks * block_bytes);
   }
   Memory(context, region.held_spans()).run({{.expect = Pattern::random(context.seed())}});
-  context.metric("held_seconds", region.held_time().count());
+  context.metrics().listed["held_seconds"] = region.held_time().count();
 }
 
 }  // namespace

@@ -34,13 +34,13 @@ void run_latency(CheckContext& context) {
       queue.finish();
     });
   };
-  context.metric("transfer_bytes", piece_bytes);
+  context.metrics().listed["transfer_bytes"] = piece_bytes;
   Medians medians(context);
   round_trips(context, all_pieces_bytes, through(context, bytes, write, read),
               [&](Seconds to_device, Seconds from_device) {
-                medians.add("to_device_latency_seconds", to_device.count());
-                medians.add("from_device_latency_seconds", from_device.count());
-                medians.add("latency_seconds", (to_device + from_device).count() / 2);
+                medians.add(&Metrics::to_device_latency_seconds, to_device.count());
+                medians.add(&Metrics::from_device_latency_seconds, from_device.count());
+                medians.add(&Metrics::latency_seconds, (to_device + from_device).count() / 2);
               });
 }
 

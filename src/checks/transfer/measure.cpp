@@ -23,7 +23,7 @@ std::uint64_t transfer_bytes(CheckContext& context, std::uint64_t buffers) {
   const std::uint64_t fitting =
       std::min({context.count("mib") * mib, room / buffers, device.buffer_limit_bytes});
   const std::uint64_t size = std::max(round_down(fitting, mib), mib);
-  context.metric("transfer_bytes", static_cast<double>(size));
+  context.metrics().listed["transfer_bytes"] = static_cast<double>(size);
   return size;
 }
 
@@ -36,19 +36,21 @@ Seconds command_time(const opencl::Device& device, const std::function<void(cl::
   return opencl::device_time(event, event).value_or(on_host);
 }
 
-void Medians::add(const std::string& metric, double value) {
-  values_[metric].push_back(value);
-  context_.metric(metric, median_of(values_[metric]));
+void Medians::add(Metric Metrics::*metric, double value) {
+  const auto known = std::ranges::find(samples_, metric, &Samples::metric);
+  Samples& samples = known != samples_.end() ? *known : samples_.emplace_back(Samples{metric});
+  samples.values.push_back(value);
+  context_.metrics().*metric = median_of(samples.values);
 }
 
 void Medians::add_traffic(std::uint64_t bytes, Seconds time) {
   context_.moved(bytes, time);  // for the live display
-  add("bytes_per_second", static_cast<double>(bytes) / time.count());
+  add(&Metrics::bytes_per_second, static_cast<double>(bytes) / time.count());
 }
 
 void Medians::add_directions(std::uint64_t bytes, Seconds to_device, Seconds from_device) {
-  add("to_device_bytes_per_second", static_cast<double>(bytes) / to_device.count());
-  add("from_device_bytes_per_second", static_cast<double>(bytes) / from_device.count());
+  add(&Metrics::to_device_bytes_per_second, static_cast<double>(bytes) / to_device.count());
+  add(&Metrics::from_device_bytes_per_second, static_cast<double>(bytes) / from_device.count());
 }
 
 }  // namespace gpuvet::transfer

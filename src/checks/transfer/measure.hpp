@@ -17,14 +17,19 @@ class Medians {
  public:
   explicit Medians(CheckContext& context) : context_(context) {}
 
-  void add(const std::string& metric, double value);
+  void add(Metric Metrics::*metric, double value);
   // The headline rate.
   void add_traffic(std::uint64_t bytes, Seconds time);
   void add_directions(std::uint64_t bytes, Seconds to_device, Seconds from_device);
 
  private:
   CheckContext& context_;
-  std::map<std::string, std::vector<double>> values_;
+  struct Samples {
+    Metric Metrics::*metric;
+    std::vector<double> values;
+  };
+
+  std::vector<Samples> samples_;
 };
 
 // Enqueues one command with the event that it is given, and waits. By the device's clock, where it has one.

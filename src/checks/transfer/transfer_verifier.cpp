@@ -59,11 +59,10 @@ void TransferVerifier::verify_copied(const cl::Buffer& buffer, const Payload& pa
 
 void TransferVerifier::report(Place place, memory::Mismatches found) {
   if (found.tally.words == 0) return;
-  constexpr std::array metrics{"errors_to_device", "errors_from_device", "errors_on_device"};
+  constexpr std::array counts{&ErrorSources::to_device, &ErrorSources::from_device, &ErrorSources::on_device};
   constexpr std::array places{"on the way to the device", "on the way from the device", "inside the device"};
   const auto index = static_cast<std::size_t>(place);
-  errors_.at(index) += found.tally.words;
-  context_.metric(metrics.at(index), static_cast<double>(errors_.at(index)));
+  context_.metrics().errors.*counts.at(index) += found.tally.words;
   for (Fault& fault : found.faults) {
     fault.region_offset.reset();
     fault.detail = fmt::format("offset {:#x} (spoiled {})", fault.offset, places.at(index));

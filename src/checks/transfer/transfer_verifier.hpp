@@ -31,7 +31,6 @@ class TransferVerifier {
 
   CheckContext& context_;
   memory::Sweeper sweeper_;
-  std::array<std::uint64_t, 3> errors_{};  // by Place
 };
 
 }  // namespace gpuvet::transfer

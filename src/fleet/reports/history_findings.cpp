@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "analysis/health_findings.hpp"
+#include "analysis/causes.hpp"
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/history.hpp"

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-#include "analysis/health_findings.hpp"
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
 #include "fleet/reports/summary.hpp"

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analysis/cause.hpp"
 #include "fleet/reports/gather.hpp"
 #include "fleet/reports/life_collector.hpp"
 #include "fleet/reports/summary_sinks.hpp"

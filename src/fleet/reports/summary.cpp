@@ -96,7 +96,7 @@ bool chose_devices(const Report& report) {
 
 // A card that stays under its power limit makes burn.power try other loads, whose rates are not comparable.
 bool is_steady_load(const CheckResult& check) {
-  return check.traits.heats && check.traits.steady_rate && !check.metrics.contains("loads_tried");
+  return check.traits.heats && check.traits.steady_rate && !check.metrics.loads_tried;
 }
 
 std::vector<Figure> figures_of(const DeviceReport& device, Seconds length) {
@@ -104,14 +104,14 @@ std::vector<Figure> figures_of(const DeviceReport& device, Seconds length) {
   std::vector<double> sweeps;
   Seconds swept{0};
   for (const CheckResult& check : device.checks) {
-    if (const auto rate = metric_of(check.metrics, "bytes_per_second");
+    if (const auto rate = check.metrics.bytes_per_second;
         check.traits.rates_link && check.status == Status::pass && rate > 0) {
       figures.push_back({std::string(link_figure), *rate});
       if (device.numa_node) figures.push_back({std::string(near_link_figure), *rate});
     }
     const bool is_sweep = check.traits.is_steady_sweep();
     const std::optional<double> rate =
-        metric_of(check.metrics, is_sweep ? "bytes_per_second" : "flops_per_second");
+        is_sweep ? check.metrics.bytes_per_second : check.metrics.flops_per_second;
     if (check.status != Status::pass || rate <= 0) continue;
     const Seconds time = check.seconds / std::max<std::uint64_t>(check.passes, 1);
     if (is_sweep) {

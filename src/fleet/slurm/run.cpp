@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "analysis/verdict.hpp"
 #include "model/exit_status.hpp"
 #include "model/names.hpp"

@@ -10,6 +10,8 @@
 
 namespace gpuvet::os {
 
+const std::string_view log_name = "kernel log (dmesg)";
+
 KernelLog::KernelLog(const std::filesystem::path& root)
     : file_(::open((root / "dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {}
 

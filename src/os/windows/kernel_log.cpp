@@ -3,6 +3,8 @@
 
 namespace gpuvet::os {
 
+const std::string_view log_name = "System log (Event Viewer)";
+
 KernelLog::KernelLog(const std::filesystem::path& /*root*/) {}
 
 std::vector<std::string> KernelLog::read_new() {

@@ -1,6 +1,5 @@
 // Which compute units and lanes were wrong, in which instruction forms, and which forms were tried.
 #include "analysis/diagnosis.hpp"
-#include "analysis/diagnosis_rules.hpp"
 #include "base/text.hpp"
 #include "output/html/parts.hpp"
 
@@ -17,12 +16,12 @@ struct UnitMap {
   std::map<Lane, Names> forms_by_lane;
 
   void add(const CheckResult& check) {
-    for (const auto& [name, errors] : diagnosis::errors_by_unit(check)) {
-      const auto unit = static_cast<std::uint16_t>(std::strtoul(name.c_str(), nullptr, 10));
+    for (const auto& [number, errors] : check.metrics.errors.by_unit) {
+      const auto unit = static_cast<std::uint16_t>(number);  // a damaged file could ask for any size of grid
       checks_by_unit[unit].push_back(check.name);
-      units = std::max({units, unit + 1U,
-                        static_cast<std::uint32_t>(
-                            std::clamp(metric_of(check.metrics, "compute_units").value_or(0), 0.0, 4096.0))});
+      units = std::max(
+          {units, unit + 1U,
+           static_cast<std::uint32_t>(std::clamp(check.metrics.compute_units.value_or(0), 0.0, 4096.0))});
       names_units = true;
     }
     if (!check.forms) return;

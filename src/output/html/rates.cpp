@@ -22,12 +22,13 @@ struct PathPair {
 std::vector<PathPair> benchmark_pairs(const DeviceReport& device) {
   std::vector<PathPair> pairs;
   for (const CheckResult& check : device.checks) {
-    const auto metric = [&](const std::string& name) { return verified_metric(check, name); };
-    if (!metric("buffer_seconds")) continue;
-    pairs.push_back({short_name(check),
-                     {metric("size"), metric("flops_per_second"), metric("buffer_seconds")},
-                     {metric("size"), metric("image_flops_per_second"), metric("image_seconds")},
-                     growth_ended_by(check)});
+    const auto metric = [&](Metric Metrics::*member) { return verified_metric(check, member); };
+    if (!metric(&Metrics::buffer_seconds)) continue;
+    pairs.push_back(
+        {short_name(check),
+         {metric(&Metrics::size), metric(&Metrics::flops_per_second), metric(&Metrics::buffer_seconds)},
+         {metric(&Metrics::size), metric(&Metrics::image_flops_per_second), metric(&Metrics::image_seconds)},
+         growth_ended_by(check)});
   }
   return pairs;
 }
@@ -37,7 +38,8 @@ std::vector<PathPair> check_pairs(const DeviceReport& device) {
   std::vector<PathPair> pairs;
   for (const CheckResult& check : device.checks) {
     const bool image = check.traits.path == OperandPath::image;
-    const PathRate rate{verified_metric(check, "size"), verified_metric(check, "flops_per_second")};
+    const PathRate rate{verified_metric(check, &Metrics::size),
+                        verified_metric(check, &Metrics::flops_per_second)};
     if (check.traits.path == OperandPath::none || !rate.flops) continue;
     const std::string routine = family_of(short_name(check));
     const auto found =
@@ -97,21 +99,22 @@ Html pair_table(const std::vector<PathPair>& pairs, std::string_view caption) {
 }
 
 struct NamedMetric {
-  const char* name;
+  Metric Metrics::*member;
   const char* label;
+  bool is_time = false;
 };
 
 constexpr std::array other_metrics{
-    NamedMetric{"write_bytes_per_second", "write"},
-    NamedMetric{"verify_bytes_per_second", "verify"},
-    NamedMetric{"rewrite_bytes_per_second", "rewrite"},
-    NamedMetric{"to_device_bytes_per_second", "to the device"},
-    NamedMetric{"from_device_bytes_per_second", "from the device"},
-    NamedMetric{"to_device_latency_seconds", "to the device"},
-    NamedMetric{"from_device_latency_seconds", "from the device"},
-    NamedMetric{"device_seconds", "on the device"},
-    NamedMetric{"with_transfers_seconds", "with transfers"},
-    NamedMetric{"host_seconds", "on one host thread"},
+    NamedMetric{&Metrics::write_bytes_per_second, "write"},
+    NamedMetric{&Metrics::verify_bytes_per_second, "verify"},
+    NamedMetric{&Metrics::rewrite_bytes_per_second, "rewrite"},
+    NamedMetric{&Metrics::to_device_bytes_per_second, "to the device"},
+    NamedMetric{&Metrics::from_device_bytes_per_second, "from the device"},
+    NamedMetric{&Metrics::to_device_latency_seconds, "to the device", true},
+    NamedMetric{&Metrics::from_device_latency_seconds, "from the device", true},
+    NamedMetric{&Metrics::device_seconds, "on the device", true},
+    NamedMetric{&Metrics::with_transfers_seconds, "with transfers", true},
+    NamedMetric{&Metrics::host_seconds, "on one host thread", true},
 };
 
 Html other_rates(const DeviceReport& device) {
@@ -119,10 +122,9 @@ Html other_rates(const DeviceReport& device) {
   for (const CheckResult& check : device.checks) {
     Html cells;
     for (const NamedMetric& metric : other_metrics) {
-      const std::optional<double> value = verified_metric(check, metric.name);
+      const std::optional<double> value = verified_metric(check, metric.member);
       if (!value) continue;
-      const std::string figure = std::string_view(metric.name).ends_with("_per_second")
-                                     ? format_rate(*value, "B")
+      const std::string figure = !metric.is_time ? format_rate(*value, "B")
                                  : *value < 1e-3 ? fmt::format("{:.1f} \u00b5s", *value * 1e6)
                                                  : describe_call_time(*value);
       cells += fill(R"({}{} <span class="muted">{}</span>)", cells.empty() ? "" : ", ", figure, metric.label);

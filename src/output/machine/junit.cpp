@@ -71,7 +71,8 @@ JunitSuite device_suite(const DeviceReport& device) {
   if (info.pci) suite.properties.emplace_back("pci", *info.pci);
   for (const CheckResult& check : device.checks) {
     std::vector<std::string> lines = check.notes;
-    for (const auto& [name, value] : check.metrics) lines.push_back(fmt::format("{} = {}", name, value));
+    for (const auto& [name, value] : check.metrics.by_name())
+      lines.push_back(fmt::format("{} = {}", name, value));
     if (check.log) lines.push_back(*check.log);
     suite.cases.push_back(
         {check.name, check.status, check.reason.value_or(""), join(lines, "\n"), check.seconds});

@@ -80,7 +80,7 @@ class OcpLines {
           fmt::format("{}: {}: {}", one.name, name_of(one.status), one.reason.value_or("")));
     }
     if (check.status != Status::skip) measure(step, info, "wrong_words", check.tally.words);
-    for (const auto& [name, value] : check.metrics) {
+    for (const auto& [name, value] : check.metrics.by_name()) {
       if (std::isfinite(value)) measure(step, info, name, value);
     }
     const std::string reason = check.reason.value_or("");

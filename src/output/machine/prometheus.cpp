@@ -11,10 +11,6 @@ namespace gpuvet::output {
 namespace {
 
 void gauge_check(Gauges& gauges, const Labels& labels, const CheckResult& check) {
-  const auto metric = [&](const char* name) {
-    const auto found = check.metrics.find(name);
-    return found != check.metrics.end() ? std::optional(found->second) : std::nullopt;
-  };
   gauges.set("check_status", "1 for the status that the check ended with.",
              with_label(labels, "status", name_of(check.status)), 1);
   // Zero wrong words would read as a clean result.
@@ -22,9 +18,9 @@ void gauge_check(Gauges& gauges, const Labels& labels, const CheckResult& check)
   gauges.set("check_wrong_words", "Wrong 32-bit words that the check found.", labels, check.tally.words);
   gauges.set("check_duration_seconds", "The check's time over all passes.", labels, check.seconds.count());
   gauges.set("check_bytes_per_second", "Bytes read plus bytes written each second.", labels,
-             metric("bytes_per_second"));
+             check.metrics.bytes_per_second);
   gauges.set("check_flops_per_second", "Arithmetic operations each second.", labels,
-             metric("flops_per_second"));
+             check.metrics.flops_per_second);
 }
 
 void gauge_health(Gauges& gauges, const Labels& labels, const Health& health) {

@@ -44,7 +44,8 @@ struct Group {
       // The family's fastest transfer is a copy inside the device, which says nothing of the link.
       if (!alone && check->traits.subject == Subject::link && !check->traits.rates_link) continue;
       if (check->traits.rates_link) label = short_name(*check);
-      for (const auto& [name, value] : check->metrics) best[name] = std::max(best[name], value);
+      best.bytes_per_second = std::max(best.bytes_per_second, check->metrics.bytes_per_second);
+      best.flops_per_second = std::max(best.flops_per_second, check->metrics.flops_per_second);
     }
     const std::string rate = describe_rate(best);
     return {alone ? first.name : fmt::format("{}.* ({} checks)", family_of(first.name), checks.size()),

@@ -23,7 +23,7 @@ TEST(ApiRoundTrips, AGoodDevicePassesEveryCase) {
       if (one.status == Status::pass) passed.push_back(one.name);
     }
     EXPECT_EQ(passed, check_named(check.name).cases());
-    EXPECT_GT(check.metrics.at("verified_bytes"), 0);
+    EXPECT_GT(check.metrics.verified_bytes.value(), 0);
   }
   EXPECT_EQ(outcome.check("api.flags").cases.size(), 4 * 5 * 4);
 }

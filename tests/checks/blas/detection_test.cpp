@@ -31,8 +31,8 @@ TEST(MatrixChecks, AGoodDevicePassesEveryCheckOnEveryShape) {
   EXPECT_EQ(outcome.exit_code, 0);
   expect_all_to_be(Status::pass, outcome, 25);
   for (const CheckResult& check : outcome.device().checks) {
-    EXPECT_GT(check.metrics.at("flops_per_second"), 0) << check.name;
-    EXPECT_EQ(check.metrics.at("size"), 140) << check.name;
+    EXPECT_GT(check.metrics.flops_per_second.value(), 0) << check.name;
+    EXPECT_EQ(check.metrics.size.value(), 140) << check.name;
   }
 }
 
@@ -127,13 +127,13 @@ TEST(MatrixChecks, ASlowDeviceGetsASmallerSizeWhichTheReproducingLinePins) {
   const Outcome first =
       run_checks("--only blas.sgemm.buffer --memory 64M", fault + ";slow:kernel=pack,ns=1000");
   const CheckResult& check = first.check("blas.sgemm.buffer");
-  EXPECT_LT(check.metrics.at("size"), 1024);
+  EXPECT_LT(check.metrics.size.value(), 1024);
   EXPECT_THAT(check.notes, Contains(HasSubstr("level's time")));
   const std::string command = first.device().findings.at(0).command.value();
   EXPECT_THAT(command, HasSubstr("--case square.exact"));
   const Outcome again = run_gpuvet(command.substr(7) + " --format json", with_faults(fault));
   const CheckResult& repeated = again.check("blas.sgemm.buffer");
-  EXPECT_EQ(repeated.metrics.at("size"), check.metrics.at("size"));
+  EXPECT_EQ(repeated.metrics.size.value(), check.metrics.size.value());
   const Fault& same = repeated.faults.at(0);
   EXPECT_THAT(check.faults, Contains(testing::AllOf(testing::Field(&Fault::detail, same.detail),
                                                     testing::Field(&Fault::expected, same.expected))));

@@ -45,7 +45,7 @@ TEST(BlasEvidence, WrongTilesAreTiedToTheirUnitInEveryLayout) {
       run_checks("--only blas.?gemm.buffer,blas.?trmm.buffer --case *.exact --set blas.*.size=100", bad_unit);
   EXPECT_EQ(outcome.codes(), Words{"compute-unit"});
   for (const CheckResult& check : outcome.device().checks) {
-    EXPECT_EQ(check.metrics.at("errors_on_unit_1"), check.tally.words) << check.name;
+    EXPECT_EQ(check.metrics.errors.by_unit.at(1), check.tally.words) << check.name;
   }
 }
 

@@ -20,7 +20,7 @@ TEST(Burn, AGoodDevicePassesAndSaysThatItsMatrixUnitsWereNotExercised) {
   for (const CheckResult& check : outcome.device().checks) {
     if (check.name == "burn.matrix") continue;
     EXPECT_EQ(check.status, Status::pass) << check.name;
-    EXPECT_GE(check.metrics.at("products"), 2) << check.name;
+    EXPECT_GE(check.metrics.products.value(), 2) << check.name;
   }
   EXPECT_EQ(outcome.check("burn.matrix").status, Status::skip);
   EXPECT_THAT(outcome.check("burn.matrix").reason.value_or(""), HasSubstr("not exercised"));
@@ -85,7 +85,7 @@ TEST(Burn, TheHotSearchPassesASoundDeviceAndFindsADefectOrAWrongProduct) {
       "burn.search.rounds=2";
   const Outcome sound = run_checks(arguments);
   EXPECT_EQ(sound.codes(), Words{});
-  EXPECT_GE(sound.check("burn.search").metrics.at("products"), 4);
+  EXPECT_GE(sound.check("burn.search").metrics.products.value(), 4);
   EXPECT_EQ(run_checks(arguments, "units:count=2;defect:form=cl.mul.lo.u32,unit=1,lane=3").codes(),
             Words{"compute-unit"});
   EXPECT_EQ(run_checks(arguments, "wrong:kernel=multiply,offset=64,bit=0").exit_code, 1);
@@ -98,7 +98,7 @@ TEST(Burn, TheRampNamesTheLoadAndTheClockAtWhichAProductWasWrong) {
   };
   const Outcome sound = ramp("");
   EXPECT_EQ(sound.codes(), Words{});
-  EXPECT_EQ(sound.check("burn.ramp").metrics.at("steps"), 40);
+  EXPECT_EQ(sound.check("burn.ramp").metrics.listed.at("steps"), 40);
   const Outcome faulty = ramp(";wrong:kernel=multiply,changed=1,bit=0,seed=1,nth=40");
   EXPECT_EQ(faulty.exit_code, 1);
   EXPECT_THAT(faulty.device().findings.at(0).message,
@@ -118,7 +118,7 @@ TEST(Burn, AComparisonThatSeesNothingFails) {
 TEST(Burn, EvenAMomentOnAVerySlowDeviceVerifiesAResult) {
   const Outcome outcome = run_burn("burn.fp32", "slow:kernel=multiply,ns=1000000", "0.001");
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_GE(outcome.check("burn.fp32").metrics.at("products"), 2);
+  EXPECT_GE(outcome.check("burn.fp32").metrics.products.value(), 2);
 }
 
 TEST(Burn, TooLittleMemoryGetsOneClearLine) {

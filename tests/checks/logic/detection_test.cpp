@@ -52,9 +52,9 @@ TEST(Logic, AGoodDevicePassesEveryCheck) {
                           [](const Check& check) { return check.traits.digests; }));
   for (const CheckResult& check : outcome.device().checks) {
     EXPECT_EQ(check.status, Status::pass) << check.name;
-    EXPECT_GT(check.metrics.at("verified_bytes"), 0) << check.name;
-    EXPECT_EQ(check.metrics.at("compute_units"), 2) << check.name;
-    EXPECT_FALSE(check.metrics.contains("compute_units_ran")) << check.name;
+    EXPECT_GT(check.metrics.verified_bytes.value(), 0) << check.name;
+    EXPECT_EQ(check.metrics.compute_units.value(), 2) << check.name;
+    EXPECT_FALSE(check.metrics.compute_units_ran) << check.name;
     EXPECT_THAT(check.notes, IsEmpty()) << check.name;
   }
 }
@@ -65,8 +65,8 @@ TEST(Logic, ASmallGpuPassesAndSkipsFp64) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out;
   EXPECT_EQ(outcome.check("logic.fp64").status, Status::skip);
   EXPECT_EQ(outcome.check("logic.convert.fp64").status, Status::skip);
-  EXPECT_EQ(outcome.check("logic.local_memory").metrics.at("local_bytes"), 16 * kib);
-  EXPECT_EQ(outcome.check("logic.cache").metrics.at("working_set_bytes"), 256 * kib);
+  EXPECT_EQ(outcome.check("logic.local_memory").metrics.listed.at("local_bytes"), 16 * kib);
+  EXPECT_EQ(outcome.check("logic.cache").metrics.listed.at("working_set_bytes"), 256 * kib);
 }
 
 TEST(Logic, EveryCheckFindsOneWrongBitInAnAnswer) {
@@ -99,9 +99,9 @@ TEST(Logic, EveryCheckNamesTheUnitOnWhichOneOperationSlips) {
                             slip("words[at] ^ mask", "at == 5 && turn == 0"));
   for (const CheckResult& check : outcome.device().checks) {
     ASSERT_EQ(check.status, Status::fail) << check.name;
-    EXPECT_EQ(check.metrics.at("compute_units_ran"), 4) << check.name;
-    EXPECT_EQ(check.metrics.at("errors_on_unit_25"), check.tally.words) << check.name;
-    EXPECT_FALSE(check.metrics.contains("errors_on_unit_0")) << check.name;
+    EXPECT_EQ(check.metrics.compute_units_ran.value(), 4) << check.name;
+    EXPECT_EQ(check.metrics.errors.by_unit.at(25), check.tally.words) << check.name;
+    EXPECT_FALSE(check.metrics.errors.by_unit.contains(0)) << check.name;
     EXPECT_THAT(check.notes, ElementsAre("Wrong answers came from compute unit 25, of 4 that ran."));
     EXPECT_THAT(check.faults.at(0).detail, HasSubstr("on compute unit 25"));
   }
@@ -134,7 +134,7 @@ TEST(Logic, AWrongStepInAnEarlierRepeatReachesTheAnswer) {
   const Outcome outcome = run_with_common_faults(
       "--only logic.int32 --set logic.int32.steps=1 --set logic.int32.repeats=200 --stop-on-error");
   EXPECT_EQ(outcome.check("logic.int32").status, Status::fail);
-  EXPECT_GT(outcome.check("logic.int32").metrics.at("errors_on_unit_7"), 0);
+  EXPECT_GT(outcome.check("logic.int32").metrics.errors.by_unit.at(7), 0);
 }
 
 TEST(Logic, TheSameWrongAnswerOnSeveralUnitsBlamesTheCompilerUnlessMemoryMayBeTheCause) {
@@ -147,8 +147,8 @@ TEST(Logic, MissedUnitsGetMoreLaunchesAndThenANote) {
   const Outcome outcome =
       run_with_common_faults("--only logic.int32 --set logic.int32.repeats=1 --set logic.int32.steps=1");
   const CheckResult& check = outcome.check("logic.int32");
-  EXPECT_EQ(check.metrics.at("compute_units_ran"), 1);
-  EXPECT_EQ(check.metrics.at("verified_bytes"), 5 * 8 * 64 * 8);  // launches, groups, work-items, bytes
+  EXPECT_EQ(check.metrics.compute_units_ran.value(), 1);
+  EXPECT_EQ(check.metrics.verified_bytes.value(), 5 * 8 * 64 * 8);  // launches, groups, work-items, bytes
   EXPECT_THAT(check.notes, Contains(HasSubstr("Only 1 of 2 compute units")));
 }
 
@@ -156,11 +156,11 @@ TEST(Logic, ADeclaredLocalArrayIsTestedUnlessTheDriverRefusesIt) {
   const std::string arguments = "--only logic.local_memory --set logic.local_memory.bytes=5000";
   const Outcome taken = run_logic(arguments);
   EXPECT_EQ(taken.exit_code, 0);
-  EXPECT_EQ(taken.check("logic.local_memory").metrics.at("local_bytes"), 5000);
+  EXPECT_EQ(taken.check("logic.local_memory").metrics.listed.at("local_bytes"), 5000);
 
   const Outcome refused = run_logic(arguments, "fail:call=clEnqueueNDRangeKernel,nth=1,code=5");
   EXPECT_EQ(refused.exit_code, 0);
-  EXPECT_GT(refused.check("logic.local_memory").metrics.at("local_bytes"), 5000);
+  EXPECT_GT(refused.check("logic.local_memory").metrics.listed.at("local_bytes"), 5000);
   EXPECT_THAT(refused.check("logic.local_memory").notes, ElementsAre(HasSubstr("refused 5000 bytes")));
 }
 

@@ -28,7 +28,7 @@ TEST(Detection, AGoodDevicePassesEveryMemoryCheck) {
   EXPECT_THAT(outcome.device().memory.buffer_bytes, ElementsAre(2 * mib, 2 * mib, 2 * mib, 2 * mib, mib));
   for (const CheckResult& check : outcome.device().checks) {
     EXPECT_EQ(check.status, Status::pass) << check.name;
-    EXPECT_GT(check.metrics.at("verified_bytes"), 0) << check.name;
+    EXPECT_GT(check.metrics.verified_bytes.value(), 0) << check.name;
   }
 }
 
@@ -104,7 +104,7 @@ TEST(Detection, MarchAloneFindsEveryIdempotentCouplingBetweenSlices) {
                                           kind & 1 ? 1 : 3, kind & 1 ? 3 : 1, kind >> 1 & 1, kind >> 2);
     const Outcome outcome = run_checks("--only memory.march --memory 4M", fault);
     EXPECT_EQ(outcome.exit_code, 1) << fault;
-    EXPECT_EQ(outcome.check("memory.march").metrics.at("slice_bytes"), mib);
+    EXPECT_EQ(outcome.check("memory.march").metrics.slice_bytes.value(), mib);
   }
 }
 
@@ -121,7 +121,8 @@ TEST(Detection, ABitThatFlipsWhileOtherLinesAreHammeredIsFoundAtItsOffset) {
   const CheckResult& check = outcome.check("memory.hammer");
   EXPECT_EQ(check.tally.bits(), 1);
   EXPECT_EQ(check.tally.lowest_offset, 0x123450);
-  EXPECT_EQ(check.metrics.at("reads_per_second"), 32 * check.metrics.at("line_reads_per_second"));
+  EXPECT_EQ(check.metrics.listed.at("reads_per_second"),
+            32 * check.metrics.listed.at("line_reads_per_second"));
   EXPECT_THAT(check.notes, Contains(HasSubstr("cannot be made to read past its caches")));
 }
 
@@ -139,8 +140,8 @@ TEST(Detection, AFadingBitNeedsALongEnoughWait) {
 TEST(Detection, TheRetentionSliceIsPatternTestedAndThenHeldWhileOthersRun) {
   const std::string arguments = "--only memory.stress,memory.retention --set memory.stress.time=1.2";
   const Outcome clean = run_checks(arguments);
-  const double slice = clean.check("memory.retention").metrics.at("slice_offset");
-  EXPECT_GT(clean.check("memory.retention").metrics.at("held_seconds"), 1.2);
+  const double slice = clean.check("memory.retention").metrics.slice_offset.value();
+  EXPECT_GT(clean.check("memory.retention").metrics.listed.at("held_seconds"), 1.2);
   for (const char* fault : {"fade:ms=1000,value=0,offset={0};fade:ms=1000,value=1,offset={1};fade:ms=1000,"
                             "value=1,offset={0},bit=9;fade:ms=1000,value=0,offset={1},bit=11;"
                             "fade:ms=1000,value=0,offset={0},bit=21;fade:ms=1000,value=1,offset={1},bit=22",

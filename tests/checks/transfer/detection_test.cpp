@@ -11,8 +11,8 @@ using testing::HasSubstr;
 
 constexpr const char* two_small_rounds = "--only transfer.* --set transfer.*.mib=2 --set transfer.*.rounds=2";
 
-Metrics errors_of(const CheckResult& check) {
-  Metrics errors = check.metrics;
+NamedValues errors_of(const CheckResult& check) {
+  NamedValues errors = check.metrics.by_name();
   std::erase_if(errors, [](const auto& metric) { return !metric.first.starts_with("errors_"); });
   return errors;
 }
@@ -23,24 +23,23 @@ TEST(Transfer, AGoodDevicePassesWithEveryByteVerified) {
   for (const std::string name :
        {"transfer.pinned", "transfer.pageable", "transfer.mapped", "transfer.duplex"}) {
     const Metrics& metrics = outcome.check(name).metrics;
-    EXPECT_EQ(metrics.at("verified_bytes"), (name == "transfer.pageable" ? 24 : 8) * mib) << name;
-    for (const char* rate :
-         {"bytes_per_second", "to_device_bytes_per_second", "from_device_bytes_per_second"}) {
-      EXPECT_GT(metrics.at(rate), 0) << name;
-    }
+    EXPECT_EQ(metrics.verified_bytes.value(), (name == "transfer.pageable" ? 24 : 8) * mib) << name;
+    EXPECT_GT(metrics.bytes_per_second, 0) << name;
+    EXPECT_GT(metrics.to_device_bytes_per_second, 0) << name;
+    EXPECT_GT(metrics.from_device_bytes_per_second, 0) << name;
   }
-  EXPECT_EQ(outcome.check("transfer.copy").metrics.at("verified_bytes"), 4 * mib);
-  EXPECT_GT(outcome.check("transfer.copy").metrics.at("bytes_per_second"), 0);
-  EXPECT_EQ(outcome.check("transfer.latency").metrics.at("verified_bytes"), mib);
-  EXPECT_GT(outcome.check("transfer.latency").metrics.at("latency_seconds"), 0);
-  for (const CheckResult& check : outcome.device().checks) EXPECT_EQ(errors_of(check), Metrics{});
+  EXPECT_EQ(outcome.check("transfer.copy").metrics.verified_bytes.value(), 4 * mib);
+  EXPECT_GT(outcome.check("transfer.copy").metrics.bytes_per_second.value(), 0);
+  EXPECT_EQ(outcome.check("transfer.latency").metrics.verified_bytes.value(), mib);
+  EXPECT_GT(outcome.check("transfer.latency").metrics.latency_seconds.value(), 0);
+  for (const CheckResult& check : outcome.device().checks) EXPECT_EQ(errors_of(check), NamedValues{});
 }
 
 TEST(Transfer, ASmallDeviceGetsSmallerTransfers) {
   const Outcome outcome = run_checks("--only transfer.pageable,transfer.copy", "gpu:memory=32M,buffer=3M");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out;
-  EXPECT_EQ(outcome.check("transfer.pageable").metrics.at("transfer_bytes"), 3 * mib);
-  EXPECT_EQ(outcome.check("transfer.copy").metrics.at("transfer_bytes"), 2 * mib);
+  EXPECT_EQ(outcome.check("transfer.pageable").metrics.listed.at("transfer_bytes"), 3 * mib);
+  EXPECT_EQ(outcome.check("transfer.copy").metrics.listed.at("transfer_bytes"), 2 * mib);
 }
 
 struct Direction {
@@ -75,7 +74,7 @@ class SpoiledTransfer : public testing::TestWithParam<Direction> {
       // A second read that drops the same part as the first leaves there what it should have brought.
       const int reads = damage.starts_with("drop") ? 2 : 4;
       const int transfers = check.name != "transfer.pageable" ? 2 : direction.name == "to_device" ? 8 : reads;
-      EXPECT_EQ(errors_of(check), (Metrics{{"errors_" + direction.name, transfers * words}}));
+      EXPECT_EQ(errors_of(check), (NamedValues{{"errors_" + direction.name, transfers * words}}));
       EXPECT_EQ(check.tally.lowest_offset, offset);
       EXPECT_THAT(check.faults.at(0).detail, HasSubstr(direction.wording));
     }
@@ -97,7 +96,7 @@ TEST(Transfer, OneBadSmallTransferIsFoundInEitherDirection) {
     const Outcome outcome = run_checks("--only transfer.latency --set transfer.latency.rounds=1",
                                        "corrupt:least=1K,most=1K,nth=256,offset=8,direction=" + direction);
     const CheckResult& check = outcome.check("transfer.latency");
-    EXPECT_EQ(errors_of(check), (Metrics{{"errors_" + direction, 1}}));
+    EXPECT_EQ(errors_of(check), (NamedValues{{"errors_" + direction, 1}}));
     EXPECT_EQ(check.faults.at(0).offset, 255 * kib + 8);
   }
 }
@@ -106,7 +105,7 @@ TEST(Transfer, BadDeviceMemoryIsNotBlamedOnTheLink) {
   // Each word is wrong in one of the two directions, which carry complements.
   const Outcome outcome = run_checks(
       "--only transfer.pinned --set transfer.*.mib=2 --set transfer.*.rounds=1", "lane:mask=1,word=0");
-  EXPECT_EQ(errors_of(outcome.check("transfer.pinned")), (Metrics{{"errors_on_device", 2 * mib / 4}}));
+  EXPECT_EQ(errors_of(outcome.check("transfer.pinned")), (NamedValues{{"errors_on_device", 2 * mib / 4}}));
 }
 
 TEST(Transfer, AKernelThatIsBlindOrIdleCannotPass) {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/health_findings.hpp"
+#include "analysis/causes.hpp"
 #include "base/seed.hpp"
 #include "fleet/reports/life_collector.hpp"
 #include "fleet/reports/sample_fleet.hpp"

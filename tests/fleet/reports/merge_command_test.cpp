@@ -1,6 +1,7 @@
 // gpuvet fleet merge, as a user runs it.
 #include <gmock/gmock.h>
 
+#include "analysis/causes.hpp"
 #include "fleet/reports/sample_fleet.hpp"
 #include "serialize/json.hpp"
 #include "support/program.hpp"

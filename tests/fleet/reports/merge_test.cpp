@@ -4,9 +4,10 @@
 
 #include <random>
 
-#include "fleet/slurm/hosts.hpp"
+#include "analysis/causes.hpp"
 #include "fleet/reports/sample_fleet.hpp"
 #include "fleet/reports/summary.hpp"
+#include "fleet/slurm/hosts.hpp"
 
 namespace gpuvet::test {
 namespace {
@@ -39,7 +40,7 @@ Lines flagged(const std::vector<Report>& reports, const fleet::Expectations& exp
 TEST(Merge, TheWorstComeFirst) {
   Report one = sample_node("a", 16);
   scale_memory_rate(one, 0, 0.9);
-  one.devices[1].checks[1].metrics["flops_per_second"] *= 0.7;
+  one.devices[1].checks[1].metrics.flops_per_second.value() *= 0.7;
   one.devices[2].health.celsius->highest = 80;
   one.devices[3].info.driver = "1.1";
   one.devices[4].health.properties.vbios = "95.00";
@@ -69,7 +70,7 @@ TEST(Merge, AHostLinkIsJudgedCloselyOnlyOnItsOwnNumaNode) {
           {.name = "transfer.pinned",
            .status = Status::pass,
            .passes = 1,
-           .metrics = {{"bytes_per_second", device.info.index == 3 ? share * 55e9 : 55e9}}});
+           .metrics = {.bytes_per_second = device.info.index == 3 ? share * 55e9 : 55e9}});
     }
     restore_traits(one, traits_of);
     return flagged({one});
@@ -121,9 +122,9 @@ TEST(Merge, ShortRunsChosenLoadsAndSmallGroupsAreNotJudged) {
   Report one = sample_node("a", 8);
   one.seconds = Seconds(5);
   one.devices[0].health.celsius->highest = 90;
-  one.devices[1].checks[1].metrics["loads_tried"] = 5;
+  one.devices[1].checks[1].metrics.loads_tried = 5;
   one.devices[2].checks[1].seconds = Seconds(1);
-  for (const std::size_t card : {1, 2}) one.devices[card].checks[1].metrics["flops_per_second"] /= 10;
+  for (const std::size_t card : {1, 2}) one.devices[card].checks[1].metrics.flops_per_second.value() /= 10;
   EXPECT_THAT(flagged({one}), IsEmpty());
   Report few = sample_node("a", 3);
   scale_memory_rate(few, 0, 0.5);

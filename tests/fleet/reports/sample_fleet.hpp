@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/cause.hpp"
 #include "checks/catalog.hpp"
 #include "model/report.hpp"
 #include "serialize/saved.hpp"
@@ -24,19 +25,19 @@ inline Report sample_node(const std::string& host, std::uint32_t cards = 4) {
                                           .status = Status::pass,
                                           .seconds = Seconds(1),
                                           .passes = 1,
-                                          .metrics = {{"bytes_per_second", 1e12}}},
+                                          .metrics = {.bytes_per_second = 1e12}},
                                          {.name = "burn.power",
                                           .status = Status::pass,
                                           .seconds = Seconds(50),
                                           .passes = 1,
-                                          .metrics = {{"flops_per_second", 1e14}}}}});
+                                          .metrics = {.flops_per_second = 1e14}}}});
   }
   restore_traits(report, traits_of);
   return report;
 }
 
 inline void scale_memory_rate(Report& report, std::size_t card, double factor) {
-  report.devices.at(card).checks[0].metrics["bytes_per_second"] *= factor;
+  report.devices.at(card).checks[0].metrics.bytes_per_second.value() *= factor;
 }
 
 inline void give_finding(Report& report, std::size_t card, const Cause& cause) {

@@ -7,8 +7,8 @@
 
 #include "base/text.hpp"
 #include "os/files.hpp"
-#include "output/html/reports.hpp"
 #include "output/html/markup.hpp"
+#include "output/html/reports.hpp"
 #include "support/program.hpp"
 
 namespace gpuvet::test {
@@ -119,7 +119,7 @@ TEST_F(Browser, SeventyChecksPrintOnTwoPagesAtMost) {
   for (const std::string family : {"memory", "burn", "logic", "transfer", "api", "blas", "bench"}) {
     for (int index = 0; index < 10; ++index) {
       report.devices[0].checks.push_back(
-          passed_check(family + ".check_" + std::to_string(index), {{"bytes_per_second", 4e12}}));
+          passed_check(family + ".check_" + std::to_string(index), {.bytes_per_second = 4e12}));
     }
   }
   open(page_of(report), {"--print-to-pdf=" + folder / "page.pdf"});

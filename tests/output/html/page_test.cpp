@@ -131,7 +131,7 @@ TEST(Page, APlotBreaksWhereAReadingIsMissing) {
 TEST(Page, PlotsShowTheLimitTheSlowdownsAndTheFirstWrongWord) {
   SampleRun run;
   run.tell(event::CheckStarted{"memory.march"}, 0);
-  run.tell(event::Progress{.rates = {{"bytes_per_second", 4e12}, {"flops_per_second", 5e13}}}, 0);
+  run.tell(event::Progress{.rates = {.bytes_per_second = 4e12, .flops_per_second = 5e13}}, 0);
   for (; run.now < Seconds(3); run.now += Seconds(1)) {
     run.tell(event::Sampled{{.watts = 650,
                              .limit_watts = 700,
@@ -149,7 +149,7 @@ TEST(Page, ComparesBuffersAndImagesOnlyAtOneSizeAndWithRightResults) {
   Report report = passing_report();
   std::vector<CheckResult>& checks = report.devices[0].checks;
   const auto add = [&](const std::string& name, double size, double rate) {
-    checks.push_back(passed_check("blas." + name, {{"size", size}, {"flops_per_second", rate}}));
+    checks.push_back(passed_check("blas." + name, {.size = size, .flops_per_second = rate}));
   };
   add("sgemm.buffer", 512, 2e9);
   add("sgemm.image", 512, 3e9);
@@ -165,13 +165,13 @@ TEST(Page, ComparesBuffersAndImagesOnlyAtOneSizeAndWithRightResults) {
 
 TEST(Page, ShowsTheBenchmarks) {
   Report report = passing_report();
-  report.devices[0].checks = {passed_check("bench.memory", {{"write_bytes_per_second", 3e11}}),
-                              passed_check("bench.strsm", {{"size", 768},
-                                                           {"buffer_seconds", 0.1},
-                                                           {"flops_per_second", 4e9},
-                                                           {"image_seconds", 0.2},
-                                                           {"image_flops_per_second", 2e9},
-                                                           {"ended_by_time", 1}})};
+  report.devices[0].checks = {passed_check("bench.memory", {.write_bytes_per_second = 3e11}),
+                              passed_check("bench.strsm", {.size = 768,
+                                                           .buffer_seconds = 0.1,
+                                                           .flops_per_second = 4e9,
+                                                           .image_seconds = 0.2,
+                                                           .image_flops_per_second = 2e9,
+                                                           .ended_by = GrowthEnd::time})};
   expect_in_order(words_of(report),
                   {"Buffer against image", "strsm", "ended by time", "768", "100.0 ms", "4.0 GFLOP/s",
                    "200.0 ms", "2.0 GFLOP/s", "0.50&times;", "300 GB/s write"});

@@ -24,7 +24,7 @@
 #include <sstream>
 #include <string>
 
-#include "../../src/sensors/nvml_api.hpp"
+#include "../../../src/sensors/nvml_api.hpp"
 
 namespace {
 

@@ -1,17 +1,15 @@
 #include <gmock/gmock.h>
 
+#include "analysis/cause.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
 
 namespace gpuvet {
 namespace {
 
-// "code severity action" for each Cause that the headers define.
+// "code severity action" for each Cause that the table defines.
 std::vector<std::string> defined_causes() {
-  const std::string header =
-      os::read_small_file(GPUVET_SOURCE_DIR "/src/model/finding.hpp").value() +
-      os::read_small_file(GPUVET_SOURCE_DIR "/src/analysis/health_findings.hpp").value() +
-      os::read_small_file(GPUVET_SOURCE_DIR "/src/analysis/link_findings.hpp").value();
+  const std::string header = os::read_small_file(GPUVET_SOURCE_DIR "/src/analysis/causes.hpp").value();
   const auto between = [&](std::size_t from, std::string_view opening, char closing) {
     const std::size_t start = header.find(opening, from) + opening.size();
     return header.substr(start, header.find(closing, start) - start);

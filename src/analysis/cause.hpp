@@ -1,0 +1,31 @@
+// A kind of finding, and the two ways in which work ends early. causes.hpp lists the kinds.
+#pragma once
+
+#include <stdexcept>
+#include <string_view>
+
+#include "model/finding.hpp"
+
+namespace gpuvet {
+
+struct Cause {
+  std::string_view code;  // part of the contract
+  Severity severity;
+  Action action;
+  std::string_view next_step;  // "{log}" stands for the name of the system's log
+};
+
+Finding make_finding(const Cause& cause, std::string message, std::string subject = "");
+
+// Ends the work in hand with a finding. Its severity makes a check `fail` or `error`.
+struct Failure : std::runtime_error {
+  Failure(const Cause& why, const std::string& reason) : std::runtime_error(reason), cause(why) {}
+  Cause cause;
+};
+
+// Ends work that this device cannot do, so that its check or case is skipped.
+struct Unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace gpuvet

@@ -1,0 +1,221 @@
+// The table of findings: every code of a run, a fleet and a history, with its severity, action and next step.
+// A test holds docs/reference/findings.md to it.
+#pragma once
+
+#include "analysis/cause.hpp"
+
+namespace gpuvet::cause {
+
+// The card, its driver or the machine is at fault.
+inline constexpr Cause wrong_data{"wrong-data", Severity::fail, Action::replace,
+                                  "Take the card out of service. If it is overclocked, restore its clocks "
+                                  "and test again; if the errors stay, return it with this report."};
+inline constexpr Cause stuck_cell{
+    "stuck-cell", Severity::fail, Action::replace,
+    "Take the card out of service. If it can retire bad memory (ECC with row remapping or page retirement), "
+    "turn that on, reset it and test again; otherwise return it with this report."};
+inline constexpr Cause bit_lane{"bit-lane", Severity::fail, Action::replace,
+                                "Take the card out of service. Restore its memory clock and test again; if "
+                                "the errors stay, it needs repair, so return it with this report."};
+inline constexpr Cause aliasing{
+    "address-aliasing", Severity::fail, Action::replace,
+    "Take the card out of service. Check that its firmware is the maker's and states the true memory size, "
+    "and try another driver version; if the errors stay, return it with this report."};
+inline constexpr Cause retention{
+    "retention", Severity::fail, Action::replace,
+    "Take the card out of service. Restore its memory clock and timings, check the memory's cooling and test "
+    "again; if the errors stay, return it with this report."};
+inline constexpr Cause bad_read{"bad-read", Severity::fail, Action::replace,
+                                "Take the card out of service. Restore or lower its clocks, check its power "
+                                "supply and test again; if the errors stay, return it with this report."};
+inline constexpr Cause compute_unit{"compute-unit", Severity::fail, Action::replace,
+                                    "Take the card out of service. Restore its core clock and voltage and "
+                                    "test again; if the same unit fails, return it with this report."};
+inline constexpr Cause compiler{
+    "compiler-suspect", Severity::fail, Action::change_driver,
+    "Do not return the card. The compiler or the driver is the suspect, so try another driver version, and "
+    "send the program that --reproducer DIR writes to the driver's maker."};
+inline constexpr Cause host_link{"host-link", Severity::fail, Action::reseat,
+                                 "Reseat the card, remove any riser or try another slot, and test the host's "
+                                 "memory. Return the card only if the errors follow it to another machine."};
+inline constexpr Cause hot_errors{
+    "errors-when-hot", Severity::fail, Action::check_cooling,
+    "Take the card out of service. Check its fans, heat sink and airflow, restore its clocks and test again; "
+    "if it still fails within its rated temperature, return it with this report."};
+inline constexpr Cause did_not_run{"launch-did-not-run", Severity::fail, Action::reset,
+                                   "Look for a driver reset in the {log}, reload the driver and test again. "
+                                   "This says nothing about the memory."};
+inline constexpr Cause blind{"planted-fault-missed", Severity::fail, Action::change_driver,
+                             "The device or its compiler does not compare correctly, so none of its results "
+                             "can be trusted. Try another driver version, then replace the card."};
+inline constexpr Cause hang{"hang", Severity::fail, Action::reset,
+                            "Read the {log}, reset the card or reboot, and test again. On a very slow or "
+                            "shared device, raise --hang-timeout."};
+inline constexpr Cause device_lost{
+    "device-lost", Severity::fail, Action::reboot,
+    "Read the {log}, check the card's seating and power cables, reboot and test again."};
+inline constexpr Cause driver_reset{
+    "driver-reset", Severity::fail, Action::retest,
+    "Restore the card's clocks and voltage, check its power and cooling, and test again. If it is reset at "
+    "its own settings too, try another driver version, and then return it with this report."};
+inline constexpr Cause api_deviation{"api-deviation", Severity::fail, Action::change_driver,
+                                     "The driver is at fault, not the card, which can stay in service. Try "
+                                     "another driver version, or send this report to the driver's maker."};
+inline constexpr Cause missing_device{"missing-device", Severity::fail, Action::reseat,
+                                      "Run `gpuvet doctor`, and check the card's seating and power cables."};
+inline constexpr Cause image_speedup_missed{
+    "image-speedup-missed", Severity::fail, Action::none,
+    "This is about speed only. Many GPUs read buffers through the same cache as images and gain nothing from "
+    "them; if this is one, lower or drop --require-image-speedup."};
+inline constexpr Cause ecc_uncorrectable{
+    "ecc-uncorrectable", Severity::fail, Action::reset,
+    "Take the card out of service. Reset it, so that it can retire the bad memory, and test again; if the "
+    "errors come back, return it with this report."};
+inline constexpr Cause remap_failed{
+    "row-remap-failed", Severity::fail, Action::replace,
+    "The card could not replace a bad row of its memory. Take it out of service and return it."};
+inline constexpr Cause worn_out{"worn-out", Severity::fail, Action::replace,
+                                "That meets the vendor's own criterion for a return. Take the card out of "
+                                "service, and return it with this report."};
+inline constexpr Cause recovery_needed{"recovery-needed", Severity::fail, Action::reset,
+                                       "Take the card out of service until that is done, and test again."};
+inline constexpr Cause hardware_event{"hardware-event", Severity::fail, Action::reset,
+                                      "Take the card out of service. Reset it or reboot, and test again; if "
+                                      "the event comes back, return it with this report."};
+inline constexpr Cause below_floor{
+    "below-floor", Severity::fail, Action::retest,
+    "This is about speed only. Look at the card's clocks, power limit and cooling, and for other programs on "
+    "it, and compare it with a card of the same model."};
+inline constexpr Cause peer_link{
+    "peer-link", Severity::fail, Action::reseat,
+    "Take both cards out of service. Reseat them and any bridge between them, and test again. If the fault "
+    "stays with the pair, suspect the bridge or the board."};
+inline constexpr Cause peer_card{"peer-card", Severity::fail, Action::reseat,
+                                 "Take the card out of service. Reseat it and test again, in another place "
+                                 "if it can be moved; if the fault follows it, return it with this report."};
+inline constexpr Cause peer_machine{
+    "peer-machine", Severity::fail, Action::change_driver,
+    "Do not return a card for this. Check that PCIe ACS and the IOMMU are set as the cards' maker says, and "
+    "that any fabric manager runs; then suspect a switch or the board."};
+
+// The run could not tell.
+inline constexpr Cause no_device{"no-device", Severity::inconclusive, Action::none,
+                                 "Run `gpuvet doctor` for the fix."};
+inline constexpr Cause card_dropped{"card-without-driver", Severity::inconclusive, Action::reboot,
+                                    "Read the {log}, check the card's seating and power cables, and reboot. "
+                                    "If it is left out on purpose, name the others with --device."};
+inline constexpr Cause broken_driver{
+    "broken-driver", Severity::inconclusive, Action::change_driver,
+    "Reinstall or remove that driver, or name the devices to test with --device. `gpuvet doctor` says more."};
+inline constexpr Cause not_opened{
+    "device-not-opened", Severity::inconclusive, Action::retest,
+    "See whether another program holds the device exclusively. `gpuvet doctor` says more."};
+inline constexpr Cause build_failed{"build-failed", Severity::inconclusive, Action::change_driver,
+                                    "The driver's compiler is at fault, not the card. The JSON report has "
+                                    "the build log; try another driver version."};
+inline constexpr Cause busy{"memory-busy", Severity::inconclusive, Action::retest,
+                            "Stop the programs that use the card, or accept a part with --memory."};
+inline constexpr Cause not_allocated{"memory-not-allocated", Severity::inconclusive, Action::retest,
+                                     "Stop the programs that use the card, or ask for less with --memory."};
+inline constexpr Cause api_error{"driver-error", Severity::inconclusive, Action::retest,
+                                 "Test again. If it repeats, read the {log}."};
+inline constexpr Cause worker_died{
+    "worker-died", Severity::inconclusive, Action::retest,
+    "Test again. If it repeats, read the {log} and try another driver version."};
+inline constexpr Cause deadline{"deadline", Severity::inconclusive, Action::retest,
+                                "Allow more time with --deadline, or select fewer checks."};
+inline constexpr Cause interrupted{"interrupted", Severity::inconclusive, Action::retest,
+                                   "Run it again, to the end."};
+inline constexpr Cause nothing_verified{"nothing-verified", Severity::inconclusive, Action::none,
+                                        "Select checks that this device supports; see `gpuvet checks`."};
+inline constexpr Cause report_not_written{"report-not-written", Severity::inconclusive, Action::none,
+                                          "Free some space, or name another place with --report."};
+inline constexpr Cause too_hot{"max-temp-reached", Severity::inconclusive, Action::check_cooling,
+                               "Improve the card's cooling or raise --max-temp, and test again."};
+inline constexpr Cause floor_not_measured{
+    "floor-not-measured", Severity::inconclusive, Action::retest,
+    "Select checks that measure that rate and let them finish, or drop the option."};
+inline constexpr Cause baseline_unused{"baseline-unused", Severity::inconclusive, Action::retest,
+                                       "Use the report of a card of this model that passed the same checks, "
+                                       "and keep other programs off the card."};
+inline constexpr Cause not_watched{
+    "not-watched", Severity::inconclusive, Action::retest,
+    "Unless the driver is being reloaded, read the {log}. The watch keeps trying."};
+inline constexpr Cause injection_missed{
+    "injection-missed", Severity::inconclusive, Action::none,
+    "Rehearse with a check that this device runs, such as --only memory.march."};
+
+// The card passes, and somebody should look at it.
+inline constexpr Cause spilled{"not-in-device-memory", Severity::warning, Action::none,
+                               "Stop the programs that use the card, to test more of it."};
+inline constexpr Cause path_unusable{
+    "matrix-path-unusable", Severity::warning, Action::change_driver,
+    "The same units were verified by another way, so suspect the driver. Try another version."};
+inline constexpr Cause worker_left{"worker-left", Severity::warning, Action::reset,
+                                   "The process is stuck inside the driver. Reset the card or reboot."};
+inline constexpr Cause ecc_corrected{
+    "ecc-corrected", Severity::warning, Action::none,
+    "No data was harmed. Test again from time to time, and replace the card if the count keeps rising."};
+inline constexpr Cause remap_pending{"row-remap-pending", Severity::warning, Action::reset,
+                                     "Reset the card or reboot, and test again."};
+inline constexpr Cause thermal_slowdown{"thermal-slowdown", Severity::warning, Action::check_cooling,
+                                        "Check the card's fans, airflow and heat sink."};
+inline constexpr Cause hardware_slowdown{"hardware-slowdown", Severity::warning, Action::reseat,
+                                         "Check the power supply, its cables and the cooling."};
+inline constexpr Cause link_replays{"link-replays", Severity::warning, Action::reseat,
+                                    "Reseat the card and any riser, or try another slot."};
+inline constexpr Cause narrow_link{
+    "narrow-link", Severity::warning, Action::reseat,
+    "Unless the slot is wired with fewer lanes, reseat the card and any riser, or try another slot."};
+inline constexpr Cause driver_event{
+    "driver-event", Severity::warning, Action::retest,
+    "Read the {log}. Reset the card if that has not been done since, and run --level standard."};
+inline constexpr Cause earlier_errors{"earlier-errors", Severity::warning, Action::retest,
+                                      "Reset the card if that has not been done since, and run --level "
+                                      "standard. Replace it if the count keeps rising."};
+inline constexpr Cause damaged{
+    "damaged", Severity::warning, Action::retest,
+    "The card can stay in service. Test it from time to time, and replace it if the damage grows."};
+inline constexpr Cause counts_unknown{
+    "counts-unknown", Severity::warning, Action::retest,
+    "A driver that stops answering may have lost the card. Read the {log}, and test again."};
+inline constexpr Cause overheated{"overheated", Severity::warning, Action::check_cooling,
+                                  "Check the card's fans, airflow, heat sink and thermal pads."};
+inline constexpr Cause fan_stopped{"fan-stopped", Severity::warning, Action::check_cooling,
+                                   "Check the fan and its cable."};
+inline constexpr Cause power_capped{
+    "power-capped", Severity::warning, Action::none,
+    "Unless that is on purpose, restore the limit, and check the power cables."};
+inline constexpr Cause low_clocks{
+    "low-clocks", Severity::warning, Action::reset,
+    "Unless the clocks are locked on purpose, check the power supply, and reset the card."};
+inline constexpr Cause slow_link{
+    "slow-link", Severity::warning, Action::reseat,
+    "Check the slot's speed in the firmware's settings, and reseat the card and any riser."};
+inline constexpr Cause link_errors{"link-errors", Severity::warning, Action::reseat,
+                                   "Reseat the card and any riser, or try another slot."};
+inline constexpr Cause slow{"slow", Severity::warning, Action::retest,
+                            "This is about speed only. Look at the card's clocks, power limit and cooling, "
+                            "and for other programs on it."};
+inline constexpr Cause memory_clock_too_high{
+    "memory-clock-too-high", Severity::warning, Action::none,
+    "Lower the memory clock to where the rate was highest, or a little under, and test again."};
+inline constexpr Cause claims_differ{
+    "claims-differ", Severity::warning, Action::none,
+    "Compare the card with its maker's data. One that is not what it was sold as should go back."};
+inline constexpr Cause tests_stopped{
+    "tests-stopped", Severity::warning, Action::retest,
+    "The job may be the cause. The watch tries again; if this stays, test the card when it is idle."};
+inline constexpr Cause unguarded{"max-temp-not-active", Severity::warning, Action::none,
+                                 "Watch the temperature by other means."};
+inline constexpr Cause peer_slow{"peer-slow", Severity::warning, Action::reseat,
+                                 "Jobs that use these cards together run at the slow link's pace. Reset the "
+                                 "cards, reseat them and test again."};
+inline constexpr Cause port_down{
+    "peer-port-down", Severity::warning, Action::reset,
+    "Reset the card and test again. If the port stays down, reseat the card and any bridge."};
+inline constexpr Cause port_errors{"peer-port-errors", Severity::warning, Action::reseat,
+                                   "The link sent the data again, so none was lost. If the count rises in "
+                                   "every test, reseat the card and any bridge."};
+
+}  // namespace gpuvet::cause
