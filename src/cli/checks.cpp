@@ -1,14 +1,13 @@
 // gpuvet checks
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
 #include "cli/commands.hpp"
 #include "model/names.hpp"
 #include "output/sinks/console.hpp"
 #include "output/text/table.hpp"
+#include "serialize/json_tree.hpp"
 
 namespace gpuvet::cli {
 namespace {
@@ -40,18 +39,18 @@ std::string describe_in_full(const Check& check) {
   return text;
 }
 
-nlohmann::ordered_json describe_as_json(const Check& check) {
-  auto parameters = nlohmann::ordered_json::array();
+json::Object describe_as_json(const Check& check) {
+  json::List parameters;
   for (const Parameter& parameter : check.parameters) {
-    auto defaults = nlohmann::ordered_json::object();
+    json::Object defaults;
     for (const Level level : every_level_value) {
-      auto& entry = defaults[std::string(name_of(level))];
-      if (parameter.defaults) entry = default_value(parameter, level);
+      defaults.push_back({std::string(name_of(level)),
+                          parameter.defaults ? json::Tree(default_value(parameter, level)) : json::Tree()});
     }
-    parameters.push_back({{"name", parameter.name},
-                          {"summary", parameter.summary},
-                          {"takes", accepted_values(parameter)},
-                          {"defaults", defaults}});
+    parameters.emplace_back(json::Object{{"name", parameter.name},
+                                         {"summary", parameter.summary},
+                                         {"takes", accepted_values(parameter)},
+                                         {"defaults", defaults}});
   }
   return {{"name", check.name},
           {"summary", check.summary},
@@ -70,19 +69,20 @@ int checks_command(const Options& options) {
     for (const std::string& glob : split(given.value, ',')) globs.push_back(glob);
   }
   require_matching_checks("checks", globs);
-  auto json = nlohmann::ordered_json::array();
+  json::List objects;
   std::vector<output::Row> rows{{"check", "from level", "what it does"}};
   std::vector<std::string> descriptions;
   for (const Check& check : all_checks()) {
     if (!globs.empty() && !any_glob_matches(globs, check.name)) continue;
     const std::vector<std::string> levels = check.level_names();
-    json.push_back(describe_as_json(check));
+    objects.emplace_back(describe_as_json(check));
     rows.push_back({check.name, levels.empty() ? "none" : levels.front(), check.summary});
     descriptions.push_back(describe_in_full(check));
   }
   const std::string text = globs.empty() ? output::format_table(rows, "lll") : join(descriptions, "\n");
-  return output::print(as_json ? json.dump(2) + "\n" : output::fit_to_terminal(text)) ? exit_pass
-                                                                                      : exit_inconclusive;
+  return output::print(as_json ? json::indented(objects) + "\n" : output::fit_to_terminal(text))
+             ? exit_pass
+             : exit_inconclusive;
 }
 
 }  // namespace gpuvet::cli

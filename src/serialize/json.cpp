@@ -1,6 +1,6 @@
 #include "serialize/json.hpp"
 #include "serialize/json_document.hpp"
-#include "serialize/json_writer.hpp"
+#include "serialize/json_tree.hpp"
 
 namespace gpuvet {
 namespace {
@@ -38,14 +38,14 @@ EventBody decode_body(const JsonDocument& document, std::string_view tag) {
 
 }  // namespace
 
-std::string to_json(const Report& report) { return json::dump(json::encode(report), 2); }
-std::string to_json(const std::vector<DeviceInfo>& devices) { return json::dump(json::encode(devices), 2); }
-std::string to_json(const Job& job) { return json::dump(json::encode(job), -1); }
+std::string to_json(const Report& report) { return json::indented(report) + "\n"; }
+std::string to_json(const std::vector<DeviceInfo>& devices) { return json::indented(devices) + "\n"; }
+std::string to_json(const Job& job) { return json::compact(job) + "\n"; }
 
 std::string to_json(const Event& event) {
-  json::Json object = {{"time", json::encode(event.time)}, {"device", json::encode(event.device)}};
-  std::visit([&](const auto& body) { json::write_fields(object, body); }, event.body);
-  return json::dump(object, -1);
+  json::Object object{{"time", event.time}, {"device", event.device}};
+  std::visit([&](const auto& body) { json::add_fields(object, body); }, event.body);
+  return json::compact(std::move(object)) + "\n";
 }
 
 Report report_from_json(std::string_view text) { return JsonDocument(text).read<Report>(); }

@@ -137,11 +137,15 @@ class JsonDocument {
   [[nodiscard]] bool has(const char* key) const { return root_.HasMember(key); }
 
   // Also refuses a text that goes on after the object.
+  [[nodiscard]] const json::Node& root() const {
+    if (surplus_) throw FormatError(*surplus_);
+    return root_;
+  }
+
   template <class Type>
   [[nodiscard]] Type read() const {
-    if (surplus_) throw FormatError(*surplus_);
     Type value;
-    json::decode(root_, value);
+    json::decode(root(), value);
     return value;
   }
 

@@ -2,7 +2,7 @@
 #include "output/plain.hpp"
 #include "output/watch_formats.hpp"
 #include "output/wording.hpp"
-#include "serialize/json_writer.hpp"
+#include "serialize/json_tree.hpp"
 
 namespace gpuvet::output {
 namespace {
@@ -72,21 +72,22 @@ std::string notice_text(const Notice& notice, const WatchState& state, Seconds t
 
 std::string notice_json(const Notice& notice, const WatchState& state, Seconds time) {
   const WatchedCard* card = notice.card;
-  json::Json object{{"time", utc_text(time)},
-                    {"kind", notice_kinds.at(static_cast<std::size_t>(notice.kind))},
-                    {"host", state.host.name},
-                    {"device", nullptr},
-                    {"verdict", name_of(card != nullptr ? card->verdict() : state.verdict())},
-                    {"message", notice_message(notice, state)},
-                    {"finding", json::encode(notice.finding)}};
+  json::Tree device;
   if (card != nullptr) {
-    object["device"] = {{"index", card->info().index},
-                        {"name", card->info().name},
-                        {"uuid", json::encode(card->info().uuid)},
-                        {"pci", json::encode(card->info().pci)},
-                        {"serial", json::encode(card->health().properties.serial)}};
+    device = json::Object{{"index", card->info().index},
+                          {"name", card->info().name},
+                          {"uuid", card->info().uuid},
+                          {"pci", card->info().pci},
+                          {"serial", card->health().properties.serial}};
   }
-  return json::dump(object, -1);
+  const json::Object object{{"time", utc_text(time)},
+                            {"kind", notice_kinds.at(static_cast<std::size_t>(notice.kind))},
+                            {"host", state.host.name},
+                            {"device", device},
+                            {"verdict", card != nullptr ? card->verdict() : state.verdict()},
+                            {"message", notice_message(notice, state)},
+                            {"finding", notice.finding}};
+  return json::compact(object) + "\n";
 }
 
 }  // namespace gpuvet::output

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "analysis/diagnosis.hpp"
 #include "base/text.hpp"
@@ -12,11 +11,21 @@
 #include "output/formats.hpp"
 #include "output/plain.hpp"
 #include "output/wording.hpp"
+#include "serialize/json_tree.hpp"
 
 namespace gpuvet::output {
 namespace {
 
-using Artifact = nlohmann::json;
+using json::Object;
+
+void sort_members(json::Tree& tree) {
+  if (auto* list = std::get_if<json::List>(&tree.content)) {
+    for (json::Tree& element : *list) sort_members(element);
+  } else if (auto* object = std::get_if<Object>(&tree.content)) {
+    std::ranges::sort(*object, {}, &json::Member::name);
+    for (json::Member& member : *object) sort_members(member.value);
+  }
+}
 
 std::string ocp_time(Seconds since_1970) {
   constexpr double end_of_year_9999 = 253402300799;
@@ -27,28 +36,27 @@ std::string ocp_time(Seconds since_1970) {
 
 std::string hardware_id(const DeviceInfo& info) { return fmt::format("device{}", info.index); }
 
-Artifact describe_dut(const Report& report) {
-  Artifact hardware = Artifact::array();
-  Artifact software = Artifact::array();
+Object describe_dut(const Report& report) {
+  std::vector<Object> hardware;
+  std::vector<Object> software;
   for (const DeviceReport& device : report.devices) {
     const DeviceInfo& info = device.info;
-    Artifact card{{"hardwareInfoId", hardware_id(info)},
-                  {"name", info.name},
-                  {"manufacturer", info.vendor},
-                  {"partType", std::string(name_of(info.kind))}};
-    if (info.pci) card["location"] = *info.pci;
-    hardware.push_back(card);
+    hardware.push_back({{"hardwareInfoId", hardware_id(info)},
+                        {"name", info.name},
+                        {"manufacturer", info.vendor},
+                        {"partType", info.kind}});
+    if (info.pci) hardware.back().push_back({"location", *info.pci});
     software.push_back({{"softwareInfoId", hardware_id(info) + "-driver"},
                         {"name", info.platform},
                         {"version", info.driver},
                         {"softwareType", "SYSTEM"}});
   }
-  Artifact dut{{"dutInfoId", report.host.name},
-               {"name", report.host.name},
-               {"hardwareInfos", hardware},
-               {"softwareInfos", software}};
-  dut["platformInfos"].push_back({{"info", report.host.system}});
-  return dut;
+  const Object platform{{"info", report.host.system}};
+  return {{"dutInfoId", report.host.name},
+          {"name", report.host.name},
+          {"hardwareInfos", hardware},
+          {"softwareInfos", software},
+          {"platformInfos", std::vector<Object>{platform}}};
 }
 
 // Writes a batch of lines, after the opening ones if nothing has been written yet.
@@ -103,7 +111,7 @@ class OcpLines {
     const std::string step = start_step(hardware_id(info) + "/verdict");
     if (info.uuid) measure(step, info, "uuid", *info.uuid);
     if (health.properties.serial) measure(step, info, "serial", *health.properties.serial);
-    if (device.action) measure(step, info, "action", std::string(name_of(*device.action)));
+    if (device.action) measure(step, info, "action", *device.action);
     measure(step, info, "total_bytes", device.memory.total_bytes);
     measure(step, info, "tested_bytes", swept_bytes(device));
     if (health.celsius) measure(step, info, "peak_celsius", health.celsius->highest);
@@ -124,17 +132,19 @@ class OcpLines {
   }
 
  private:
-  void add(Artifact line) {
-    line["sequenceNumber"] = numbers_.lines++;
-    line["timestamp"] = ocp_time(start_time(report_) + time_);
+  void add(const char* kind, const Object& body) {
+    json::Tree line = Object{{kind, body},
+                             {"sequenceNumber", numbers_.lines++},
+                             {"timestamp", ocp_time(start_time(report_) + time_)}};
+    sort_members(line);
     // In ASCII, since some readers break lines at Unicode's separators too.
-    text_ += line.dump(-1, ' ', true, Artifact::error_handler_t::replace) + "\n";
+    text_ += json::compact_ascii(line) + "\n";
   }
 
-  void in_run(const char* kind, const Artifact& body) { add({{"testRunArtifact", {{kind, body}}}}); }
+  void in_run(const char* kind, const Object& body) { add("testRunArtifact", {{kind, body}}); }
 
-  void in_step(const std::string& step, const char* kind, const Artifact& body) {
-    add({{"testStepArtifact", {{"testStepId", step}, {kind, body}}}});
+  void in_step(const std::string& step, const char* kind, const Object& body) {
+    add("testStepArtifact", {{"testStepId", step}, {kind, body}});
   }
 
   void end_step(const std::string& step, const char* status) {
@@ -143,9 +153,9 @@ class OcpLines {
 
   void start_run() {
     const Plan& plan = report_.plan;
-    add({{"schemaVersion", {{"major", 2}, {"minor", 0}}}});
-    Artifact parameters{{"level", std::string(name_of(plan.level))}, {"seed", std::to_string(plan.seed)}};
-    if (plan.injection) parameters["injection"] = std::string(name_of(*plan.injection));
+    add("schemaVersion", {{"major", 2}, {"minor", 0}});
+    Object parameters{{"level", plan.level}, {"seed", std::to_string(plan.seed)}};
+    if (plan.injection) parameters.push_back({"injection", plan.injection});
     in_run("testRunStart", {{"name", "gpuvet"},
                             {"version", report_.version},
                             {"commandLine", shell_line(report_.command)},
@@ -156,15 +166,16 @@ class OcpLines {
   }
 
   void measure(const std::string& step, const DeviceInfo& info, const std::string& name,
-               const Artifact& value) {
+               const json::Tree& value) {
     in_step(step, "measurement", {{"name", name}, {"value", value}, {"hardwareInfoId", hardware_id(info)}});
   }
 
   void diagnose(const std::string& step, const DeviceInfo* info, const std::string& verdict, const char* type,
                 const std::string& message) {
-    Artifact diagnosis{{"verdict", verdict}, {"type", type}};
-    if (!message.empty()) diagnosis["message"] = (report_.plan.injection ? "(rehearsal) " : "") + message;
-    if (info != nullptr) diagnosis["hardwareInfoId"] = hardware_id(*info);
+    Object diagnosis{{"verdict", verdict}, {"type", type}};
+    if (!message.empty())
+      diagnosis.push_back({"message", (report_.plan.injection ? "(rehearsal) " : "") + message});
+    if (info != nullptr) diagnosis.push_back({"hardwareInfoId", hardware_id(*info)});
     in_step(step, "diagnosis", diagnosis);
   }
 
@@ -203,6 +214,12 @@ void complete_pass(CheckResult& result, const event::CheckFinished& end) {
   result.log = end.log;
 }
 
+// Which card is to blame for a link between two is settled only when the report is concluded.
+bool is_judged_at_end(const DeviceReport& device, const std::string& check) {
+  const auto found = std::ranges::find(device.checks, check, &CheckResult::name);
+  return found != device.checks.end() && found->traits.subject == Subject::peers;
+}
+
 }  // namespace
 
 std::string OcpStream::follow(const Event& event, const Report& report) {
@@ -213,7 +230,8 @@ std::string OcpStream::follow(const Event& event, const Report& report) {
   const DeviceInfo& info = device->info;
   OcpLines lines(numbers_, report);
   lines.move_to(event.time);
-  if (const auto* start = std::get_if<event::CheckStarted>(&event.body)) {
+  const auto* start = std::get_if<event::CheckStarted>(&event.body);
+  if (start != nullptr && !is_judged_at_end(*device, start->check)) {
     open_[info.index] = {lines.start_step(hardware_id(info) + "/" + start->check), {.name = start->check}};
     followed_.emplace(info.index, start->check);
   }

@@ -2,13 +2,12 @@
 // are subtests too.
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.hpp"
 #include "model/names.hpp"
 #include "output/formats.hpp"
 #include "output/plain.hpp"
 #include "output/wording.hpp"
+#include "serialize/json_tree.hpp"
 
 namespace gpuvet::output {
 namespace {
@@ -29,7 +28,7 @@ std::string piglit_subtest(const std::string& name, const char* result,
   std::string key = plain_line(name);
   std::ranges::replace(key, '@', '_');  // piglit's separator of groups
   return fmt::format("{}PIGLIT: {{\"subtest\": {{{}: \"{}\"}}}}\n",
-                     reason ? piglit_remark(name + ": " + *reason) : "", nlohmann::json(key).dump(), result);
+                     reason ? piglit_remark(name + ": " + *reason) : "", json::compact(key), result);
 }
 
 std::string piglit_device(const DeviceReport& device) {
