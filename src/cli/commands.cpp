@@ -1,7 +1,5 @@
 #include "cli/commands.hpp"
 
-#include "analysis/causes.hpp"
-#include "analysis/verdict.hpp"
 #include "os/desktop.hpp"
 #include "os/system.hpp"
 #include "output/sinks/console.hpp"
@@ -49,17 +47,17 @@ RunRequest make_request(const Options& options) {
   return request;
 }
 
-Report deliver(Report report, output::ReportSinks& sinks) {
-  while (const std::optional<std::string> failure = sinks.write(report)) {
-    report = with_finding(std::move(report), make_finding(cause::report_not_written, *failure));
-  }
-  return report;
+std::vector<std::string> files_read(const Options& options) {
+  std::vector<std::string> files;
+  if (options.saved_run) files.push_back(*options.saved_run);
+  if (options.baseline) files.push_back(*options.baseline);
+  return files;
 }
 
 int exit_status_for(const Report& report, const Options& options) {
   if (options.sinks.exit_style) return output::styled_exit_code(*options.sinks.exit_style, report);
   // The signal in a saved report stopped that run, and not this process.
-  return exit_status(report.verdict, options.sinks.input ? std::nullopt : report.signal);
+  return exit_status(report.verdict, options.saved_run ? std::nullopt : report.signal);
 }
 
 bool wants_json(const Options& options) {

@@ -21,9 +21,9 @@ RunRequest make_request(const Options& options);
 Choices burn_choices(const Options& options);
 const std::vector<std::string>& burn_values(const std::string& parameter);
 
-// Writes the report to every sink. One that fails is evidence too: the run is judged again with it, and that
-// report goes to the rest.
-Report deliver(Report report, output::ReportSinks& sinks);
+// The files that no output may replace.
+std::vector<std::string> files_read(const Options& options);
+
 int exit_status_for(const Report& report, const Options& options);
 
 // For commands that print only text or JSON.

@@ -149,7 +149,7 @@ void define_commands(CLI::App& app, Options& options) {
   define_history(app, options.history);
 
   CLI::App& report = *app.add_subcommand("report", "Give a saved JSON report, or a log, in another format");
-  add_text(report, "FILE", "", options.sinks.input, "What --report FILE.json or --log wrote");
+  add_text(report, "FILE", "", options.saved_run, "What --report FILE.json or --log wrote");
   report.get_option("FILE")->required();
   add_text(report, "--run", "N", options.log_run, "Which run of a log, from 1 (the last)");
   add_output_options(report, options);

@@ -21,10 +21,10 @@ struct Options {
   Seconds began{0};
 
   std::vector<GivenOption> run_options;
-  output::SinkOptions sinks;
+  output::ReportOptions sinks;
   bool quiet = false;
   Text burn_time, load, range, baseline;
-  Text log_run;
+  Text saved_run, log_run;  // for gpuvet report
   std::vector<std::string> check_globs;
   FleetRunOptions fleet_run;
   fleet::MergeOptions fleet_merge;

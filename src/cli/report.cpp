@@ -10,11 +10,11 @@ int report_command(const Options& options) {
   std::optional<std::uint64_t> run;
   if (options.log_run) run = parse_option("--run", *options.log_run, parse_count);
   if (run == 0U) throw UsageError("--run 0: runs are numbered from 1");
-  output::ReportSinks sinks(options.sinks);
+  output::ReportSinks sinks(options.sinks, files_read(options));
   try {
-    return exit_status_for(deliver(read_saved_run(*options.sinks.input, run, traits_of), sinks), options);
+    return exit_status_for(sinks.deliver(read_saved_run(*options.saved_run, run, traits_of)), options);
   } catch (const FormatError& error) {
-    throw UsageError(*options.sinks.input + ": " + error.what());
+    throw UsageError(*options.saved_run + ": " + error.what());
   }
 }
 

@@ -31,7 +31,7 @@ int run_command(const Options& options) {
     request.plan.baseline = parse_option("--baseline", *options.baseline, read_known_cards);
   // The last tenth of a second is kept for the verdict and the exit.
   output::ReportSinks sinks(
-      options.sinks,
+      options.sinks, files_read(options),
       request.deadline ? std::optional(request.began + *request.deadline - Seconds(0.1)) : std::nullopt);
   // Progress that nobody is reading is dropped, since waiting for room would stop the watchdog.
   output::Progress progress(os::write_error_without_waiting, [&]() -> std::optional<os::Terminal> {
@@ -42,7 +42,7 @@ int run_command(const Options& options) {
     sinks.follow(event, so_far);
     if (!options.quiet && !options.sinks.exit_style) progress.show(event, so_far);
   });
-  return exit_status_for(deliver(std::move(report), sinks), options);
+  return exit_status_for(sinks.deliver(std::move(report)), options);
 }
 
 }  // namespace gpuvet::cli

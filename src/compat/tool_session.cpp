@@ -6,7 +6,6 @@
 
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
-#include "cli/commands.hpp"
 #include "os/console.hpp"
 
 namespace gpuvet::compat {
@@ -89,7 +88,7 @@ Report ToolSession::run(Plan plan, const std::vector<NumberedDevice>& devices, b
     request_.selectors.push_back({Selector::Kind::index, std::to_string(device.info.index)});
   }
   request_.should_stop = [this] { return stopping_; };
-  return cli::deliver(supervise(request_, observer), files_);
+  return files_.deliver(supervise(request_, observer));
 }
 
 std::string explain(const Report& report, const std::vector<NumberedDevice>& devices) {

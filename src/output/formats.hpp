@@ -1,8 +1,10 @@
-// The forms that a report can take.
+// The forms that a document can take, and those of a run's report.
 #pragma once
 
+#include <filesystem>
 #include <span>
 
+#include "base/text.hpp"
 #include "model/report.hpp"
 
 namespace gpuvet::output {
@@ -12,15 +14,17 @@ struct Style {
   bool verbose = false;
 };
 
-struct Format {
+template <class Document>
+struct FormatOf {
   std::string_view name;
   std::string_view extension;
-  std::string (*render)(const Report&, const Style&);
+  std::string (*render)(const Document&, const Style&);
 };
 
-// Both throw a UsageError that lists what there is.
-const Format& format_named(std::string_view name);
-const Format& format_for_file(const std::string& path);
+template <class Document>
+using Formats = std::span<const FormatOf<Document>>;
+
+using Format = FormatOf<Report>;
 
 std::string render_text(const Report& report, const Style& style);
 std::string render_json(const Report& report, const Style& style);
@@ -30,7 +34,7 @@ std::string render_piglit(const Report& report, const Style& style);
 std::string render_prometheus(const Report& report, const Style& style);
 std::string render_html(const Report& report, const Style& style);
 
-inline std::span<const Format> all_formats() {
+inline Formats<Report> all_formats() {
   static constexpr std::array formats{
       Format{"text", ".txt", render_text},        Format{"json", ".json", render_json},
       Format{"ocp", ".jsonl", render_ocp},        Format{"junit", ".xml", render_junit},
@@ -38,6 +42,22 @@ inline std::span<const Format> all_formats() {
       Format{"html", ".html", render_html},
   };
   return formats;
+}
+
+// The place of `wanted` among the words, in any case. Throws a UsageError that lists them after `complaint`.
+std::size_t place_among(const std::vector<std::string_view>& words, std::string_view wanted,
+                        const char* complaint);
+
+template <class Document = Report>
+const FormatOf<Document>& format_named(std::string_view name, Formats<Document> formats = all_formats()) {
+  return formats[place_among(transformed(formats, &FormatOf<Document>::name), name, "unknown format")];
+}
+
+template <class Document = Report>
+const FormatOf<Document>& format_for_file(const std::filesystem::path& path,
+                                          Formats<Document> formats = all_formats()) {
+  return formats[place_among(transformed(formats, &FormatOf<Document>::extension), path.extension().string(),
+                             "the extension names the format")];
 }
 
 }  // namespace gpuvet::output

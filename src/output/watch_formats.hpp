@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/watched_card.hpp"
+#include "output/formats.hpp"
 
 namespace gpuvet::output {
 
@@ -9,6 +10,6 @@ namespace gpuvet::output {
 std::string notice_text(const Notice& notice, const WatchState& state, Seconds time);
 std::string notice_json(const Notice& notice, const WatchState& state, Seconds time);
 
-std::string watch_metrics(const WatchState& state, Seconds time);
+std::string watch_metrics(const WatchState& state, const Style& style);
 
 }  // namespace gpuvet::output

@@ -104,7 +104,7 @@ TEST(Runs, AVerdictThatCannotBePrintedIsNoPass) {
   command.insert(command.begin(), {"/bin/sh", "-c", "exec \"$@\" >/dev/full", "sh"});
   const Outcome outcome = Child(command).wait();
   EXPECT_EQ(outcome.exit_code, 3);
-  EXPECT_THAT(outcome.err, HasSubstr("standard output"));
+  EXPECT_THAT(outcome.err, HasSubstr(std::strerror(ENOSPC)));
 }
 
 }  // namespace

@@ -64,11 +64,11 @@ void gauge_bursts(Gauges& gauges, const Labels& labels, const WatchedCard& card)
 
 }  // namespace
 
-std::string watch_metrics(const WatchState& state, Seconds time) {
+std::string watch_metrics(const WatchState& state, const Style& /*style*/) {
   Gauges gauges;
   gauges.set("watch_info", "What watches, and where.",
              {{"version", GPUVET_VERSION}, {"host", state.host.name}}, 1);
-  gauges.set("watch_time_seconds", "When this was written, since 1970.", {}, time.count());
+  gauges.set("watch_time_seconds", "When this was written, since 1970.", {}, since_1970().count());
   gauge_verdict(gauges, "watch", {}, state.verdict(), state.findings);
   for (const WatchedCard& card : state.cards) {
     const DeviceInfo& info = card.info();

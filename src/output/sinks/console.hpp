@@ -3,6 +3,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <system_error>
 
 #include "base/text.hpp"
 #include "os/console.hpp"
@@ -10,6 +11,10 @@
 namespace gpuvet::output {
 
 inline void print_error(std::string_view message) { os::write_error("gpuvet: " + printable(message) + "\n"); }
+
+inline void write_standard_output(std::string_view text) {
+  if (!os::write_output(text)) throw std::system_error(errno, std::generic_category());
+}
 
 // Returns false, after saying why on standard error, where the text could not be written.
 inline bool print(std::string_view text) {

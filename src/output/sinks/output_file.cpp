@@ -1,15 +1,66 @@
-#include "output/sinks/report_file.hpp"
+#include "output/sinks/output_file.hpp"
 
 #include <fmt/format.h>
 
+#include "base/quantity.hpp"
+#include "base/text.hpp"
+#include "os/console.hpp"
 #include "os/folders.hpp"
-#include "output/sinks/console.hpp"
+#include "serialize/saved_kind.hpp"
 
 namespace gpuvet::output {
+namespace {
 
-OutputFile::OutputFile(const std::string& path)
-    : path_(path), name_(std::filesystem::path(path).filename().string()) {
-  std::filesystem::path folder = std::filesystem::path(path).parent_path();
+using Path = std::filesystem::path;
+
+Path resolved(const Path& path) {
+  std::error_code error;
+  const Path whole = weakly_canonical(absolute(path, error), error);
+  return whole.has_filename() ? whole : whole.parent_path();
+}
+
+// Neither need exist yet.
+bool is_same_place(const Path& one, const Path& other) {
+  std::error_code error;
+  if (equivalent(one, other, error)) return true;
+  return one.has_filename() && one.filename() == other.filename() &&
+         is_same_place(one.parent_path(), other.parent_path());
+}
+
+}  // namespace
+
+void FileUses::add_output(const std::string& option, const std::string& path) {
+  // A fleet has thousands of inputs, and none can be a file that is not there.
+  if (std::error_code error; std::filesystem::exists(path, error)) {
+    for (const std::string& input : inputs_) {
+      if (!std::filesystem::equivalent(path, input, error)) continue;
+      throw UsageError(fmt::format("it is the same file as {}, which is read; name another file", input));
+    }
+  }
+  for (const Output& output : outputs_) {
+    if (!is_same_place(resolved(path), resolved(output.path))) continue;
+    throw UsageError(
+        fmt::format("it is the same file as {} {}; name another file", output.option, output.path));
+  }
+  outputs_.push_back({option, path});
+}
+
+void FileUses::check_folder(const std::string& path, std::string_view extension) const {
+  const Path folder = resolved(path);
+  std::vector<std::string> files = inputs_;
+  for (const Output& output : outputs_) files.push_back(output.path);
+  for (const std::string& file : files) {
+    const Path place = resolved(file);
+    bool collides = place.extension() == extension && is_same_place(place.parent_path(), folder);
+    for (Path above = folder; above.has_filename(); above = above.parent_path())
+      collides = collides || is_same_place(above, place);
+    if (collides) throw UsageError(fmt::format("it could take the place of {}; name another folder", file));
+  }
+}
+
+OutputFile::OutputFile(const std::string& path, bool is_run_report)
+    : path_(path), name_(Path(path).filename().string()) {
+  Path folder = Path(path).parent_path();
   if (folder.empty()) folder = ".";
   try {
     folder_ = os::open_folder(folder);
@@ -18,11 +69,17 @@ OutputFile::OutputFile(const std::string& path)
     throw UsageError(fmt::format("cannot write in {}: {}", folder.string(), error.what()));
   }
   os::require_plain_or_absent(folder_, name_);
+  const SavedKind kind = saved_kind(path);
+  if (kind == SavedKind::log)
+    throw UsageError("it holds an event log, which would be lost; name another file");
+  if (kind == SavedKind::report && !is_run_report)
+    throw UsageError("it holds the report of a run, which would be lost; name another file");
 }
 
 std::string announce_unwritten(const std::string& place, const std::string& cause) {
   std::string message = fmt::format("{} could not be written: {}.", place, cause);
-  print_error(message);
+  // Standard error may be the same full pipe as standard output.
+  os::write_error_without_waiting("gpuvet: " + printable(message) + "\n");
   return message;
 }
 

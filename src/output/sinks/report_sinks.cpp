@@ -1,96 +1,69 @@
 #include "output/sinks/report_sinks.hpp"
 
+#include "analysis/causes.hpp"
+#include "analysis/verdict.hpp"
 #include "os/signals.hpp"
-#include "output/sinks/console.hpp"
-#include "output/text/table.hpp"
 
 namespace gpuvet::output {
-namespace {
 
-// How long the end of a run waits for the log's disk.
-constexpr Seconds log_patience{30};
+ReportSinks::ReportSinks(const ReportOptions& options, std::vector<std::string> inputs,
+                         std::optional<Seconds> deadline)
+    : Sinks(all_formats(), std::move(inputs)), deadline_(deadline) {
+  const Format& format = format_for_output(options);
+  if (options.log)
+    parse_option("--log", *options.log, [&](const std::string& path) { uses().add_output("--log", path); });
+  for (const std::string& path : options.reports)
+    parse_option("--report", path, [&](const auto&) { add_file(path); });
 
-bool is_same_place(const std::string& one, const std::optional<std::string>& other) {
-  std::error_code error;
-  const auto resolve = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  };
-  return other && resolve(one) == resolve(*other) && !error;
-}
-
-}  // namespace
-
-ReportSinks::ReportSinks(SinkOptions options, std::optional<Seconds> deadline)
-    : options_(std::move(options)),
-      deadline_(deadline),
-      format_(&parse_option("--format", options_.format.value_or("text"), format_named)) {
-  for (const std::string& path : options_.reports)
-    parse_option("--report", path, [&](const std::string& text) { add_file(text); });
-  if (options_.log)
-    parse_option("--log", *options_.log, [&](const std::string& path) { log_.emplace(path); });
-  if (options_.reproducers) {
-    parse_option("--reproducer", *options_.reproducers,
-                 [&](const std::string& path) { reproducers_.emplace(path); });
+  // These two make their files at once, so they come after all else that can be refused.
+  if (options.reproducers) {
+    parse_option("--reproducer", *options.reproducers, [&](const std::string& path) {
+      uses().check_folder(path, ReproducerFolder::extension);
+      reproducers_.emplace(path);
+    });
+    add(*options.reproducers, [this](const Report&) { reproducers_->write(); });
   }
-  streams_ocp_ = format_->render == render_ocp;
-  if (streams_ocp_ || deadline_) stream_.emplace(os::write_output);
-}
+  if (options.log) {
+    parse_option("--log", *options.log, [&](const std::string& path) { log_.emplace(path); });
+    add(*options.log, [this](const Report& report) { end_log(report); });
+  }
 
-void ReportSinks::add_file(const std::string& path) {
-  if (is_same_place(path, options_.log)) throw UsageError("it would replace the log");
-  if (is_same_place(path, options_.input)) throw UsageError("it would replace the file that is read");
-  files_.emplace_back(path);
+  if (format.render == render_ocp) ocp_.emplace();
+  if (ocp_ || deadline_) stream_.emplace(os::write_output);
+  add("Standard output", [this, &format, options](const Report& report) {
+    if (!options.exit_style)
+      return show(ocp_ ? ocp_->end(report) : text_for_output(format, report, options.verbose));
+    os::hold_signals();
+    show(status_line(*options.exit_style, report));
+  });
 }
 
 void ReportSinks::follow(const Event& event, const Report& so_far) {
   if (log_) log_->add(event);
   if (reproducers_) reproducers_->follow(event, so_far);
-  if (stream_ && streams_ocp_) stream_->send(ocp_.follow(event, so_far));
+  if (ocp_) stream_->send(ocp_->follow(event, so_far));
 }
 
-std::optional<std::string> ReportSinks::write(const Report& report) {
-  try {
-    if (reproducers_) reproducers_->write();
-  } catch (const std::system_error& error) {
-    return announce_unwritten(options_.reproducers.value_or(""), error.what());
-  }
-  for (auto file = files_.begin(); file != files_.end(); ++file) {
-    try {
-      file->write(report);
-    } catch (const std::system_error& error) {
-      const std::string message = announce_unwritten(file->path(), error.what());
-      files_.erase(file);
-      return message;
-    }
-  }
-  const Seconds until = std::min(monotonic_now() + log_patience, deadline_.value_or(Seconds::max()));
-  if (const std::optional<std::string> failure = log_ ? log_->end(report, until) : std::nullopt) {
-    log_.reset();
-    return announce_unwritten(*options_.log, *failure);
-  }
-  if (format_ == nullptr || show(report)) return std::nullopt;
-  format_ = nullptr;
-  return "Standard output could not be written.";
+Report ReportSinks::deliver(Report report) {
+  Sinks::deliver(report, [&](const std::string& failure) {
+    report = with_finding(std::move(report), make_finding(cause::report_not_written, failure));
+  });
+  return report;
 }
 
-std::string ReportSinks::last_text(const Report& report) {
-  if (options_.exit_style) return status_line(*options_.exit_style, report);
-  if (streams_ocp_) return ocp_.end(report);
-  const std::string text =
-      format_->render(report, {.colour = os::output_takes_colour(), .verbose = options_.verbose});
-  return format_->render == render_text ? fit_to_terminal(text) : text;
+void ReportSinks::end_log(const Report& report) {
+  constexpr Seconds patience{30};
+  const Seconds until = std::min(monotonic_now() + patience, deadline_.value_or(Seconds::max()));
+  if (const std::optional<std::string> failure = log_->end(report, until)) throw std::runtime_error(*failure);
 }
 
-bool ReportSinks::show(const Report& report) {
-  if (options_.exit_style) os::hold_signals();
-  if (!stream_) return print(last_text(report));
-  stream_->send(last_text(report));
+void ReportSinks::show(const std::string& text) {
+  if (!stream_) return write_standard_output(text);
+  stream_->send(text);
   // A moment even when the time is up, or a reader that keeps pace would lose the verdict.
-  const std::optional<std::string> failure = stream_->flush(
-      deadline_ ? std::optional(std::max(*deadline_, monotonic_now() + Seconds(0.1))) : std::nullopt);
-  // Standard error may be the same full pipe.
-  if (failure) os::write_error_without_waiting("gpuvet: standard output: " + *failure + "\n");
-  return !failure;
+  const auto until =
+      deadline_ ? std::optional(std::max(*deadline_, monotonic_now() + Seconds(0.1))) : std::nullopt;
+  if (const std::optional<std::string> failure = stream_->flush(until)) throw std::runtime_error(*failure);
 }
 
 }  // namespace gpuvet::output

@@ -1,57 +1,49 @@
-// Everywhere that a report goes: --reproducer, --report files, --log and standard output. A sink never
-// changes the report.
+// The sinks of a run's report. To the usual ones it adds those that follow the run's events: --reproducer,
+// --log and a stream of OCP.
 #pragma once
 
-#include "output/sinks/log_file.hpp"
 #include "output/machine/ocp.hpp"
-#include "output/sinks/report_file.hpp"
-#include "output/sinks/reproducer_folder.hpp"
 #include "output/machine/status_line.hpp"
+#include "output/sinks/log_file.hpp"
+#include "output/sinks/reproducer_folder.hpp"
+#include "output/sinks/sinks.hpp"
 
 namespace gpuvet::output {
 
-struct SinkOptions {
-  std::optional<std::string> format;
+struct ReportOptions : SinkOptions {
   std::optional<ExitStyle> exit_style;
-  bool verbose = false;
-  std::vector<std::string> reports;
   std::optional<std::string> log;
   std::optional<std::string> reproducers;
-  std::optional<std::string> input;  // a file that is read, which no report may replace
 };
 
-class ReportSinks {
+class ReportSinks : Sinks<Report> {
  public:
   // None, not even standard output.
-  ReportSinks() = default;
-  // Throws a UsageError for a place that cannot be written. The deadline is by monotonic_now().
-  explicit ReportSinks(SinkOptions options, std::optional<Seconds> deadline = std::nullopt);
+  ReportSinks() : Sinks(all_formats()) {}
+  // Throws a UsageError for a place that cannot or must not be written. The deadline is by monotonic_now().
+  ReportSinks(const ReportOptions& options, std::vector<std::string> inputs,
+              std::optional<Seconds> deadline = std::nullopt);
 
-  void add_file(const std::string& path);
+  void add_file(const std::string& path) { Sinks::add_file(path, {.verbose = true}); }
 
   // Whether standard output gets lines during the run.
-  [[nodiscard]] bool streams() const { return streams_ocp_; }
+  [[nodiscard]] bool streams() const { return ocp_.has_value(); }
 
   // Never waits for a disk or a reader.
   void follow(const Event& event, const Report& so_far);
 
-  // Writes to each in turn, standard output last. At the first that fails it stops, drops that one, and
-  // returns a sentence on it.
-  std::optional<std::string> write(const Report& report);
+  // Returns the report as it was written, with a finding for each sink that failed.
+  Report deliver(Report report);
 
  private:
-  std::string last_text(const Report& report);
-  bool show(const Report& report);
+  void end_log(const Report& report);
+  void show(const std::string& text);
 
-  SinkOptions options_;
   std::optional<Seconds> deadline_;
-  const Format* format_ = nullptr;  // of standard output
-  std::vector<ReportFile> files_;
   std::optional<LogFile> log_;
   std::optional<ReproducerFolder> reproducers_;
-  bool streams_ocp_ = false;
-  OcpStream ocp_;
-  std::optional<AsyncWriter> stream_;
+  std::optional<OcpStream> ocp_;
+  std::optional<AsyncWriter> stream_;  // standard output, where the run may not wait for its reader
 };
 
 }  // namespace gpuvet::output

@@ -20,8 +20,8 @@ ReproducerFolder::ReproducerFolder(const std::string& path) : path_(path) {
 void ReproducerFolder::follow(const Event& event, const Report& so_far) {
   const auto* reproduced = std::get_if<event::Reproduced>(&event.body);
   if (reproduced == nullptr) return;
-  std::string name =
-      fmt::format("{}-device{}-{}.c", so_far.host.name, event.device.value_or(0), reproduced->check);
+  std::string name = fmt::format("{}-device{}-{}{}", so_far.host.name, event.device.value_or(0),
+                                 reproduced->check, extension);
   std::ranges::replace(name, '/', '_');
   programs_.try_emplace(name, reproduced->program);
 }

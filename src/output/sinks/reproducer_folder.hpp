@@ -8,6 +8,8 @@ namespace gpuvet::output {
 
 class ReproducerFolder {
  public:
+  static constexpr std::string_view extension = ".c";
+
   // Makes the folder. Throws a UsageError now for one that could not be written after the run.
   explicit ReproducerFolder(const std::string& path);
 

@@ -10,18 +10,15 @@ namespace {
 
 constexpr std::size_t most_waiting_lines = 1024;
 
-OutputFile open_metrics_file(const std::string& path) {
-  if (!to_lower(path).ends_with(".prom"))
-    throw UsageError("a watch keeps Prometheus text; name a .prom file");
-  return OutputFile(path);
-}
+constexpr std::array watch_formats{FormatOf<WatchState>{"prometheus", ".prom", watch_metrics}};
 
 }  // namespace
 
 WatchSinks::WatchSinks(const WatchState& state, bool as_json, const std::vector<std::string>& reports,
                        const std::optional<std::string>& command)
-    : state_(state), as_json_(as_json) {
-  for (const std::string& path : reports) files_.push_back(parse_option("--report", path, open_metrics_file));
+    : state_(state), as_json_(as_json), files_(watch_formats) {
+  for (const std::string& path : reports)
+    parse_option("--report", path, [&](const auto&) { files_.add_file(path, {}, /*sync=*/false); });
   if (command && trim(*command).empty()) throw UsageError("--on-finding: the command is empty");
   if (command) command_.emplace(*command);
 }
@@ -37,7 +34,7 @@ void WatchSinks::notify(const Notice& notice) {
 }
 
 bool WatchSinks::tick(bool is_due) {
-  if (is_due) write_files();
+  if (is_due) files_.refresh(state_);
   if (command_) command_->poll();
   for (; !lines_.empty() && os::output_room() == os::Room::free; lines_.pop_front()) {
     // A full disk is no reason to leave the cards unwatched.
@@ -47,26 +44,13 @@ bool WatchSinks::tick(bool is_due) {
 }
 
 bool WatchSinks::finish() {
-  write_files();
+  const bool files_are_current = files_.refresh(state_);
   std::string rest;
   for (const std::string& line : lines_) rest += line;
   const bool printed = print(rest);
   if (printed && lost_lines_) print_error("standard output: some lines could not be written");
   while (command_ && command_->poll()) std::this_thread::sleep_for(Seconds(0.01));
-  return printed && !lost_lines_ && files_are_current_;
-}
-
-// A failure is told once, and the next interval tries again.
-void WatchSinks::write_files() {
-  const bool were_current = std::exchange(files_are_current_, true);
-  for (const OutputFile& file : files_) {
-    try {
-      file.write_text(watch_metrics(state_, since_1970()), /*sync=*/false);
-    } catch (const std::system_error& error) {
-      if (were_current) announce_unwritten(file.path(), error.what());
-      files_are_current_ = false;
-    }
-  }
+  return printed && !lost_lines_ && files_are_current;
 }
 
 }  // namespace gpuvet::output

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "output/sinks/finding_command.hpp"
-#include "output/sinks/report_file.hpp"
+#include "output/sinks/sinks.hpp"
 
 namespace gpuvet::output {
 
@@ -22,14 +22,11 @@ class WatchSinks {
   bool finish();
 
  private:
-  void write_files();
-
   const WatchState& state_;
   bool as_json_;
-  std::vector<OutputFile> files_;
+  Sinks<WatchState> files_;
   std::optional<FindingCommand> command_;
   std::deque<std::string> lines_;  // for which standard output has no room yet
-  bool files_are_current_ = true;
   bool lost_lines_ = false;
 };
 
