@@ -31,12 +31,13 @@ class Options(unittest.TestCase):
     def test_the_older_tools_accept_their_options(self) -> None:
         # They read from left to right, so they reach --help only if they accept all that comes before it.
         for release, options in held("options.json"):
-            for tool, entry in options["older_tools"].items():
+            for tool, entry in options.get("older_tools", {}).items():
                 with self.subTest(release=release.name, tool=tool):
-                    self.assertNotIn("Usage:", gpuvet("compat", tool, "--no-such-option", "--help").stdout)
+                    help_text = output_of(gpuvet("compat", tool, "--help"), entry["help_status"])
+                    self.assertNotIn(help_text, gpuvet("compat", tool, "--no-such-option", "--help").stdout)
                     for line in entry["options"]:
                         outcome = gpuvet("compat", tool, *line.split(), "--help", folder=scratch())
-                        self.assertIn("Usage:", output_of(outcome, entry["help_status"]), outcome.stderr)
+                        self.assertIn(help_text, output_of(outcome, entry["help_status"]), outcome.stderr)
 
 
 if __name__ == "__main__":

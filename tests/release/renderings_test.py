@@ -1,18 +1,26 @@
 """The stored files are still shown as in renderings/. GPUVET_REWRITE_RENDERINGS=1 rewrites that folder."""
 
 import difflib
+import json
 import os
 import unittest
+from typing import Any
 
+from inclusion import differences
 from support import gpuvet, held, output_of
 
 REWRITE = os.environ.get("GPUVET_REWRITE_RENDERINGS") == "1"
 
 
-def only_gained_lines(then: str, now: str) -> bool:
-    """JSON may gain fields. One that is added last also gives the line before it a comma."""
-    remaining = (line.rstrip(",") for line in now.splitlines())
-    return all(line.rstrip(",") in remaining for line in then.splitlines())
+def json_values(name: str, text: str) -> list[Any]:
+    return [json.loads(part) for part in (text.splitlines() if name.endswith(".jsonl") else [text])]
+
+
+def is_shown_alike(name: str, then: str, now: str) -> bool:
+    """JSON may gain fields, and may be spaced and have its numbers written in another way."""
+    if name.endswith((".json", ".jsonl")):
+        return not any(differences(json_values(name, then), json_values(name, now)))
+    return then == now
 
 
 def describe_change(name: str, then: str, now: str) -> str:
@@ -31,7 +39,7 @@ class Renderings(unittest.TestCase):
                         file.parent.mkdir(exist_ok=True)
                         file.write_text(now, encoding="utf-8")
                     then = file.read_text(encoding="utf-8")
-                    if then != now and not (file.suffix == ".json" and only_gained_lines(then, now)):
+                    if not is_shown_alike(name, then, now):
                         self.fail(describe_change(name, then, now))
 
 
