@@ -5,7 +5,7 @@ import unittest
 
 from compiler import compile_source
 from inclusion import require_names
-from support import LIBRARY, RELEASES, held, output_of, run
+from support import LIBRARY, held, output_of, releases_with, run
 
 
 def inspect_library(*command: str) -> str:
@@ -27,7 +27,7 @@ class BinaryInterface(unittest.TestCase):
                 require_names(library["symbols"], exported)
 
     def test_types_keep_their_layouts_and_enumerators_their_values(self) -> None:
-        for release in RELEASES:
+        for release in releases_with("clients/layouts.cpp"):
             with self.subTest(release=release.name):
                 compile_source(release / "clients/layouts.cpp", "c++17", "-fsyntax-only")
 

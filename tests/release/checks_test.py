@@ -41,7 +41,7 @@ class Checks(unittest.TestCase):
     def test_bench_runs_its_checks(self) -> None:
         for release, checks in held("checks.json"):
             with self.subTest(release=release.name):
-                require_names(checks["bench"], planned_checks("bench"))
+                require_names(checks.get("bench", []), planned_checks("bench"))
 
 
 if __name__ == "__main__":

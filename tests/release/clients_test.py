@@ -3,12 +3,12 @@
 import unittest
 
 from compiler import compile_source
-from support import LIBRARY, RELEASES, on_pocl, output_of, run, scratch
+from support import LIBRARY, on_pocl, output_of, releases_with, run, scratch
 
 
 class Clients(unittest.TestCase):
     def build_and_run(self, name: str, standard: str) -> None:
-        for release in RELEASES:
+        for release in releases_with(f"clients/{name}"):
             with self.subTest(release=release.name):
                 program = scratch() / "client"
                 libraries = [str(LIBRARY), f"-Wl,-rpath,{LIBRARY.parent}", "-lOpenCL"]

@@ -2,10 +2,9 @@
 
 import signal
 import subprocess
-import time
 import unittest
 
-from support import PROGRAM, gpuvet, on_pocl, output_of, run, scratch
+from support import PROGRAM, gpuvet, on_pocl, output_of, run, scratch, wait_until
 
 # It needs no kernel, so nothing has to be compiled.
 SHORT_RUN = ["--device", "cpu", "--only", "api.fill", "--quiet"]
@@ -29,8 +28,8 @@ class ExitStatuses(unittest.TestCase):
         log.touch(mode=0o600)
         command = [str(PROGRAM), *SHORT_RUN, "--duration", "5m", "--log", str(log)]
         with subprocess.Popen(command, env=on_pocl(), stdout=subprocess.DEVNULL) as process:
-            while process.poll() is None and b"check_finished" not in log.read_bytes():
-                time.sleep(0.01)
+            # The first line is the plan, so a second that names the check shows that the check has begun.
+            wait_until(lambda: sum(b"api.fill" in line for line in log.read_bytes().splitlines()) > 1, process)
             process.send_signal(signal.SIGTERM)
         self.assertEqual(process.returncode, 128 + signal.SIGTERM)
 

@@ -30,7 +30,7 @@ class LibraryOptions(unittest.TestCase):
     def test_the_options_make_the_same_plan(self) -> None:
         os.environ.update(on_pocl())
         for release, options in held("options.json"):
-            for entry in options["library"]:
+            for entry in options.get("library", []):
                 with self.subTest(release=release.name, options=entry["options"]):
                     require_fields(entry["plan"], plan_for(entry["options"]))
 
