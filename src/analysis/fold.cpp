@@ -57,6 +57,14 @@ void fold_faults(CheckResult& check, const event::FaultsFound& found, Seconds ti
   for (const Fault& fault : found.faults) {
     if (check.faults.size() < listed_fault_limit) check.faults.push_back(fault);
   }
+  check.unexplained = {};
+}
+
+// Of every check, since one that watches memory works during the others.
+void fold_unexplained(DeviceReport& device, Seconds time) {
+  for (CheckResult& check : device.checks) {
+    if (check.unexplained.tally.words > 0) fold_faults(check, check.unexplained, time);
+  }
 }
 
 void fold_case(CheckResult& check, const CaseResult& result) {
@@ -123,44 +131,50 @@ void fold_end(CheckResult& check, const event::CheckFinished& end) {
 }
 
 void fold_device(DeviceReport& device, const EventBody& body, Seconds time) {
-  std::visit(
-      Overloaded{
-          [&](const event::DeviceReady& ready) { device.numa_node = ready.numa_node; },
-          [&](const event::MemoryTaken& taken) {
-            // After a restart, state the least that any check covered.
-            const std::uint64_t before = device.memory.tested_bytes;
-            if (before == 0 || taken.coverage.tested_bytes < before) device.memory = taken.coverage;
-          },
-          [&](const event::CheckStarted& start) {
-            CheckResult& check = entry_named(device.checks, start.check);
-            check.parameters = start.parameters;
-            check.first_start = check.first_start.value_or(time);
-          },
-          [&](const event::Progress& progress) {
-            if (device.progress.running)
-              watch_rate(entry_named(device.checks, device.progress.check), progress.rates, time);
-          },
-          [&](const event::Adapted& adapted) {
-            fold_adapted(entry_named(device.checks, adapted.check), adapted);
-          },
-          [&](const event::FaultsFound& found) {
-            fold_faults(entry_named(device.checks, found.check), found, time);
-          },
-          [&](const event::CaseFinished& end) {
-            fold_case(entry_named(device.checks, end.check), end.result);
-          },
-          [&](const event::CheckFinished& end) { fold_end(entry_named(device.checks, end.check), end); },
-          [&](const event::Note& note) { add_note(device.notes, note.text); },
-          [&](const event::Found& found) { add_finding(device.findings, found.finding); },
-          [&](const event::Injected& injected) { device.injected = injected.what; },
-          [&](const event::DriverOutput& output) {
-            std::string text = device.driver_output.value_or("") + output.text;
-            if (text.size() > driver_output_limit) text.erase(0, text.size() - driver_output_limit);
-            device.driver_output = text;
-          },
-          [](const auto&) {},
-      },
-      body);
+  std::visit(Overloaded{
+                 [&](const event::DeviceReady& ready) { device.numa_node = ready.numa_node; },
+                 [&](const event::MemoryTaken& taken) {
+                   // After a restart, state the least that any check covered.
+                   const std::uint64_t before = device.memory.tested_bytes;
+                   if (before == 0 || taken.coverage.tested_bytes < before) device.memory = taken.coverage;
+                 },
+                 [&](const event::CheckStarted& start) {
+                   CheckResult& check = entry_named(device.checks, start.check);
+                   check.parameters = start.parameters;
+                   check.first_start = check.first_start.value_or(time);
+                 },
+                 [&](const event::Progress& progress) {
+                   if (device.progress.running)
+                     watch_rate(entry_named(device.checks, device.progress.check), progress.rates, time);
+                 },
+                 [&](const event::Adapted& adapted) {
+                   fold_adapted(entry_named(device.checks, adapted.check), adapted);
+                 },
+                 [&](const event::FaultsFound& found) {
+                   fold_faults(entry_named(device.checks, found.check), found, time);
+                 },
+                 [&](const event::CaseFinished& end) {
+                   fold_case(entry_named(device.checks, end.check), end.result);
+                 },
+                 [&](const event::FaultsSeen& seen) {
+                   entry_named(device.checks, seen.unexplained.check).unexplained = seen.unexplained;
+                 },
+                 [&](const event::CheckFinished& end) {
+                   fold_unexplained(device, time);
+                   fold_end(entry_named(device.checks, end.check), end);
+                 },
+                 [&](const event::DeviceFinished&) { fold_unexplained(device, time); },
+                 [&](const event::Note& note) { add_note(device.notes, note.text); },
+                 [&](const event::Found& found) { add_finding(device.findings, found.finding); },
+                 [&](const event::Injected& injected) { device.injected = injected.what; },
+                 [&](const event::DriverOutput& output) {
+                   std::string text = device.driver_output.value_or("") + output.text;
+                   if (text.size() > driver_output_limit) text.erase(0, text.size() - driver_output_limit);
+                   device.driver_output = text;
+                 },
+                 [](const auto&) {},
+             },
+             body);
 }
 
 // Over the passes the heaviest status and the best rates stand, and the counts add up.

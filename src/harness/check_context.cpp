@@ -211,12 +211,22 @@ double CheckContext::bytes_per_second_of(const std::function<void()>& work) {
   return static_cast<double>(moved_bytes_ - bytes) / (moving_time_ - time).count();
 }
 
-void CheckContext::found(const Tally& tally, std::vector<Fault> faults) {
+void CheckContext::saw(const Tally& tally, std::vector<Fault> faults) {
+  if (tally.words == 0 && unexplained_.tally.words == 0) return;
+  faults.resize(std::min(faults.size(), room_for_faults()));
+  unexplained_ = {end_.check, tally, std::move(faults)};
+  // Once some are in the report, a flood of wrong words need not be sent twice.
+  if (!units_.has_wrong_results()) device_context_.emit(event::FaultsSeen{unexplained_});
+}
+
+void CheckContext::found(const Tally& tally, std::vector<Fault> faults, Agreement agreement) {
   if (tally.words == 0) return;
+  units_.add_wrong_result(agreement);
   faults.resize(std::min(faults.size(), room_for_faults()));
   listed_ += faults.size();
   end_.status = std::max(end_.status, Status::fail);
   device_context_.emit(event::FaultsFound{end_.check, tally, std::move(faults), load_percent_});
+  unexplained_ = {};
   if (monotonic_now() - sample_asked_ < Seconds(1)) return;
   sample_asked_ = monotonic_now();
   device_context_.sensors()->sample_soon();
@@ -246,8 +256,14 @@ void CheckContext::record_failure(const Cause& cause, const std::string& reason)
 }
 
 void CheckContext::conclude(const Cause& cause, const std::string& reason, std::optional<std::string> log) {
+  found(unexplained_.tally, unexplained_.faults);
   record_failure(cause, reason);
   end_.log = std::move(log);
+}
+
+void CheckContext::cut_short() {
+  found(unexplained_.tally, unexplained_.faults);
+  end_.complete = false;
 }
 
 Metric CheckContext::moving_rate() const {

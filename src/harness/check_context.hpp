@@ -95,7 +95,10 @@ class CheckContext {
   void note(std::string text) { end_.notes.push_back(std::move(text)); }
   void log(std::string text) { end_.log = std::move(text); }
 
-  void found(const Tally& tally, std::vector<Fault> faults);
+  // Reports wrong words before anything more is asked of the device. They stand, whatever ends the check,
+  // until the next found() or saw() takes their place.
+  void saw(const Tally& tally, std::vector<Fault> faults);
+  void found(const Tally& tally, std::vector<Fault> faults, Agreement agreement = Agreement::none);
   // How many more faults the report will list.
   [[nodiscard]] std::size_t room_for_faults() const { return listed_fault_limit - listed_; }
 
@@ -115,7 +118,7 @@ class CheckContext {
   // For the engine: records how the check ended, and gives the closing event.
   void conclude(const Cause& cause, const std::string& reason, std::optional<std::string> log = {});
   void skip(const std::string& reason) { skipped_ = reason; }
-  void cut_short() { end_.complete = false; }
+  void cut_short();
   [[nodiscard]] bool failed() const { return end_.status >= Status::fail; }
   void add_time(Seconds time) { end_.seconds += time; }
   void show_progress(bool shown) { shows_progress_ = shown; }
@@ -133,6 +136,7 @@ class CheckContext {
   UnitCoverage units_{device().info()};
   std::optional<std::string> skipped_;
   std::size_t listed_ = 0;
+  event::FaultsFound unexplained_;
   std::uint64_t verified_bytes_ = 0;
   std::uint64_t passed_cases_ = 0;
   std::uint64_t moved_bytes_ = 0;

@@ -1,9 +1,18 @@
 // Which compute units took part in a check, and which of them gave wrong answers.
 #pragma once
 
+#include <set>
+
 #include "model/event.hpp"
 
 namespace gpuvet {
+
+// What a comparison between compute units has shown of a wrong result, once memory was ruled out.
+enum class Agreement {
+  none,        // they differ, or were not compared
+  some_units,  // those that computed it again gave the same wrong answer
+  all_units,
+};
 
 class UnitCoverage {
  public:
@@ -13,6 +22,10 @@ class UnitCoverage {
   // The check means to reach every unit, so the report says when it did not.
   void expect_all() { expects_all_ = true; }
   void add(std::uint32_t unit, std::uint64_t wrong_words) { errors_[unit] += wrong_words; }
+  // CheckContext::found() calls this, so that no wrong word is left out.
+  void add_wrong_result(Agreement agreement) { agreements_.insert(agreement); }
+  [[nodiscard]] bool has_wrong_results() const { return !agreements_.empty(); }
+  [[nodiscard]] bool has_seen(Agreement agreement) const { return agreements_.contains(agreement); }
   // Every unit gave the same wrong answers, and there were no others.
   void all_are_wrong_alike(bool alike = true) { alike_ = alike; }
   // False where the device cannot tell.
@@ -28,6 +41,7 @@ class UnitCoverage {
   bool numbers_all_;
   bool expects_all_ = false;
   bool alike_ = false;
+  std::set<Agreement> agreements_;
   std::map<std::uint32_t, std::uint64_t> errors_;  // of every unit that ran
 };
 

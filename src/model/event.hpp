@@ -88,6 +88,12 @@ struct FaultsFound {
   std::optional<double> load_percent;  // where the check holds a partial load
 };
 
+// Wrong words that the check has yet to explain. Its next FaultsFound or FaultsSeen takes their place. If the
+// check ends first, however it ends, they stand as they are.
+struct FaultsSeen {
+  FaultsFound unexplained;
+};
+
 struct CaseStarted {
   std::string name;
   bool may_hang = false;  // a hang here is the driver's, and costs only this case
@@ -183,7 +189,7 @@ using EventBody =
                  event::CaseStarted, event::CaseFinished, event::CheckFinished, event::Reproduced,
                  event::Note, event::Found, event::SensorsFound, event::Sampled, event::Counted,
                  event::Occupied, event::Injected, event::DriverOutput, event::GaveUp, event::DeviceFinished,
-                 event::RunFinished, event::LinkTested, event::PortsRead>;
+                 event::RunFinished, event::LinkTested, event::PortsRead, event::FaultsSeen>;
 
 struct Event {
   Seconds time{0};                      // since the run began

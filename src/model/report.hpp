@@ -61,6 +61,7 @@ struct CheckResult {
   std::optional<RateFall> fall;
   // Not saved. While a pass has wrong words: whether all of the earlier passes' were alike on all units.
   std::optional<bool> earlier_errors_alike;
+  event::FaultsFound unexplained;  // not saved; see event::FaultsSeen
   RateWatch watch;                 // not saved
   std::optional<Finding> finding;  // as the check saw it; the device's findings are drawn from these
 };

@@ -61,6 +61,13 @@ void fields(auto& visit, FaultsFound& body) {
   visit("load_percent", body.load_percent);
 }
 
+void fields(auto& visit, FaultsSeen& body) {
+  visit.tag("faults_seen");
+  visit("check", body.unexplained.check);
+  visit("totals", body.unexplained.tally);
+  visit("faults", body.unexplained.faults);
+}
+
 void fields(auto& visit, CaseStarted& body) {
   visit.tag("case_started");
   visit("name", body.name);
