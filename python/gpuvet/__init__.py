@@ -7,7 +7,8 @@
 from ._check import check, status
 from ._devices import Devices
 from ._errors import Error, Failure, Inconclusive, UsageError
-from ._report import Check, Device, Finding, Report
+from ._finding import Finding
+from ._report import Check, Device, Report
 from ._watch import Watch, watch
 
 __all__ = [

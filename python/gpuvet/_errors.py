@@ -1,9 +1,6 @@
 """What the package raises."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from ._report import Finding
+from ._finding import Finding
 
 
 class Error(RuntimeError):
@@ -11,7 +8,7 @@ class Error(RuntimeError):
 
     __module__ = "gpuvet"
 
-    def __init__(self, message: str, findings: "tuple[Finding, ...]" = ()) -> None:
+    def __init__(self, message: str, findings: tuple[Finding, ...] = ()) -> None:
         super().__init__(message)
         self.findings = findings
 

@@ -8,27 +8,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ._errors import Failure, Inconclusive, UsageError
+from ._finding import Action, Finding, finding_from
 
 Verdict = Literal["pass", "inconclusive", "fail"]
-Action = Literal["none", "retest", "change-driver", "check-cooling", "reseat", "reset", "reboot", "replace"]
 GIB = 1 << 30
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Why a verdict is not a plain pass, and what to do."""
-
-    code: str
-    severity: Literal["warning", "inconclusive", "fail"]
-    action: Action
-    message: str
-    next_step: str = field(repr=False)
-    command: str | None = field(default=None, repr=False)  # repeats it
-    device: str | None = None  # its UUID, PCI address or index; None for the machine
-
-    def __str__(self) -> str:
-        place = f"GPU {self.device}: " if self.device else ""
-        return f"{place}[{self.code}] {self.message} {self.next_step}"
 
 
 @dataclass(frozen=True)
@@ -111,13 +94,6 @@ class Report:
 
 def size_text(size: int) -> str:
     return f"{size / GIB:.1f} GiB" if size >= GIB else f"{size >> 20} MiB"
-
-
-def finding_from(data: dict[str, Any], device: dict[str, Any] | None) -> Finding:
-    name = str(device["uuid"] or device["pci"] or device["index"]) if device else None
-    return Finding(
-        data["code"], data["severity"], data["action"], data["message"], data["next_step"], data["command"], name
-    )
 
 
 def device_from(data: dict[str, Any]) -> Device:

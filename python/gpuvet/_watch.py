@@ -11,8 +11,8 @@ from typing import IO
 
 from ._devices import Devices
 from ._errors import Failure, Inconclusive
+from ._finding import Finding, finding_from
 from ._program import Option, arguments_for, error_for, start
-from ._report import Finding, finding_from
 
 STOPPING_SECONDS = 10
 log = logging.getLogger("gpuvet")
