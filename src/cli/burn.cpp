@@ -2,12 +2,11 @@
 
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
+#include "checks/selections.hpp"
 #include "cli/commands.hpp"
 
 namespace gpuvet::cli {
 namespace {
-
-constexpr const char* burn_check = "burn.power";
 
 const Parameter& burn_parameter(const std::string& name) { return *check_named(burn_check).parameter(name); }
 

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 
+#include "checks/selections.hpp"
 #include "os/desktop.hpp"
 #include "os/system.hpp"
 #include "output/sinks/console.hpp"
@@ -36,7 +37,7 @@ int refuse(const char* cause, int status, std::optional<output::ExitStyle> style
 RunRequest make_request(const Options& options) {
   Choices choices =
       options.command == "burn" ? burn_choices(options) : Choices{.benchmarks = options.command == "bench"};
-  if (options.command == "watch") choices.only = {"memory.march", "logic.instructions", "logic.matrix_units"};
+  if (options.command == "watch") choices.only.assign(watch_checks.begin(), watch_checks.end());
   RunRequest request{resolve_options(options.run_options, choices), options.command_line, options.began};
   request.plan.reproducers = options.sinks.reproducers.has_value();
   if (options.command == "status") {

@@ -1,6 +1,7 @@
 // gpuvet doctor
 #include <fmt/format.h>
 
+#include "checks/selections.hpp"
 #include "cli/commands.hpp"
 #include "model/names.hpp"
 #include "os/cache_folder.hpp"
@@ -32,7 +33,7 @@ Report try_devices(Options options) {
     return any_glob_matches({"device", "only", "skip", "case", "set", "inject", "min-*"}, given.name);
   });
   options.run_options.insert(options.run_options.end(),
-                             {{"device", "all"}, {"memory", "1M"}, {"only", "memory.address.own"}});
+                             {{"device", "all"}, {"memory", "1M"}, {"only", trial_check}});
   return supervise(make_request(options), [](const Event&, const Report&) {});
 }
 

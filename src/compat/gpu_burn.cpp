@@ -83,7 +83,7 @@ class BurnRun {
                      show_progress(100 * progress.fraction);
                    },
                    [&](const event::CheckFinished& end) {
-                     state.died = state.died || end.finding || (end.complete && end.status == Status::skip);
+                     state.died = state.died || could_not_run(end);
                      if (!end.metrics.operations) return;
                      state.products = end.metrics.products.value_or(0);
                      if (state.flops_per_second == 0)

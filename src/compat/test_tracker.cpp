@@ -32,9 +32,8 @@ TestTracker::Change TestTracker::follow(const EventBody& body) {
   if (end == nullptr) return {};
   result_.time += end->seconds;
   result_.metrics = end->metrics;
-  // Wrong data is a result. Anything else that a check ends on comes with a finding, or is a skip.
-  const bool troubled = end->finding || (end->complete && end->status == Status::skip);
-  if (troubled && !result_.trouble) result_.trouble = end->reason.value_or("the check did not run");
+  if (could_not_run(*end) && !result_.trouble)
+    result_.trouble = end->reason.value_or("the check did not run");
   return {.ended = end->complete && --steps_left_ == 0};
 }
 

@@ -15,6 +15,11 @@ Step step_of(std::string check, const std::map<std::string, std::uint64_t>& coun
 
 std::vector<Step> steps_of(const std::vector<Test>& tests);
 
+// Wrong data is a result. Anything else that a check ends on comes with a finding, or is a skip.
+inline bool could_not_run(const event::CheckFinished& end) {
+  return end.finding || (end.complete && end.status == Status::skip);
+}
+
 struct TestResult {
   Tally tally;
   Seconds time{0};
