@@ -80,9 +80,9 @@ int checks_command(const Options& options) {
     descriptions.push_back(describe_in_full(check));
   }
   const std::string text = globs.empty() ? output::format_table(rows, "lll") : join(descriptions, "\n");
-  return output::print(as_json ? json::indented(objects) + "\n" : output::fit_to_terminal(text))
-             ? exit_pass
-             : exit_inconclusive;
+  const bool printed =
+      output::print(as_json ? json::indented(objects) + "\n" : output::fit_to_terminal(text));
+  return printed ? exit_pass : exit_inconclusive;
 }
 
 }  // namespace gpuvet::cli

@@ -65,6 +65,7 @@ using TraitsOf = CheckTraits (*)(std::string_view check);
 struct Family {
   std::string_view name;
   std::string_view topic;
+  bool spans_cards = false;
 };
 
 inline constexpr std::array families{
@@ -74,7 +75,7 @@ inline constexpr std::array families{
     Family{"transfer", "copies to, from and inside the device"},
     Family{"api", "the driver's handling of buffers"},
     Family{"blas", "matrix routines"},
-    Family{"peer", "copies between the machine's cards"},
+    Family{"peer", "copies between the machine's cards", true},
 };
 
 }  // namespace gpuvet

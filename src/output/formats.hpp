@@ -12,6 +12,7 @@ namespace gpuvet::output {
 struct Style {
   bool colour = false;
   bool verbose = false;
+  std::optional<std::size_t> columns;  // of the terminal, where the text goes to one
 };
 
 template <class Document>

@@ -1,15 +1,21 @@
-// Values made safe for formats that are read line by line.
+// Texts from drivers, users and saved files, made safe for the formats.
 #pragma once
 
 #include "model/report.hpp"
 
 namespace gpuvet::output {
 
-// The characters of a text in UTF-8, with `for_stray` in place of each byte that belongs to none.
-std::u32string characters_of(std::string_view text, char32_t for_stray);
-
 // One line of valid UTF-8. Controls and line separators become spaces, and stray bytes question marks.
 std::string plain_line(std::string_view text);
+
+// Safe as text and inside a quoted attribute, in HTML and in XML 1.0: valid UTF-8 with no forbidden
+// character. Controls but tab and newline become spaces, and what is no character becomes U+FFFD.
+std::string escape_markup(std::string_view text);
+
+// Goes before whatever could be taken for a verdict on the hardware.
+inline const char* rehearsal_mark(const Report& report) {
+  return report.plan.injection ? "(rehearsal) " : "";
+}
 
 // When the run began, since 1970; zero where the report does not say.
 Seconds start_time(const Report& report);

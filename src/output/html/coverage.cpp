@@ -95,7 +95,9 @@ Html reason_lines(const Members& checks) {
     // A broken device gives each of hundreds of cases a reason of its own.
     constexpr std::size_t most_lines = 12;
     std::size_t left_out = 0;
-    for (; of_cases.size() > most_lines; of_cases.pop_back()) left_out += of_cases.back().second.size();
+    for (std::size_t line = most_lines; line < of_cases.size(); ++line)
+      left_out += of_cases[line].second.size();
+    of_cases.resize(std::min(of_cases.size(), most_lines));
     for (const auto& [reason, names] : of_cases) {
       lines += fill("<p><b class=\"{}\">{} {}:</b> {} <span class=\"muted\">({})</span></p>\n", ending.colour,
                     format_count(names.size(), "case"), ending.word, reason, first_names(names));
@@ -162,7 +164,7 @@ Html coverage_section(const DeviceReport& device) {
   std::vector<std::string> absent;
   for (const Family& family : families) {
     // The links belong to no one card, and have a section of their own.
-    if (family.name != "peer" && group_for(present, std::string(family.name)).empty()) {
+    if (!family.spans_cards && group_for(present, std::string(family.name)).empty()) {
       absent.push_back(fmt::format("{} ({})", family.name, family.topic));
     }
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "output/html/parts.hpp"
+#include "output/wording.hpp"
 
 namespace gpuvet::output::html {
 namespace {
@@ -45,11 +46,11 @@ Html memory_map(const Faulty& checks, std::uint64_t tested_bytes) {
   return fill(
       "<figure><figcaption><b>Over memory.</b> The map shows only the listed faults (lines; at most {} a "
       "check) and the range from the lowest to the highest wrong word (shaded), so a gap in that range may "
-      "hold more. Offsets count through the tested memory, and are not physical addresses.</figcaption>\n"
+      "hold more. {}</figcaption>\n"
       "<div class=\"map\">\n{}<span></span><svg height=\"16\"><text y=\"12\">0</text>"
       "<text class=\"minor\" x=\"50%\" y=\"12\" text-anchor=\"middle\">{}</text><text x=\"100%\" y=\"12\" "
       "text-anchor=\"end\">{}</text></svg><span class=\"number muted\">listed</span></div></figure>\n",
-      listed_fault_limit, rows, format_size(extent / 2), format_size(extent));
+      listed_fault_limit, offsets_caveat, rows, format_size(extent / 2), format_size(extent));
 }
 
 Html bit_chart(const Faulty& checks, std::string_view subject) {
@@ -122,16 +123,10 @@ Html fault_table(const Faulty& checks) {
     }
   }
   if (shown == 0) return {};
-  return fill(
-      "<div "
-      "class=\"scroll\"><table><thead><tr><th>Check</th><th>Place</th><th>Expected</th><th>Read</th><th>Read "
-      "again</th></tr>"
-      "</thead>\n{}</table></div>\n{}",
-      rows,
-      shown < listed
-          ? fill("<p class=\"muted\">These are {} of the {} faults that the JSON report lists.</p>\n", shown,
-                 listed)
-          : Html{});
+  Html table = scrolling_table({"Check", "Place", "Expected", "Read", "Read again"}, rows);
+  if (shown == listed) return table;
+  return table += fill("<p class=\"muted\">These are {} of the {} faults that the JSON report lists.</p>\n",
+                       shown, listed);
 }
 
 }  // namespace

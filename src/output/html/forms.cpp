@@ -84,12 +84,7 @@ Html unit_faults(const DeviceReport& device) {
     }
   }
   Html all = draw(map);
-  if (!rows.empty()) {
-    all += fill(
-        "<div class=\"scroll\"><table><thead><tr><th>Check</th><th>Failing "
-        "form</th></tr></thead>\n{}</table></div>\n",
-        rows);
-  }
+  if (!rows.empty()) all += scrolling_table({"Check", "Failing form"}, rows);
   return all;
 }
 

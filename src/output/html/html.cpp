@@ -68,17 +68,13 @@ Html overview_section(const Report& report) {
   if (report.devices.size() < 2) return {};
   Html rows;
   for (const DeviceReport& device : report.devices) {
-    rows += fill(
-        "<tr><td><a href=\"#device-{0}\">{0}: "
-        "{1}</a></td><td>{2}</td><td>{3}</td><td>{4}</td><td>{5}</td></tr>\n",
-        device.info.index, device.info.name, badge(device, report), known(device.health.properties.serial),
-        count_checks(device), describe_swept(device));
+    rows += fill("<tr><td><a href=\"#device-{0}\">{0}: {1}</a></td><td>{2}</td><td>{3}</td>{4}</tr>\n",
+                 device.info.index, device.info.name, badge(device, report),
+                 known(device.health.properties.serial),
+                 html_cells(std::array{count_checks(device), describe_swept(device)}, "td"));
   }
-  return fill(
-      "<h2>Devices</h2>\n<div class=\"scroll\"><table><thead><tr><th>Device</th><th>Verdict</th><th>Serial "
-      "number</th>"
-      "<th>Checks</th><th>Memory tested</th></tr></thead>\n{}</table></div>\n",
-      rows);
+  return fill("<h2>Devices</h2>\n{}",
+              scrolling_table({"Device", "Verdict", "Serial number", "Checks", "Memory tested"}, rows));
 }
 
 Html device_section(const DeviceReport& device, const Report& report) {

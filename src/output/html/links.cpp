@@ -1,6 +1,6 @@
 // The links between the cards, as tables whose cells are shaded by their figures.
 #include "output/html/parts.hpp"
-#include "output/text/link_matrix.hpp"
+#include "output/tables/link_matrix.hpp"
 
 namespace gpuvet::output::html {
 namespace {

@@ -1,17 +1,13 @@
-// The one way in which text gets into HTML and XML.
+// The one way in which text gets into HTML.
 #pragma once
 
 #include <fmt/format.h>
 
 #include <span>
-#include <string>
-#include <string_view>
+
+#include "output/plain.hpp"
 
 namespace gpuvet::output {
-
-// Safe as text and inside a quoted attribute, in HTML and in XML 1.0: valid UTF-8 with no forbidden
-// character. Controls but tab and newline become spaces, and what is no character becomes U+FFFD.
-std::string escape_markup(std::string_view text);
 
 // Markup, as distinct from text.
 struct Html {
@@ -47,6 +43,12 @@ inline Html html_cells(std::span<const std::string> cells, std::string_view tag)
   Html html;
   for (const std::string& cell : cells) html += fill("<{0}>{1}</{0}>", tag, cell);
   return html;
+}
+
+// `rows` under their headings, in a box that scrolls sideways on a narrow screen.
+inline Html scrolling_table(const std::vector<std::string>& headings, const Html& rows) {
+  return fill("<div class=\"scroll\"><table><thead><tr>{}</tr></thead>\n{}</table></div>\n",
+              html_cells(headings, "th"), rows);
 }
 
 // A whole page round `body`. It needs no network, runs no script, and is light, dark and printable. Its style

@@ -16,6 +16,7 @@ struct SampledField {
   double scale = 1;            // of the field, in one unit
   std::optional<Range> range;  // over every reading, which the kept samples may miss
   std::optional<double> limit;
+  bool is_extra = false;  // many cards lack it, so its absence is not mentioned
 };
 
 Trace trace_of(const SampledField& sampled, const std::vector<Sample>& samples) {
@@ -110,8 +111,10 @@ Html timeline_section(const DeviceReport& device, Seconds length) {
       std::ranges::any_of(samples, [](const Sample& sample) { return sample.flops_per_second >= 1e12; });
   const std::array traces{
       SampledField{"Temperature", "\u00b0C", &Sample::celsius, 1, health.celsius},
-      SampledField{"Junction temperature", "\u00b0C", &Sample::junction_celsius, 1, health.junction_celsius},
-      SampledField{"Memory temperature", "\u00b0C", &Sample::memory_celsius, 1, health.memory_celsius},
+      SampledField{
+          "Junction temperature", "\u00b0C", &Sample::junction_celsius, 1, health.junction_celsius, {}, true},
+      SampledField{
+          "Memory temperature", "\u00b0C", &Sample::memory_celsius, 1, health.memory_celsius, {}, true},
       SampledField{"Power", "W", &Sample::watts, 1, health.watts, health.limit_watts},
       SampledField{"Core clock", "MHz", &Sample::core_mhz, 1, health.core_mhz},
       SampledField{"Data rate", "GB/s", &Sample::bytes_per_second, 1e9},
@@ -122,8 +125,7 @@ Html timeline_section(const DeviceReport& device, Seconds length) {
   std::vector<std::string> missing;
   for (const SampledField& trace : traces) {
     const Html one = plot(trace_of(trace, samples), axis);
-    // Many cards have only the first of the three temperatures.
-    if (one.empty() && !trace.title.ends_with(" temperature")) missing.push_back(to_lower(trace.title));
+    if (one.empty() && !trace.is_extra) missing.push_back(to_lower(trace.title));
     plots += one;
   }
   if (plots.empty()) return fill("<h3>Over time</h3>\n<p class=\"muted\">No sensor could be read.</p>\n");

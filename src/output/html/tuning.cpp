@@ -1,6 +1,6 @@
 // How the card did at each pair of clocks, and its state at each error.
+#include "output/tables/tuning.hpp"
 #include "output/html/parts.hpp"
-#include "output/text/tuning_tables.hpp"
 
 namespace gpuvet::output::html {
 namespace {
@@ -9,8 +9,7 @@ Html titled_table(std::string_view title, const std::vector<Row>& table) {
   if (table.empty()) return {};
   Html rows;
   for (const Row& row : std::span(table).subspan(1)) rows += fill("<tr>{}</tr>\n", html_cells(row, "td"));
-  return fill("<h3>{}</h3>\n<div class=\"scroll\"><table><thead><tr>{}</tr></thead>\n{}</table></div>\n",
-              title, html_cells(table.front(), "th"), rows);
+  return fill("<h3>{}</h3>\n{}", title, scrolling_table(table.front(), rows));
 }
 
 }  // namespace

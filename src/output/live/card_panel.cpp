@@ -6,7 +6,6 @@
 
 #include "analysis/tuning.hpp"
 #include "base/text.hpp"
-#include "output/text/tuning_tables.hpp"
 
 namespace gpuvet::output {
 namespace {
@@ -18,6 +17,22 @@ constexpr std::size_t graph_columns = 32;
 std::string_view bar_for(double share, double floor) {
   constexpr std::array<std::string_view, 8> bars{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   return bars.at(std::lround(std::clamp((share - floor) / (1 - floor), 0.0, 1.0) * (bars.size() - 1)));
+}
+
+std::vector<std::string> describe_clocks(const Sample& sample) {
+  std::vector<std::string> parts;
+  if (sample.core_mhz) parts.push_back(fmt::format("core {:.0f} MHz", *sample.core_mhz));
+  if (sample.memory_mhz) parts.push_back(fmt::format("memory {:.0f} MHz", *sample.memory_mhz));
+  return parts;
+}
+
+std::vector<std::string> describe_temperatures(const Sample& sample) {
+  std::vector<std::string> parts;
+  for (const Thermometer& thermometer : thermometers) {
+    if (const std::optional<double> celsius = sample.*thermometer.reading)
+      parts.push_back(fmt::format("{} {:.0f} C", thermometer.name, *celsius));
+  }
+  return parts;
 }
 
 std::vector<std::string> describe_heat(const Sample& sample) {

@@ -54,11 +54,18 @@ void gauge_verdict(Gauges& gauges, const std::string& subject, const Labels& lab
   }
 }
 
-void gauge_action(Gauges& gauges, const std::string& subject, const Labels& labels, Action action) {
-  for (const std::string_view name : names_of(action)) {
+Labels gauge_card(Gauges& gauges, const std::string& subject, const DeviceInfo& info, const Labels& more,
+                  std::optional<Action> action) {
+  Labels labels{{"device", std::to_string(info.index)}, {"uuid", info.uuid.value_or("")}};
+  Labels identity = with_label(with_label(labels, "name", info.name), "pci", info.pci.value_or(""));
+  identity.insert(identity.end(), more.begin(), more.end());
+  gauges.set(subject + "_info", "What the device is.", identity, 1);
+  if (!action) return labels;
+  for (const std::string_view name : names_of(*action)) {
     gauges.set(subject + "_action", "1 for what to do with the device, and 0 for the others.",
-               with_label(labels, "action", name), name == name_of(action));
+               with_label(labels, "action", name), name == name_of(*action));
   }
+  return labels;
 }
 
 }  // namespace gpuvet::output

@@ -28,7 +28,10 @@ class Gauges {
 // SUBJECT_verdict, SUBJECT_finding and SUBJECT_finding_action.
 void gauge_verdict(Gauges& gauges, const std::string& subject, const Labels& labels, Verdict verdict,
                    const std::vector<Finding>& findings);
-// SUBJECT_action.
-void gauge_action(Gauges& gauges, const std::string& subject, const Labels& labels, Action action);
+
+// SUBJECT_info, with `more` among its labels, and SUBJECT_action where there is one. Returns the labels that
+// the device's other metrics have.
+Labels gauge_card(Gauges& gauges, const std::string& subject, const DeviceInfo& info, const Labels& more,
+                  std::optional<Action> action);
 
 }  // namespace gpuvet::output

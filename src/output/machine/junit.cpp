@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "model/names.hpp"
 #include "output/formats.hpp"
-#include "output/html/markup.hpp"
 #include "output/plain.hpp"
 #include "output/wording.hpp"
 
@@ -131,12 +130,9 @@ std::string suite_xml(const JunitSuite& suite, const Report& report) {
 }
 
 // Many viewers show neither a suite's name nor its properties, so each failure says it too.
-void mark_suite(JunitSuite& suite, Injection injection) {
-  const std::string mark = "(rehearsal) ";
-  suite.name.insert(0, mark);
-  suite.properties.emplace_back("injection", name_of(injection));
+void mark_failures(JunitSuite& suite, const Report& report) {
   for (JunitCase& one : suite.cases) {
-    if (one.status >= Status::error && !one.message.starts_with(mark)) one.message.insert(0, mark);
+    if (one.status >= Status::error) one.message.insert(0, rehearsal_mark(report));
   }
 }
 
@@ -144,11 +140,13 @@ void mark_suite(JunitSuite& suite, Injection injection) {
 
 std::string render_junit(const Report& report, const Style& /*style*/) {
   std::vector<JunitSuite> suites{run_suite(report)};
-  for (const DeviceReport& device : report.devices) suites.push_back(device_suite(device));
+  for (const DeviceReport& device : report.devices)
+    mark_failures(suites.emplace_back(device_suite(device)), report);
   JunitTotals totals;
   std::string body;
   for (JunitSuite& suite : suites) {
-    if (report.plan.injection) mark_suite(suite, *report.plan.injection);
+    suite.name.insert(0, rehearsal_mark(report));
+    if (report.plan.injection) suite.properties.emplace_back("injection", name_of(*report.plan.injection));
     totals.add(suite);
     body += suite_xml(suite, report);
   }

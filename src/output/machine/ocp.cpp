@@ -173,8 +173,7 @@ class OcpLines {
   void diagnose(const std::string& step, const DeviceInfo* info, const std::string& verdict, const char* type,
                 const std::string& message) {
     Object diagnosis{{"verdict", verdict}, {"type", type}};
-    if (!message.empty())
-      diagnosis.push_back({"message", (report_.plan.injection ? "(rehearsal) " : "") + message});
+    if (!message.empty()) diagnosis.push_back({"message", rehearsal_mark(report_) + message});
     if (info != nullptr) diagnosis.push_back({"hardwareInfoId", hardware_id(*info)});
     in_step(step, "diagnosis", diagnosis);
   }

@@ -44,14 +44,9 @@ void gauge_health(Gauges& gauges, const Labels& labels, const Health& health) {
 }
 
 void gauge_device(Gauges& gauges, const DeviceReport& device) {
-  const DeviceInfo& info = device.info;
-  const Labels labels{{"device", std::to_string(info.index)}, {"uuid", info.uuid.value_or("")}};
-  Labels identity = labels;
-  identity.insert(identity.end(),
-                  {{"name", info.name}, {"pci", info.pci.value_or("")}, {"driver", info.driver}});
-  gauges.set("device_info", "What the device is.", identity, 1);
+  const Labels labels =
+      gauge_card(gauges, "device", device.info, {{"driver", device.info.driver}}, device.action);
   gauge_verdict(gauges, "device", labels, device.verdict, device.findings);
-  if (device.action) gauge_action(gauges, "device", labels, *device.action);
   for (const RateShare& share : device.shares) {
     gauges.set("device_limit_ratio", "The best rate over the device's own limit.",
                with_label(labels, "of", share.what), share.rate / std::max(share.limit, 1.0));

@@ -31,7 +31,7 @@ std::string name_device(ExitStyle style, const DeviceReport& device) {
 
 // What matters most comes first, since the end may be cut off.
 std::string summarise(ExitStyle style, const Report& report) {
-  const std::string mark = report.plan.injection ? "(rehearsal) " : "";
+  const std::string mark = rehearsal_mark(report);
   const Decisive lead = leading_finding(report);
   const char* outcome = report.plan.records_only ? " not tested, with no failure on record" : " passed";
   const std::string passed =

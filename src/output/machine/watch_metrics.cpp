@@ -71,15 +71,10 @@ std::string watch_metrics(const WatchState& state, const Style& /*style*/) {
   gauges.set("watch_time_seconds", "When this was written, since 1970.", {}, since_1970().count());
   gauge_verdict(gauges, "watch", {}, state.verdict(), state.findings);
   for (const WatchedCard& card : state.cards) {
-    const DeviceInfo& info = card.info();
-    const Labels labels{{"device", std::to_string(info.index)}, {"uuid", info.uuid.value_or("")}};
-    Labels identity = labels;
-    identity.insert(identity.end(), {{"name", info.name},
-                                     {"pci", info.pci.value_or("")},
-                                     {"serial", card.health().properties.serial.value_or("")}});
-    gauges.set("watch_device_info", "What the device is.", identity, 1);
+    const Labels labels = gauge_card(gauges, "watch_device", card.info(),
+                                     {{"serial", card.health().properties.serial.value_or("")}},
+                                     action_of(card.findings()).value_or(Action::none));
     gauge_verdict(gauges, "watch_device", labels, card.verdict(), card.findings());
-    gauge_action(gauges, "watch_device", labels, action_of(card.findings()).value_or(Action::none));
     gauge_bursts(gauges, labels, card);
     if (card.is_silent()) continue;
     gauge_readings(gauges, labels, card.health());

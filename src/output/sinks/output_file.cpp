@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/quantity.hpp"
-#include "base/text.hpp"
-#include "os/console.hpp"
 #include "os/folders.hpp"
 #include "serialize/saved_kind.hpp"
 
@@ -74,13 +72,6 @@ OutputFile::OutputFile(const std::string& path, bool is_run_report)
     throw UsageError("it holds an event log, which would be lost; name another file");
   if (kind == SavedKind::report && !is_run_report)
     throw UsageError("it holds the report of a run, which would be lost; name another file");
-}
-
-std::string announce_unwritten(const std::string& place, const std::string& cause) {
-  std::string message = fmt::format("{} could not be written: {}.", place, cause);
-  // Standard error may be the same full pipe as standard output.
-  os::write_error_without_waiting("gpuvet: " + printable(message) + "\n");
-  return message;
 }
 
 }  // namespace gpuvet::output

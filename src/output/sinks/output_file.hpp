@@ -46,7 +46,4 @@ class OutputFile {
   std::string name_;
 };
 
-// Says on standard error that `place` could not be written, and returns the same sentence.
-std::string announce_unwritten(const std::string& place, const std::string& cause);
-
 }  // namespace gpuvet::output

@@ -30,9 +30,9 @@ ReportSinks::ReportSinks(const ReportOptions& options, std::vector<std::string> 
 
   if (format.render == render_ocp) ocp_.emplace();
   if (ocp_ || deadline_) stream_.emplace(os::write_output);
-  add("Standard output", [this, &format, options](const Report& report) {
+  add(standard_output, [this, &format, options](const Report& report) {
     if (!options.exit_style)
-      return show(ocp_ ? ocp_->end(report) : text_for_output(format, report, options.verbose));
+      return show(ocp_ ? ocp_->end(report) : format.render(report, output_style(options.verbose)));
     os::hold_signals();
     show(status_line(*options.exit_style, report));
   });

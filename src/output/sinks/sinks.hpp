@@ -5,7 +5,6 @@
 #include "output/formats.hpp"
 #include "output/sinks/console.hpp"
 #include "output/sinks/output_file.hpp"
-#include "output/text/table.hpp"
 
 namespace gpuvet::output {
 
@@ -21,7 +20,7 @@ class Sinks {
   // Throws a std::exception that gives the cause.
   using Write = std::function<void(const Document&)>;
 
-  // None yet. The first of the formats is the default, and is text for people.
+  // None yet. The first of the formats is the default.
   explicit Sinks(Formats<Document> formats, std::vector<std::string> inputs = {})
       : formats_(formats), uses_(std::move(inputs)) {}
 
@@ -32,8 +31,8 @@ class Sinks {
     const FormatOf<Document>& format = format_for_output(options);
     for (const std::string& path : options.reports)
       parse_option("--report", path, [&](const auto&) { add_file(path, {.verbose = options.verbose}); });
-    add("Standard output", [this, &format, verbose = options.verbose](const Document& document) {
-      write_standard_output(text_for_output(format, document, verbose));
+    add(standard_output, [this, &format, verbose = options.verbose](const Document& document) {
+      write_standard_output(format.render(document, output_style(verbose)));
     });
   }
 
@@ -79,13 +78,6 @@ class Sinks {
     if (!options.format) return formats_.front();
     return *parse_option("--format", *options.format,
                          [&](const std::string& name) { return &format_named(name, formats_); });
-  }
-
-  [[nodiscard]] std::string text_for_output(const FormatOf<Document>& format, const Document& document,
-                                            bool verbose) const {
-    const std::string text =
-        format.render(document, {.colour = os::output_takes_colour(), .verbose = verbose});
-    return &format == &formats_.front() ? fit_to_terminal(text) : text;
   }
 
  private:

@@ -48,7 +48,7 @@ bool WatchSinks::finish() {
   std::string rest;
   for (const std::string& line : lines_) rest += line;
   const bool printed = print(rest);
-  if (printed && lost_lines_) print_error("standard output: some lines could not be written");
+  if (printed && lost_lines_) announce_unwritten(standard_output, "some lines were lost");
   while (command_ && command_->poll()) std::this_thread::sleep_for(Seconds(0.01));
   return printed && !lost_lines_ && files_are_current;
 }

@@ -2,21 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "output/tables/operand_paths.hpp"
 #include "output/text/table.hpp"
 #include "output/wording.hpp"
 
 namespace gpuvet::output {
 namespace {
 
-std::string milliseconds_of(const CheckResult& check, Metric Metrics::*metric) {
-  const std::optional<double> seconds = verified_metric(check, metric);
-  return seconds ? describe_call_time(*seconds) : "-";
-}
-
-std::string flops_of(const CheckResult& check, Metric Metrics::*metric) {
-  const std::optional<double> rate = verified_metric(check, metric);
-  return rate ? format_rate(*rate, "FLOP") : "-";
-}
+std::string time_cell(Metric seconds) { return seconds ? describe_call_time(*seconds) : "-"; }
+std::string flops_cell(Metric rate) { return rate ? format_rate(*rate, "FLOP") : "-"; }
 
 std::string bandwidth_table(const DeviceReport& device) {
   std::vector<Row> rows;
@@ -53,28 +47,24 @@ std::string link_table(const DeviceReport& device) {
 
 std::string integer_table(const DeviceReport& device) {
   for (const CheckResult& check : device.checks) {
-    if (!verified_metric(check, &Metrics::host_seconds)) continue;
-    return fmt::format("\n  int32 product of size {}, mean of {}:\n",
-                       verified_metric(check, &Metrics::size).value_or(0),
-                       verified_metric(check, &Metrics::runs).value_or(0)) +
-           format_table({{"device", milliseconds_of(check, &Metrics::device_seconds)},
-                         {"device, with transfers", milliseconds_of(check, &Metrics::with_transfers_seconds)},
-                         {"host, one thread", milliseconds_of(check, &Metrics::host_seconds)}},
-                        "lr", "    ");
+    const auto metric = [&](Metric Metrics::*member) { return verified_metric(check, member); };
+    if (!metric(&Metrics::host_seconds)) continue;
+    const std::vector<Row> rows{
+        {"device", time_cell(metric(&Metrics::device_seconds))},
+        {"device, with transfers", time_cell(metric(&Metrics::with_transfers_seconds))},
+        {"host, one thread", time_cell(metric(&Metrics::host_seconds))}};
+    return fmt::format("\n  int32 product of size {}, mean of {}:\n{}", metric(&Metrics::size).value_or(0),
+                       metric(&Metrics::runs).value_or(0), format_table(rows, "lr", "    "));
   }
   return "";
 }
 
 std::string path_table(const DeviceReport& device) {
   std::vector<Row> rows{{"routine", "size", "buffer", "", "image", "", "speedup", "growth ended by"}};
-  for (const CheckResult& check : device.checks) {
-    if (!verified_metric(check, &Metrics::buffer_seconds)) continue;
-    const std::optional<double> speedup = verified_metric(check, &Metrics::image_speedup);
-    rows.push_back(Row{
-        short_name(check), fmt::format("{}", verified_metric(check, &Metrics::size).value_or(0)),
-        milliseconds_of(check, &Metrics::buffer_seconds), flops_of(check, &Metrics::flops_per_second),
-        milliseconds_of(check, &Metrics::image_seconds), flops_of(check, &Metrics::image_flops_per_second),
-        speedup ? fmt::format("{:.2f}", *speedup) : "-", growth_ended_by(check)});
+  for (const auto& [routine, buffer, image, speedup, ended_by] : benchmark_pairs(device)) {
+    rows.push_back({routine, fmt::to_string(buffer.size.value_or(0)), time_cell(buffer.seconds),
+                    flops_cell(buffer.flops), time_cell(image.seconds), flops_cell(image.flops),
+                    speedup ? fmt::format("{:.2f}", *speedup) : "-", ended_by});
   }
   if (rows.size() == 1) return "";
   return "\n  Buffers against images, packing included:\n" + format_table(rows, "lrrrrrrl", "    ");

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "os/console.hpp"
 
 namespace gpuvet::output {
 namespace {
@@ -54,15 +53,13 @@ std::string wrap(std::string_view text, std::string_view indent, std::size_t han
   return break_line(printable(text), indent, hang, width, "");
 }
 
-std::string fit_to_terminal(std::string_view text) {
-  const std::optional<os::Terminal> terminal = os::output_terminal();
-  if (!terminal) return std::string(text);
+std::string fit_to_width(std::string_view text, std::optional<std::size_t> columns, std::string_view ending) {
+  if (!columns) return std::string(text);
   std::vector<std::string> lines = split(text, '\n');
   for (std::string& line : lines) {
     const std::size_t indent = line.find_first_not_of(' ');
-    if (line.size() <= terminal->columns || indent == std::string::npos) continue;
-    line = break_line(line.substr(indent), line.substr(0, indent), 2, terminal->columns,
-                      line.starts_with("Reproduce:") ? " \\" : "");
+    if (line.size() <= *columns || indent == std::string::npos) continue;
+    line = break_line(line.substr(indent), line.substr(0, indent), 2, *columns, ending);
     line.pop_back();
   }
   return join(lines, "\n");

@@ -1,6 +1,7 @@
 // Text in aligned columns.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,8 +17,9 @@ std::string format_table(const std::vector<Row>& rows, std::string_view alignmen
 std::string wrap(std::string_view text, std::string_view indent = "", std::size_t hang = 0,
                  std::size_t width = 80);
 
-// Where standard output is a terminal, breaks at spaces the lines that it would break in the middle of a
-// word. In a pipe, a verdict or a table's row stays one line.
-std::string fit_to_terminal(std::string_view text);
+// Breaks at spaces the lines that a terminal of this width would break in the middle of a word, and puts
+// `ending` at each break. With no width, as in a pipe, a verdict or a table's row stays one line.
+std::string fit_to_width(std::string_view text, std::optional<std::size_t> columns,
+                         std::string_view ending = "");
 
 }  // namespace gpuvet::output

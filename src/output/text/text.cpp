@@ -8,10 +8,10 @@
 #include "analysis/verdict.hpp"
 #include "model/names.hpp"
 #include "output/formats.hpp"
-#include "output/text/link_matrix.hpp"
+#include "output/tables/link_matrix.hpp"
+#include "output/tables/tuning.hpp"
 #include "output/text/rates.hpp"
 #include "output/text/table.hpp"
-#include "output/text/tuning_tables.hpp"
 #include "output/wording.hpp"
 
 namespace gpuvet::output {
@@ -105,6 +105,18 @@ std::string describe_evidence(const DeviceReport& device, const Plan& plan) {
          (plan.records_only ? labelled("In use", sharing) : labelled("Speed", describe_speed(device)));
 }
 
+// Whether somebody made the run to try clocks. A card that wakes up changes its memory clock too, but does
+// not stay at the first for long.
+bool is_being_tuned(const DeviceReport& device, const Plan& plan) {
+  std::optional<Range> lasting_mhz;
+  for (const ClockPair& pair : device.tuning.clocks) {
+    if (pair.time >= Seconds(2) && pair.bytes_per_second) widen(lasting_mhz, pair.memory_mhz.lowest);
+  }
+  return plan.duration || (lasting_mhz && lasting_mhz->lowest < lasting_mhz->highest) ||
+         std::ranges::any_of(device.tuning.errors,
+                             [](const ErrorMoment& one) { return one.load_percent.has_value(); });
+}
+
 std::string describe_tuning(const Tuning& tuning) {
   const auto titled = [](std::string_view title, const std::vector<Row>& table) {
     return table.empty() ? ""
@@ -190,11 +202,13 @@ std::string render_text(const Report& report, const Style& style) {
   text += "\n" + describe_findings(report.findings, decisive, "");
   text +=
       fmt::format("{}: {}\n", coloured_verdict(report.verdict, style), printable(describe_verdict(report)));
-  if (decisive != nullptr) {
+  if (decisive != nullptr)
     text += wrap("Next: " + decisive->next_step + describe_action(decisive->action), "", 2);
-    if (decisive->command) text += fmt::format("Reproduce: {}\n", printable(*decisive->command));
-  }
-  return text;
+  text = fit_to_width(text, style.columns);
+  if (decisive == nullptr || !decisive->command) return text;
+  // A shell takes the broken lines as one.
+  return text +
+         fit_to_width(fmt::format("Reproduce: {}\n", printable(*decisive->command)), style.columns, " \\");
 }
 
 }  // namespace gpuvet::output

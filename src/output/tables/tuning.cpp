@@ -1,4 +1,4 @@
-#include "output/text/tuning_tables.hpp"
+#include "output/tables/tuning.hpp"
 
 #include <fmt/format.h>
 
@@ -59,33 +59,6 @@ std::vector<Row> error_table(const Tuning& tuning) {
             rounded_cell(sample.memory_mhz),
             rounded_cell(std::max({sample.celsius, sample.junction_celsius, sample.memory_celsius}), " C")};
       }));
-}
-
-// A card that wakes up changes its memory clock too, but does not stay at the first for long.
-bool is_being_tuned(const DeviceReport& device, const Plan& plan) {
-  std::optional<Range> lasting_mhz;
-  for (const ClockPair& pair : device.tuning.clocks) {
-    if (pair.time >= Seconds(2) && pair.bytes_per_second) widen(lasting_mhz, pair.memory_mhz.lowest);
-  }
-  return plan.duration || (lasting_mhz && lasting_mhz->lowest < lasting_mhz->highest) ||
-         std::ranges::any_of(device.tuning.errors,
-                             [](const ErrorMoment& one) { return one.load_percent.has_value(); });
-}
-
-std::vector<std::string> describe_clocks(const Sample& sample) {
-  std::vector<std::string> parts;
-  if (sample.core_mhz) parts.push_back("core " + rounded_cell(sample.core_mhz, " MHz"));
-  if (sample.memory_mhz) parts.push_back("memory " + rounded_cell(sample.memory_mhz, " MHz"));
-  return parts;
-}
-
-std::vector<std::string> describe_temperatures(const Sample& sample) {
-  std::vector<std::string> parts;
-  for (const Thermometer& thermometer : thermometers) {
-    if (const std::optional<double> celsius = sample.*thermometer.reading)
-      parts.push_back(fmt::format("{} {:.0f} C", thermometer.name, *celsius));
-  }
-  return parts;
 }
 
 }  // namespace gpuvet::output

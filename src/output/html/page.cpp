@@ -1,9 +1,5 @@
+// What every page has round its body.
 #include "output/html/markup.hpp"
-
-#include <utf8.h>
-
-#include "base/text.hpp"
-#include "output/plain.hpp"
 
 namespace gpuvet::output {
 namespace {
@@ -43,23 +39,6 @@ td.pass,td.fail,td.inconclusive,td.warning{overflow-wrap:normal}
 )";
 
 }  // namespace
-
-std::string escape_markup(std::string_view text) {
-  std::string escaped;
-  escaped.reserve(text.size());
-  for (const char32_t code : characters_of(name_direction_marks(text), U'\ufffd')) {
-    if ((code & 0xfffe) == 0xfffe || (code >= 0xfdd0 && code <= 0xfdef)) {
-      escaped += "\ufffd";
-    } else if ((code < 0x20 && code != '\n' && code != '\t') || (code >= 0x7f && code < 0xa0)) {
-      escaped += ' ';
-    } else if (std::u32string_view(U"<>&\"'").find(code) != std::u32string_view::npos) {
-      escaped += fmt::format("&#{};", static_cast<int>(code));
-    } else {
-      utf8::append(code, escaped);
-    }
-  }
-  return escaped;
-}
 
 std::string html_page(std::string_view title, const Html& body, std::string_view style) {
   return fmt::format(R"(<!doctype html>

@@ -1,4 +1,4 @@
-#include "output/text/link_matrix.hpp"
+#include "output/tables/link_matrix.hpp"
 
 #include <fmt/format.h>
 
