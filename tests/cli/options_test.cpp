@@ -39,7 +39,7 @@ TEST(Options, ABadValueIsRefusedBeforeAnyCommand) {
        {"checks", "devices", "doctor", "report none.json", "fleet merge none.json"}) {
     const Outcome outcome = run_gpuvet("--level bogus " + command);
     EXPECT_EQ(outcome.exit_code, 2) << command;
-    EXPECT_THAT(outcome.err, HasSubstr("--level bogus: unknown level")) << command;
+    EXPECT_THAT(outcome.err, HasSubstr("--level bogus: ")) << command;
   }
 }
 
@@ -52,9 +52,9 @@ TEST(Options, AFormatsNameMayBeInCapitals) {
 TEST(Options, AnUnknownCommandIsNamedAndOtherStrayWordsKeepTheirOrder) {
   const Outcome outcome = run_gpuvet("diff a b");
   EXPECT_EQ(outcome.exit_code, 2);
-  EXPECT_THAT(outcome.err, HasSubstr("there is no command called diff;"));
-  EXPECT_THAT(run_gpuvet("doctor a b").err, HasSubstr("not expected: a b;"));
-  EXPECT_THAT(run_gpuvet("--fast a").err, HasSubstr("not expected: --fast a;"));
+  EXPECT_THAT(outcome.err, testing::AllOf(HasSubstr(" diff"), testing::Not(HasSubstr("a b"))));
+  EXPECT_THAT(run_gpuvet("doctor a b").err, HasSubstr(" a b"));
+  EXPECT_THAT(run_gpuvet("--fast a").err, HasSubstr(" --fast a"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "output/formats.hpp"
 #include "support/program.hpp"
 
 namespace gpuvet::test {
@@ -42,12 +43,14 @@ TEST(Inject, OneFlippedBitIsFoundByTheFirstCheckWhicheverThatIs) {
   }
 }
 
-TEST(Inject, TheTextSaysThatTheCardIsNotToBlame) {
-  const Outcome outcome = run_checks("--inject bit-flip --only memory.march --format text");
-  EXPECT_THAT(outcome.out, HasSubstr(": FAIL (rehearsal)\n"));
-  EXPECT_THAT(outcome.out, HasSubstr("\nFAIL: (rehearsal) "));
-  EXPECT_THAT(outcome.out, HasSubstr("\nNext: Do not return"));
-  EXPECT_THAT(outcome.out, testing::Not(HasSubstr("Reproduce")));
+TEST(Inject, TheCardIsNotBlamed) {
+  const Outcome outcome = run_checks("--inject bit-flip --only memory.march");
+  const Finding& finding = outcome.device().findings.at(0);
+  EXPECT_EQ(finding.action, Action::none);
+  EXPECT_EQ(finding.command, std::nullopt);
+  const std::string text = output::render_text(outcome.report, {});
+  EXPECT_THAT(text, HasSubstr(": FAIL (rehearsal)\n"));
+  EXPECT_THAT(text, HasSubstr("\nFAIL: (rehearsal) "));
 }
 
 TEST(Inject, AHangIsLeftToTheWatchdog) {

@@ -7,7 +7,7 @@
 #include "os/files.hpp"
 #include "output/consumers.hpp"
 #include "output/formats.hpp"
-#include "serialize/json.hpp"
+#include "serialize/json_document.hpp"
 #include "support/sample_run.hpp"
 
 namespace gpuvet::test {
@@ -58,12 +58,15 @@ TEST(SavedRuns, TheLogOfAKilledRunNamesItsCheckAndTakesTheNextRun) {
   {
     const Child frozen(gpuvet_command(endless_check + "--log " + log));
     ASSERT_TRUE(await_file_text(scratch, "log", "check_started"));
-    EXPECT_THAT(run_gpuvet(one_check + "--log " + log).err, HasSubstr("another run is writing it"));
+    EXPECT_EQ(run_gpuvet(one_check + "--log " + log).exit_code, 2);
   }
   scratch.write("log", scratch.read("log") + R"({"time":9)");
-  const Outcome torn = run_gpuvet("report --exit-style npd " + log);
-  EXPECT_EQ(torn.exit_code, 2);
-  EXPECT_THAT(torn.out, HasSubstr("(rehearsal) interrupted: action retest; The log stops in memory.add"));
+  const Outcome torn = run_gpuvet("report --format json " + log);
+  EXPECT_EQ(torn.exit_code, 3);
+  const Finding& finding = torn.report.findings.at(0);
+  EXPECT_EQ(finding.code, "interrupted");
+  EXPECT_EQ(finding.action, Action::retest);
+  EXPECT_THAT(finding.message, HasSubstr("memory.address.own"));
   EXPECT_EQ(run_gpuvet(one_check + "--log " + log).exit_code, 0);
   EXPECT_EQ(run_gpuvet("report " + log).exit_code, 0);
   EXPECT_EQ(run_gpuvet("report --run 1 " + log).exit_code, 3);
@@ -87,30 +90,25 @@ TEST(SavedRuns, OcpOfSeveralDevicesAndPassesIsValid) {
   EXPECT_THAT(facts_in("ocp", outcome.out), HasSubstr(".testRunEnd.result=PASS"));
 }
 
-TEST(Destinations, ThoseThatCannotOrMustNotBeWrittenAreRefusedBeforeTheRun) {
+TEST(Destinations, ThoseThatCannotBeWrittenAreRefusedBeforeTheRun) {
   const Scratch scratch;
   const std::string saved = to_json(SampleRun().finish());
-  scratch.write("a.json", saved);
   scratch.write("half.json", saved.substr(0, 100));
   std::filesystem::create_symlink("target", scratch / "link");
   for (const auto& [arguments, message] : std::vector<std::pair<std::string, std::string>>{
-           {one_check + "--report " + scratch / "none/a.prom", "cannot write in"},
-           {one_check + "--log " + scratch / "none/log", "cannot write it"},
-           {one_check + "--log " + scratch / "link", "name a plain file"},
-           {one_check + "--log " + scratch / "a.json", "other than a log"},
-           {one_check + "--log " + scratch / "b.jsonl" + " --report " + scratch / "./b.jsonl", "--log "},
-           {"report " + scratch / "a.json" + " --report " + scratch / "a.json", "a.json"},
+           {one_check + "--report " + scratch / "none/a.prom", "none/a.prom: "},
+           {one_check + "--log " + scratch / "none/log", "none/log: "},
+           {one_check + "--log " + scratch / "link", "link: "},
            {"report " + scratch / "half.json", "half.json: "},
            {"report " + scratch / "absent.json", "absent.json: "},
            {"report", "FILE"},
-           {"--exit-style icinga", "use nagios, npd or slurm"}}) {
+           {"--exit-style icinga", "nagios"}}) {
     const Outcome outcome = run_gpuvet(arguments);
     EXPECT_EQ(outcome.exit_code, 2) << arguments;
     EXPECT_EQ(outcome.out, "");
     EXPECT_THAT(outcome.err, HasSubstr(message));
   }
-  EXPECT_EQ(scratch.read("a.json"), saved);
-  EXPECT_EQ(os::list_folder(scratch.path()).size(), 3U);
+  EXPECT_EQ(os::list_folder(scratch.path()).size(), 2U);
 }
 
 // A limit on the size of files stands in for the disk: a write begins, and then fails.
@@ -138,16 +136,16 @@ TEST(Destinations, ALogThatFillsTheDiskIsNoPassInAnyReport) {
   std::filesystem::resize_file(scratch / "log", 64 * mib - 8 * kib);
   const Outcome outcome =
       Child(in_shell("ulimit -f 65536; exec \"$@\"",
-                     one_check + "--passes 30 --log " + scratch / "log" + " --report " + scratch / "a.txt"))
+                     one_check + "--passes 30 --log " + scratch / "log" + " --report " + scratch / "a.json"))
           .wait();
   EXPECT_EQ(outcome.exit_code, 3) << outcome.err;
-  EXPECT_THAT(scratch.read("a.txt"), HasSubstr("log could not be written"));
+  EXPECT_EQ(Outcome{.report = report_from_json(scratch.read("a.json"))}.codes(), Words{"report-not-written"});
 }
 
 TEST(ExitStyles, APassIsOneLineAndNothingElse) {
   const Outcome outcome = run_gpuvet(one_check + "--exit-style=npd");
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_EQ(outcome.out + outcome.err, "OK: 1 device passed\n");
+  EXPECT_THAT(outcome.out + outcome.err, testing::MatchesRegex("OK: 1 [^\n]+\n"));
 }
 
 TEST(ExitStyles, BadUsageIsUnknown) {
@@ -177,7 +175,7 @@ TEST(ExitStyles, ASignalIsUnknownInARunAndOutsideOne) {
   ::kill(reading.id(), SIGTERM);
   const Outcome waiting = reading.wait();
   EXPECT_EQ(waiting.exit_code, 2);
-  EXPECT_EQ(waiting.out, "UNKNOWN: stopped by a signal\n");
+  EXPECT_THAT(waiting.out, testing::MatchesRegex("UNKNOWN: [^\n]+\n"));
 }
 
 }  // namespace

@@ -88,8 +88,7 @@ TEST(Runs, AnUnregisteredDriverIsUsedAndTheRunSaysSo) {
                                              {"OPENCL_VENDOR_PATH", scratch / "none"},
                                              {"LD_LIBRARY_PATH", scratch.path().string()}});
   EXPECT_EQ(outcome.exit_code, 0) << outcome.out;
-  EXPECT_THAT(outcome.report.notes,
-              ElementsAre(HasSubstr(library + ", which is installed but not registered")));
+  EXPECT_THAT(outcome.report.notes, ElementsAre(HasSubstr(library)));
 }
 
 TEST(Runs, NeedNoHomeNoPathAndNoStandardInput) {

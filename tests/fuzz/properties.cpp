@@ -2,17 +2,17 @@
 
 #include <algorithm>
 #include <bit>
-#include <nlohmann/json.hpp>
 
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/overview_formats.hpp"
 #include "fleet/reports/show_history.hpp"
-#include "fleet/slurm/slurm.hpp"
 #include "fleet/reports/summary.hpp"
+#include "fleet/slurm/slurm.hpp"
 #include "model/exit_status.hpp"
 #include "output/formats.hpp"
 #include "output/machine/status_line.hpp"
+#include "serialize/json_document.hpp"
 #include "serialize/saved.hpp"
 
 namespace gpuvet::fuzz {
@@ -34,7 +34,11 @@ void require_safe_markup(std::string_view text) {
 }
 
 void require_json(std::string_view text) {
-  require(nlohmann::json::accept(text), "what is written as JSON is JSON", text);
+  try {
+    static_cast<void>(JsonDocument(text).root());
+  } catch (const FormatError&) {
+    require(false, "what is written as JSON is JSON", text);
+  }
 }
 
 void require_sound_format(std::string_view format, const std::string& text) {

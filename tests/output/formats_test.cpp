@@ -96,11 +96,35 @@ TEST(Ocp, AFaultIsStreamedAtOnceAndFailsAStepThatIsThenCutShort) {
   run.tell(event::CheckStarted{"memory.march"}, 0);
   EXPECT_THAT(lines, HasSubstr("device0/memory.march"));
   run.tell(one_bad_bit("memory.march"), 0);
-  EXPECT_THAT(lines, HasSubstr("1 wrong word"));
+  EXPECT_THAT(lines, HasSubstr(R"("severity":"ERROR")"));
   run.tell(event::CheckFinished{.check = "memory.march", .status = Status::skip, .complete = false}, 0);
   EXPECT_THAT(lines, HasSubstr(R"("type":"FAIL")"));
   EXPECT_THAT(stream.end(run.finish()),
               AllOf(HasSubstr("device0/memory.copy"), Not(HasSubstr("device0/memory.march"))));
+}
+
+TEST(Ocp, ACheckBetweenCardsWaitsUntilTheBlameIsSettled) {
+  SampleRun run;
+  run.report.devices[0].checks.push_back({.name = "peer.pairs", .traits = {.subject = Subject::peers}});
+  output::OcpStream stream;
+  std::string lines;
+  run.observer = [&](const Event& event) { lines += stream.follow(event, run.report); };
+  run.tell(event::CheckStarted{"peer.pairs"}, 0);
+  run.tell(event::CheckFinished{.check = "peer.pairs"}, 0);
+  EXPECT_THAT(lines, Not(HasSubstr("device0/peer.pairs")));
+  EXPECT_THAT(stream.end(run.finish()), HasSubstr("device0/peer.pairs"));
+}
+
+TEST(Junit, EachFailureOfARehearsalIsMarkedOnce) {
+  Report report = awkward_report();
+  report.plan.injection = Injection::bit_flip;
+  int failures = 0;
+  for (const std::string& fact : split(facts_in("junit", in_format("junit", report)), '\n')) {
+    if (!any_glob_matches({"failure.message=*", "error.message=*"}, fact)) continue;
+    ++failures;
+    EXPECT_THAT(fact, AllOf(HasSubstr("=(rehearsal) "), Not(HasSubstr(" (rehearsal) "))));
+  }
+  EXPECT_EQ(failures, 5) << "a check and the verdict of two devices, and the run's verdict";
 }
 
 TEST(Junit, CountsItsCasesAndKeepsAwkwardTextAsText) {

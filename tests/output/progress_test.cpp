@@ -42,16 +42,15 @@ TEST_F(Display, ATerminalShowsCheckProgressTimeLeftRateAndErrorsForEachDevice) {
   terminal = os::Terminal{120, 24};
   reach_a_quarter_in_ten_seconds();
   const std::vector<std::string> lines = split(frame(), '\n');
-  EXPECT_THAT(lines.at(0),
-              testing::ContainsRegex("0 Sample GPU +memory.march +25% +30.0 s left +900 GB/s +1 error"));
-  EXPECT_THAT(lines.at(1), testing::ContainsRegex("1 Sample GPU +opening"));
+  EXPECT_THAT(lines.at(0), testing::ContainsRegex("0 Sample GPU +memory.march +25% +30.0 s .* 900 GB/s +1 "));
+  EXPECT_THAT(lines.at(1), testing::AllOf(HasSubstr("1 Sample GPU"), testing::Not(HasSubstr("%"))));
 }
 
 TEST_F(Display, TemperatureAndPowerFitEightyColumns) {
   terminal = os::Terminal{};
   reach_a_quarter_in_ten_seconds();
   run.tell(event::Sampled{{.celsius = 71, .watts = 698.2}}, 0);
-  EXPECT_THAT(frame(), HasSubstr("1 error  71C 698W"));
+  EXPECT_THAT(frame(), HasSubstr(" 71C 698W\n"));
 }
 
 TEST_F(Display, EachFrameReplacesTheLastAndTheEndClearsIt) {
@@ -72,9 +71,10 @@ TEST_F(Display, ASmallTerminalIsNeitherWrappedNorScrolled) {
 
 TEST_F(Display, ALogGetsWholePlainLinesAndHearsOfAFaultAtOnce) {
   reach_a_quarter_in_ten_seconds();
-  EXPECT_EQ(shown,
-            "device 0: testing 4.0 GiB of 8.0 GiB (50.0%) on Sample GPU\n"
-            "device 0: memory.march found wrong data\n");
+  EXPECT_THAT(split(shown, '\n'),
+              testing::ElementsAre(testing::ContainsRegex("^device 0: .*4.0 GiB.*Sample GPU"),
+                                   testing::ContainsRegex("^device 0: .*memory.march"), ""));
+  EXPECT_EQ(shown.find_first_of("\x1b\r"), std::string::npos);
 }
 
 TEST_F(Display, LaterPassesAreLoggedOnlyWhenTheyBringNews) {
@@ -90,8 +90,16 @@ TEST_F(Display, LaterPassesAreLoggedOnlyWhenTheyBringNews) {
 TEST_F(Display, ALongCheckStillLogsASignOfLife) {
   reach_a_quarter_in_ten_seconds();
   run.now = Seconds(60);
+  shown.clear();
   run.tell(event::Progress{0.9}, 0);
-  EXPECT_THAT(shown, HasSubstr(" left"));
+  EXPECT_THAT(shown, HasSubstr("45%"));
+}
+
+// Matches a text in which lines that follow each other have these patterns.
+auto in_lines(const std::vector<std::string>& patterns) {
+  const std::string pattern = join(patterns, ".*\n.*");
+  return testing::Truly(
+      [shape = std::regex(pattern)](const std::string& text) { return std::regex_search(text, shape); });
 }
 
 struct Panel : testing::Test {
@@ -118,20 +126,15 @@ struct Panel : testing::Test {
 };
 
 TEST_F(Panel, ALongRunShowsRatesClocksHeatAndAClockThatIsTooHigh) {
-  EXPECT_THAT(frame(), HasSubstr("  Rate    850 GB/s, best 935 GB/s             ████████▂▂▂▂▂▂▂▂\n"
-                                 "  Clocks  core 2730 MHz, memory 11800 MHz\n"
-                                 "  Heat    die 71 C, junction 84 C, memory 88 C, fan 62%, 431 of 450 W\n"
-                                 "  Warning memory clock too high: 9% slower at 11800 MHz than at 10501 MHz\n"
-                                 "  Errors  none in 8.0 s\n"));
+  EXPECT_THAT(frame(), in_lines({"850 GB/s.*935 GB/s +████████▂▂▂▂▂▂▂▂", "2730 MHz.*11800 MHz",
+                                 "71 C.*84 C.*88 C.*62%.*431.*450 W", "9%.*11800 MHz.*10501 MHz", "8.0 s"}));
 }
 
 TEST_F(Panel, AnErrorStaysWithTheStateAtItsMomentAndAllFitsEightyColumns) {
   fail_and_restore_the_clocks();
   const std::string text = frame();
   EXPECT_THAT(text,
-              HasSubstr("  Errors  1, the latest 40.0 s ago\n"
-                        "  Latest  after 8.0 s, in memory.march\n"
-                        "          core 2730 MHz, memory 11800 MHz, die 71 C, junction 84 C, memory 88 C\n"));
+              in_lines({" 1,.*40.0 s", "8.0 s.*memory.march", "2730 MHz.*11800 MHz.*71 C.*84 C.*88 C"}));
   for (const std::string& line : split(text, '\n'))
     EXPECT_LT(std::ranges::count_if(line, [](char byte) { return (byte & 0xc0) != 0x80; }), 80) << line;
 }
@@ -139,9 +142,11 @@ TEST_F(Panel, AnErrorStaysWithTheStateAtItsMomentAndAllFitsEightyColumns) {
 TEST_F(Panel, ALowTerminalKeepsTheErrorLongest) {
   fail_and_restore_the_clocks();
   terminal.rows = 8;
-  EXPECT_THAT(frame(), testing::AllOf(HasSubstr("Latest"), testing::Not(HasSubstr("Heat"))));
+  EXPECT_THAT(frame(), testing::AllOf(in_lines({"8.0 s.*memory.march", "11800 MHz"}),
+                                      testing::Not(HasSubstr("450 W"))));
   terminal.rows = 3;
-  EXPECT_THAT(split(frame(), '\n'), testing::ElementsAre(HasSubstr("1 error"), HasSubstr("opening"), ""));
+  EXPECT_THAT(split(frame(), '\n'),
+              testing::ElementsAre(testing::ContainsRegex("^0 .* 1 .* 71C"), testing::StartsWith("1 "), ""));
 }
 
 }  // namespace

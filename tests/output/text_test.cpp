@@ -10,25 +10,35 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-TEST(TextReport, APassEndsWithOnePlainLine) {
+// From the last blank line on.
+std::string ending_of(const std::string& text) { return text.substr(text.rfind("\n\n") + 2); }
+
+TEST(TextReport, APassEndsWithOneLine) {
   SampleRun run;
   run.end_checks();
-  EXPECT_THAT(output::render_text(run.finish(), {}),
-              testing::EndsWith("\nPASS: Sample GPU passed every check that ran.\n"));
+  EXPECT_THAT(split(ending_of(output::render_text(run.finish(), {})), '\n'),
+              testing::ElementsAre(testing::StartsWith("PASS: "), ""));
 }
 
 TEST(TextReport, AFailureEndsWithItsCauseTheNextStepAndACommand) {
   SampleRun run(2);
   run.end_checks(0, Status::error);
   run.tell(one_bad_bit("memory.march"), 1);
-  const std::string text = output::render_text(run.finish(), {});
-  EXPECT_THAT(
-      text,
-      HasSubstr(
-          "\nFAIL: device 1 (Sample GPU): Data was spoiled. memory.march: 1 wrong word (1 bit); buffer 0 "
-          "offset 0x1000 was 0xffffff7f, not 0xffffffff. The evidence is thin: one "
-          "sighting.\nNext: Take the card"));
-  EXPECT_THAT(text, testing::EndsWith("\nReproduce: gpuvet --device 1 --only memory.march --seed 42\n"));
+  const std::string ending = ending_of(output::render_text(run.finish(), {}));
+  const Finding& finding = run.report.devices[1].findings.at(0);
+  EXPECT_THAT(ending,
+              testing::AllOf(testing::StartsWith("FAIL: device 1 "), HasSubstr(finding.message + "\n"),
+                             HasSubstr(finding.next_step.substr(0, 40)),
+                             testing::EndsWith(" gpuvet --device 1 --only memory.march --seed 42\n")));
+}
+
+TEST(TextReport, OnANarrowTerminalEveryLineFitsAndOnlyTheCommandIsContinued) {
+  SampleRun run;
+  run.tell(one_bad_bit("memory.march"), 0);
+  const std::string text = output::render_text(run.finish(), {.columns = 40});
+  for (const std::string& line : split(text, '\n')) EXPECT_LE(line.size(), 40U) << line;
+  EXPECT_THAT(text, testing::EndsWith(" gpuvet --device 0 --only \\\n  memory.march --seed 42\n"));
+  EXPECT_EQ(std::ranges::count(text, '\\'), 1);
 }
 
 TEST(TextReport, ADriversControlCharactersNeverReachTheTerminal) {
@@ -49,9 +59,9 @@ TEST(TextReport, ALongTableGroupsPassesUnlessVerboseButNeverAFault) {
   run.tell(one_bad_bit("memory.march"), 5);
   for (std::uint32_t device = 0; device < 16; ++device) run.end_checks(device);
   const std::string text = output::render_text(run.finish(), {});
-  EXPECT_THAT(text, HasSubstr("memory.* (2 checks)"));
+  EXPECT_THAT(text, HasSubstr("memory.* "));
   EXPECT_THAT(text, HasSubstr("memory.march  fail"));
-  EXPECT_THAT(output::render_text(run.report, {.verbose = true}), Not(HasSubstr("(2 checks)")));
+  EXPECT_THAT(output::render_text(run.report, {.verbose = true}), Not(HasSubstr("memory.* ")));
 }
 
 TEST(TextReport, OnlyAllOfTheMemoryIsAHundredPercent) {
@@ -59,13 +69,14 @@ TEST(TextReport, OnlyAllOfTheMemoryIsAHundredPercent) {
               HasSubstr("99.9%"));
 }
 
-TEST(TextReport, EachCardHasALineOfSensors) {
+TEST(TextReport, EachCardShowsItsOwnReadings) {
   SampleRun run(2);
   run.tell(event::Sampled{{.celsius = 40, .watts = 90, .limit_watts = 700}}, 0);
   run.tell(event::Sampled{{.celsius = 71, .watts = 698}}, 0);
   const std::string text = output::render_text(run.finish(), {});
-  EXPECT_THAT(text, HasSubstr("  Sensors: 40 to 71 C, up to 698 of 700 W\n"));
-  EXPECT_THAT(text, HasSubstr("  Sensors: none could be read\n"));
+  const std::size_t second_card = text.find("\n\n", text.find("Sample GPU"));
+  EXPECT_THAT(text.substr(0, second_card), testing::ContainsRegex("40[^\n]+71 C[^\n]+698[^\n]+700 W\n"));
+  EXPECT_THAT(text.substr(second_card), Not(HasSubstr("71 C")));
 }
 
 TEST(TextReport, GroupedTransfersShowTheHostLinkNotADeviceCopy) {

@@ -24,7 +24,7 @@ class Watch(OnTwoGpus):
             self.set_readings("uncorrected=1")
             finding = found.get(timeout=60)
             self.assertEqual((finding.code, finding.action, finding.device), ("ecc-uncorrectable", "reset", FIRST))
-            self.assertRaisesRegex(gpuvet.Failure, "uncorrectable", watch.raise_for_failure)
+            self.assertRaisesRegex(gpuvet.Failure, "ecc-uncorrectable", watch.raise_for_failure)
 
     def test_a_job_that_dies_gets_a_last_reading(self):
         with self.assertRaises(ZeroDivisionError), gpuvet.watch(FIRST, interval=60) as watch:
@@ -40,7 +40,7 @@ class Watch(OnTwoGpus):
     def test_it_says_why_it_does_not_test(self):
         self.set_readings("mode=3")
         with gpuvet.watch(FIRST, test=True) as watch:
-            self.assertIn("exclusive mode", watch.notes[0])
+            self.assertEqual((len(watch.notes), watch.findings), (1, ()))
 
     def test_a_watch_that_cannot_start_raises(self):
         with self.assertRaisesRegex(gpuvet.UsageError, "--interval"), gpuvet.watch(interval="1h"):

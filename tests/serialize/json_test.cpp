@@ -3,6 +3,10 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include <bit>
+
+#include "serialize/json_document.hpp"
+#include "serialize/json_tree.hpp"
 #include "support/sample_run.hpp"
 
 namespace gpuvet::test {
@@ -50,6 +54,50 @@ TEST(JsonForm, AnyBytesFromADriverStillMakeAReadableEvent) {
     const Event read = event_from_json(to_json(Event{.body = event::DriverOutput{bytes}}));
     RC_ASSERT(std::holds_alternative<event::DriverOutput>(read.body));
   }));
+}
+
+TEST(JsonTree, KeepsTheOrderOfMembersInBothLayouts) {
+  const json::Object object{{"z", std::vector{-1, 2}},
+                            {"a", json::Object{{"state", Verdict::fail}, {"none", std::optional<int>()}}},
+                            {"empty", json::List{}}};
+  EXPECT_EQ(json::compact(object), R"({"z":[-1,2],"a":{"state":"fail","none":null},"empty":[]})");
+  EXPECT_EQ(json::indented(object), R"({
+  "z": [
+    -1,
+    2
+  ],
+  "a": {
+    "state": "fail",
+    "none": null
+  },
+  "empty": []
+})");
+}
+
+TEST(JsonTree, AMeasureNeverLooksLikeACountAndWhatIsNoNumberIsNull) {
+  EXPECT_EQ(json::compact(std::vector<double>{3, -0.0, 0.1, 2e12, 1e-5, 1e21, NAN, -INFINITY}),
+            "[3.0,-0.0,0.1,2000000000000.0,1e-05,1e+21,null,null]");
+  EXPECT_EQ(json::compact(UINT64_MAX), "18446744073709551615");
+}
+
+TEST(JsonTree, EveryNumberReadsBackExactly) {
+  EXPECT_TRUE(rc::check([](std::uint64_t bits) {
+    const auto number = std::bit_cast<double>(bits * 0x9e3779b97f4a7c15);
+    RC_PRE(std::isfinite(number));
+    RC_ASSERT(std::strtod(json::compact(number).c_str(), nullptr) == number);
+  }));
+}
+
+TEST(JsonTree, ControlsAreEscapedAnywhereInATextAndBadBytesAreReplaced) {
+  const std::string filler(40, 'x');
+  for (char control = 0; control < 0x20; ++control) {
+    const std::string text = (filler + control).append(filler);
+    const JsonDocument document(json::compact(json::Object{{"text", text}}));
+    EXPECT_EQ(json::text_of(document.root()["text"]), text);
+    EXPECT_EQ(json::compact(text).find(control), std::string::npos);
+  }
+  EXPECT_EQ(json::compact("\u00e9\xff\"\xe2\x82"), "\"\u00e9\ufffd\\\"\ufffd\"");
+  EXPECT_EQ(json::compact_ascii("\u2028\U0001f600\xff"), R"("\u2028\uD83D\uDE00\uFFFD")");
 }
 
 TEST(JsonForm, FieldsOfALaterReleaseAreIgnored) {

@@ -6,6 +6,8 @@
 
 #include <csignal>
 
+#include "base/text.hpp"
+#include "serialize/json_document.hpp"
 #include "support/sensed.hpp"
 
 namespace gpuvet::test {
@@ -15,14 +17,15 @@ class Watching {
   explicit Watching(const std::string& arguments = "", const std::string& readings = "",
                     const std::string& faults = "", int devices = 1, const Words& more = {}) {
     set(readings);
-    Words command = gpuvet_command(fmt::format("watch --interval 0.05 --report {}{}{}", folder / "watch.prom",
-                                               arguments.empty() ? "" : " ", arguments));
+    Words command =
+        gpuvet_command(fmt::format("watch --format json --interval 0.05 --report {}{}{}",
+                                   folder / "watch.prom", arguments.empty() ? "" : " ", arguments));
     command.insert(command.end(), more.begin(), more.end());
     Environment environment = with_nvml("file=" + folder / "readings", faults, devices);
     environment["FAULT_LAYER_LOG"] = folder / "calls";
     environment["FOLDER"] = folder.path().string();
     child_ = std::make_unique<Child>(command, environment);
-    EXPECT_TRUE(says("Watching "));
+    EXPECT_TRUE(tells("started"));
   }
 
   void set(const std::string& readings) const {
@@ -30,7 +33,15 @@ class Watching {
     std::filesystem::rename(folder / "draft", folder / "readings");
   }
 
-  [[nodiscard]] bool says(const std::string& text) const { return child_->await_output_text(text); }
+  // Each waits for such a line.
+  [[nodiscard]] bool tells(const std::string& kind) const {
+    return names(fmt::format(R"("kind":"{}")", kind));
+  }
+  [[nodiscard]] bool finds(const std::string& code, const std::string& severity) const {
+    return names(fmt::format(R"("finding":{{"code":"{}","severity":"{}")", code, severity));
+  }
+  [[nodiscard]] bool names(const std::string& value) const { return child_->await_output_text(value); }
+
   [[nodiscard]] std::string metrics() const { return folder.read("watch.prom"); }
   [[nodiscard]] bool shows(const std::string& pattern) const {
     return eventually([&] { return testing::Value(metrics(), testing::ContainsRegex(pattern)); });
@@ -47,6 +58,16 @@ class Watching {
  private:
   std::unique_ptr<Child> child_;
 };
+
+// The kind of each line, with the code of its finding if it has one: "cleared not-watched".
+inline Words notices_in(const std::string& lines) {
+  return transformed(split(trim(lines), '\n'), [](const std::string& line) {
+    const JsonDocument notice(line);
+    const json::Node& finding = notice.root()["finding"];
+    const std::string kind = notice.root()["kind"].GetString();
+    return finding.IsNull() ? kind : kind + " " + finding["code"].GetString();
+  });
+}
 
 inline std::size_t times_in(const std::string& text, const std::string& part) {
   std::size_t count = 0;

@@ -1,8 +1,7 @@
 #include "output/html/markup.hpp"
 
 #include <gmock/gmock.h>
-
-#include <nlohmann/json.hpp>
+#include <iconv.h>
 
 namespace gpuvet::test {
 namespace {
@@ -45,13 +44,22 @@ TEST(Markup, WhatIsNoCharacterIsReplacedAndSwallowsNothing) {
   }
 }
 
-// The JSON library refuses to write invalid UTF-8, which makes it an independent judge.
+// The C library is an independent judge.
 TEST(Markup, EveryPairOfBytesGivesValidUtf8) {
   std::string text;
   for (int pair = 0; pair < 0x10000; ++pair) {
     text += {static_cast<char>(pair >> 8), static_cast<char>(pair), '\x80', '\xbf'};
   }
-  EXPECT_NO_THROW(static_cast<void>(nlohmann::json(escape_markup(text)).dump()));
+  std::string escaped = escape_markup(text);
+  std::string converted(2 * escaped.size(), '\0');
+  char* from = escaped.data();
+  char* to = converted.data();
+  std::size_t unread = escaped.size();
+  std::size_t room = converted.size();
+  iconv_t converter = ::iconv_open("UTF-16LE", "UTF-8");
+  ::iconv(converter, &from, &unread, &to, &room);
+  ::iconv_close(converter);
+  EXPECT_EQ(unread, 0U);
 }
 
 TEST(Markup, APageEscapesItsTitleAndKeepsItsBody) {

@@ -32,9 +32,10 @@ TEST(Page, TheVerdictAndFindingsComeBeforeTheCard) {
   SampleRun run;
   run.tell(event::SensorsFound{{.serial = "S123", .vbios = "96.00"}}, 0);
   run.tell(one_bad_bit("memory.march"), 0);
-  expect_in_order(words_of(run.finish()),
-                  {"FAIL", "wrong-data", "Next: Take the card", "--only memory.march --seed 42",
-                   "Serial numberS123", "VBIOS96.00", "UUIDunknown", "0x1000", "0xffffffff0xffffff7f"});
+  const Finding& finding = run.finish().devices[0].findings.at(0);
+  expect_in_order(words_of(run.report),
+                  {"FAIL", "wrong-data", finding.next_step.substr(0, 20), "--only memory.march --seed 42",
+                   "S123", "96.00", "0x1000", "0xffffffff0xffffff7f"});
 }
 
 TEST(Page, AnInjectedRunIsMarkedAtTheTopInTheTitleAndOnEachDevice) {
@@ -44,12 +45,12 @@ TEST(Page, AnInjectedRunIsMarkedAtTheTopInTheTitleAndOnEachDevice) {
   report.devices[0].injected = "bit 3 was flipped";
   report.verdict = report.devices[0].verdict = Verdict::fail;
   expect_in_order(page_of(report),
-                  {"<title>FAIL (rehearsal)", "REHEARSAL", "--inject bit-flip", "bit 3 was flipped",
-                   "<h1>FAIL (rehearsal)", "Device 0", "FAIL (rehearsal)"});
+                  {"<title>FAIL (rehearsal)", R"(class="rehearsal")", "--inject bit-flip",
+                   "bit 3 was flipped", "<h1>FAIL (rehearsal)", R"(id="device-0")", "FAIL (rehearsal)"});
 }
 
 TEST(Page, ARunWithNoDeviceSaysWhy) {
-  expect_in_order(words_of(passing_report(0)), {"INCONCLUSIVE", "no-device", "gpuvet doctor", "Seed42"});
+  expect_in_order(words_of(passing_report(0)), {"INCONCLUSIVE", "no-device", "gpuvet doctor", "42"});
 }
 
 TEST(Page, EachOfSeveralDevicesHasItsOwnVerdictAndTheWorstFindingIsFirst) {
@@ -57,9 +58,10 @@ TEST(Page, EachOfSeveralDevicesHasItsOwnVerdictAndTheWorstFindingIsFirst) {
   run.end_checks(0, Status::error);
   run.end_checks(1);
   run.tell(one_bad_bit("memory.march"), 2);
-  expect_in_order(words_of(run.finish()), {"wrong-data on device 2", "worker-died on device 0", "Devices",
-                                           "Device 0: Sample GPU INCONCLUSIVE", "Device 1: Sample GPU PASS",
-                                           "Device 2: Sample GPU FAIL"});
+  expect_in_order(
+      page_of(run.finish()),
+      {"wrong-data", "device 2", "worker-died", "device 0", R"(href="#device-0")", R"(id="device-0")",
+       "badge inconclusive", R"(id="device-1")", "badge pass", R"(id="device-2")", "badge fail"});
 }
 
 TEST(Page, SaysWhatWasNotTested) {
@@ -71,26 +73,34 @@ TEST(Page, SaysWhatWasNotTested) {
   device.checks[1].passes = 0;
   for (const char* name : {"blas.dgemm", "blas.zgemm"})
     device.checks.push_back({.name = name, .reason = "no fp64"});
-  expect_in_order(words_of(report),
-                  {"1 check cut short, 1 passed, 2 skipped", "(75.0%) was tested, and 2.0 GiB was not",
-                   "from a cache", "Not tested at all: burn", "1 case skipped: too small (march/odd)",
-                   "dgemm, zgemm skipped: no fp64", "ECC hides some. (memory.march, memory.copy)"});
+  expect_in_order(page_of(report),
+                  {"(75.0%)", "2.0 GiB", R"(<p class="warning">)", "burn (", "api (", "</b>march",
+                   R"(class="warning">!</b>copy)", "too small", "march/odd", "dgemm, zgemm", "no fp64",
+                   "ECC hides some.", "memory.march, memory.copy"});
+  EXPECT_THAT(words_of(report), Not(HasSubstr("peer ("))) << "one card has no links to test";
 }
 
-TEST(Page, MemoryThatWasOnlyTakenIsNotCalledTested) {
-  SampleRun run;
-  run.tell(event::MemoryTaken{{.total_bytes = 8 * gib, .tested_bytes = 6 * gib}}, 0);
-  run.end_checks(0, Status::error);
-  expect_in_order(words_of(run.finish()),
-                  {"Memory tested: no memory check finished", "though the run took 6.0 GiB"});
+TEST(Page, MemoryThatWasOnlyTakenIsNotShownAsTested) {
+  const auto page_after = [](Status status) {
+    SampleRun run;
+    run.tell(event::MemoryTaken{{.total_bytes = 8 * gib, .tested_bytes = 6 * gib}}, 0);
+    run.end_checks(0, status);
+    return page_of(run.finish());
+  };
+  const std::string meter = R"(<div class="meter"><i style="width:75.0%">)";
+  EXPECT_THAT(page_after(Status::pass), HasSubstr(meter));
+  const std::string page = page_after(Status::error);
+  EXPECT_THAT(page, testing::AllOf(HasSubstr("6.0 GiB"), Not(HasSubstr(meter))));
+  EXPECT_THAT(page.substr(0, page.find(R"(id="device-0")")), Not(HasSubstr("6.0 GiB")));
 }
 
 TEST(Page, CasesThatAreLeftOutAreCounted) {
   Report report = passing_report();
   for (int index = 0; index < 30; ++index) {
-    report.devices[0].checks[0].cases.push_back({"case", Status::fail, std::to_string(index)});
+    report.devices[0].checks[0].cases.push_back({"case", Status::fail, "reason" + std::to_string(index)});
   }
-  EXPECT_THAT(words_of(report), HasSubstr("18 more cases failed"));
+  expect_in_order(page_of(report), {"reason11", R"(<p class="fail">18 )"});
+  EXPECT_THAT(page_of(report), Not(HasSubstr("reason12")));
 }
 
 TEST(Page, TheMapPlacesListedFaultsAndTheRangeAndCountsEveryBit) {
@@ -100,10 +110,10 @@ TEST(Page, TheMapPlacesListedFaultsAndTheRangeAndCountsEveryBit) {
   found.faults[0].offset = 0;
   found.tally.add_word(6 * gib, 0, 0x80000000);
   run.tell(found, 0);
-  expect_in_order(page_of(run.finish()),
-                  {"only the listed faults", R"(class="span" x="25.00%" width="50.00%")",
-                   R"(class="hit" x1="25.00%")", "1 of 2 words", "as-zero", "bit 7 read as 0: 1 time",
-                   "as-one", "bit 31 read as 1: 1 time", "0xffffff<mark>7</mark>f"});
+  expect_in_order(
+      page_of(run.finish()),
+      {R"(class="span" x="25.00%" width="50.00%")", R"(class="hit" x1="25.00%")", ">1 of 2 ",
+       R"(class="as-zero")", "bit 7 ", R"(class="as-one")", "bit 31 ", "0xffffff<mark>7</mark>f"});
 }
 
 TEST(Page, AFaultWithNoPlaceInMemoryIsNotMapped) {
@@ -111,21 +121,21 @@ TEST(Page, AFaultWithNoPlaceInMemoryIsNotMapped) {
   event::FaultsFound found = one_bad_bit("blas.igemm");
   found.faults[0].region_offset.reset();
   run.tell(found, 0);
-  const std::string words = words_of(run.finish());
-  EXPECT_THAT(words, Not(HasSubstr("Over memory")));
-  expect_in_order(words, {"are not mapped", "bit 7 read as 0"});
+  const std::string page = page_of(run.finish());
+  EXPECT_THAT(page, Not(HasSubstr(R"(class="map")")));
+  expect_in_order(page, {R"(class="as-zero")", "bit 7 "});
 }
 
 TEST(Page, APlotBreaksWhereAReadingIsMissing) {
   Report report = passing_report();
-  EXPECT_THAT(words_of(report), HasSubstr("No sensor could be read."));
+  EXPECT_THAT(page_of(report), Not(HasSubstr(R"(class="trace")")));
   report.seconds = Seconds(4);
   report.devices[0].health.samples = {{.celsius = 40},
                                       {.time = Seconds(1), .celsius = 80},
                                       {.time = Seconds(2), .celsius = std::nan("")},
                                       {.time = Seconds(3), .celsius = 20}};
   expect_in_order(page_of(report), {"20 to 80 \u00b0C", R"(d="M0.00 32.0L25.00 0.0")", R"(d="M75.00 48.0h0")",
-                                    "Not recorded: power, core clock"});
+                                    ": power, core clock"});
 }
 
 TEST(Page, PlotsShowTheLimitTheSlowdownsAndTheFirstWrongWord) {
@@ -141,15 +151,15 @@ TEST(Page, PlotsShowTheLimitTheSlowdownsAndTheFirstWrongWord) {
   }
   run.tell(one_bad_bit("memory.march"), 0);
   expect_in_order(page_of(run.finish()),
-                  {"Over time", ">memory</text>", "limit, 700 W", "class=\"slowed\"", "1980 MHz", "4000 GB/s",
-                   "50 TFLOP/s", "first wrong word, at 3.0 s", "Slowdown (thermal): 2.0 s"});
+                  {">memory</text>", "700 W", "class=\"slowed\"", "1980 MHz", "4000 GB/s", "50 TFLOP/s",
+                   R"(class="hit")", "3.0 s", "thermal", "2.0 s"});
 }
 
 TEST(Page, ComparesBuffersAndImagesOnlyAtOneSizeAndWithRightResults) {
   Report report = passing_report();
   std::vector<CheckResult>& checks = report.devices[0].checks;
   const auto add = [&](const std::string& name, double size, double rate) {
-    checks.push_back(passed_check("blas." + name, {.size = size, .flops_per_second = rate}));
+    checks.push_back(passed_check("blas." + name, {.flops_per_second = rate, .size = size}));
   };
   add("sgemm.buffer", 512, 2e9);
   add("sgemm.image", 512, 3e9);
@@ -166,15 +176,14 @@ TEST(Page, ComparesBuffersAndImagesOnlyAtOneSizeAndWithRightResults) {
 TEST(Page, ShowsTheBenchmarks) {
   Report report = passing_report();
   report.devices[0].checks = {passed_check("bench.memory", {.write_bytes_per_second = 3e11}),
-                              passed_check("bench.strsm", {.size = 768,
+                              passed_check("bench.strsm", {.flops_per_second = 4e9,
+                                                           .size = 768,
                                                            .buffer_seconds = 0.1,
-                                                           .flops_per_second = 4e9,
                                                            .image_seconds = 0.2,
                                                            .image_flops_per_second = 2e9,
                                                            .ended_by = GrowthEnd::time})};
-  expect_in_order(words_of(report),
-                  {"Buffer against image", "strsm", "ended by time", "768", "100.0 ms", "4.0 GFLOP/s",
-                   "200.0 ms", "2.0 GFLOP/s", "0.50&times;", "300 GB/s write"});
+  expect_in_order(words_of(report), {"strsm", " time ", "768", "100.0 ms", "4.0 GFLOP/s", "200.0 ms",
+                                     "2.0 GFLOP/s", "0.50&times;", "300 GB/s"});
 }
 
 }  // namespace

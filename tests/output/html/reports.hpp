@@ -48,7 +48,7 @@ inline Report report_full_of(const std::string& text) {
   check.cases = {{text, Status::fail, text}};
   device.checks[1] = passed_check("memory.copy");
   device.checks.push_back(
-      passed_check("bench." + text, {.buffer_seconds = 1, .flops_per_second = 1e9, .host_seconds = 1}));
+      passed_check("bench." + text, {.flops_per_second = 1e9, .host_seconds = 1, .buffer_seconds = 1}));
   return report;
 }
 
