@@ -20,9 +20,11 @@ struct LimitedBuilder : rapidjson::BaseReaderHandler<> {
 
   // The first 32 numbers of a list are not counted, since each failed check has two such lists of bit counts.
   void count_entry(bool is_number = false) {
-    if (open.empty() || !open.back() || (++*open.back() <= 32 && is_number) || ++entries <= entry_limit)
-      return;
-    throw FormatError(fmt::format("its lists pass the limit of {} entries", entry_limit));
+    if (open.empty() || !open.back()) return;
+    const std::size_t size = ++*open.back();
+    if (is_number && size <= 32) return;
+    if (++entries > entry_limit)
+      throw FormatError(fmt::format("its lists pass the limit of {} entries", entry_limit));
   }
 
   void enter(std::optional<std::size_t> size) {
@@ -32,19 +34,40 @@ struct LimitedBuilder : rapidjson::BaseReaderHandler<> {
       throw FormatError(fmt::format("its nesting passes the limit of {} levels", nesting_limit));
   }
 
-  bool Null() { return count_entry(), tree.Null(); }
-  bool Bool(bool value) { return count_entry(), tree.Bool(value); }
-  bool String(const char* text, unsigned size, bool copy) { return count_entry(), Key(text, size, copy); }
+  bool Null() {
+    count_entry();
+    return tree.Null();
+  }
+  bool Bool(bool value) {
+    count_entry();
+    return tree.Bool(value);
+  }
+  bool String(const char* text, unsigned size, bool copy) {
+    count_entry();
+    return Key(text, size, copy);
+  }
   // RapidJSON's own test of the encoding would halve the speed at which it scans strings.
   bool Key(const char* text, unsigned size, bool copy) {
-    return utf8::is_valid(std::find_if_not(text, text + size, [](char byte) { return (byte & 0x80) == 0; }),
-                          text + size) &&
-           tree.String(text, size, copy);
+    const char* const end = text + size;
+    const char* const past_ascii = std::find_if(text, end, [](char byte) { return (byte & 0x80) != 0; });
+    return utf8::is_valid(past_ascii, end) && tree.String(text, size, copy);
   }
-  bool StartObject() { return enter(std::nullopt), tree.StartObject(); }
-  bool StartArray() { return enter(0), tree.StartArray(); }
-  bool EndObject(unsigned size) { return open.pop_back(), tree.EndObject(size); }
-  bool EndArray(unsigned size) { return open.pop_back(), tree.EndArray(size); }
+  bool StartObject() {
+    enter(std::nullopt);
+    return tree.StartObject();
+  }
+  bool StartArray() {
+    enter(0);
+    return tree.StartArray();
+  }
+  bool EndObject(unsigned size) {
+    open.pop_back();
+    return tree.EndObject(size);
+  }
+  bool EndArray(unsigned size) {
+    open.pop_back();
+    return tree.EndArray(size);
+  }
 
   // RapidJSON's own conversion does not round every number rightly.
   bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
