@@ -1,5 +1,6 @@
 #include "serialize/saved_kind.hpp"
 
+#include "base/text.hpp"
 #include "os/files.hpp"
 #include "serialize/saved.hpp"
 
@@ -7,8 +8,11 @@ namespace gpuvet {
 
 SavedKind saved_kind(const std::string& path) {
   if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return SavedKind::other;
-  // A log may hold months of runs. Only one that a tool has rewritten needs to be read to be known.
-  if (begins_like_log(os::read_at(os::open_to_read(path, false), 0, 64 * kib))) return SavedKind::log;
+  // Logs and summaries can be very large. Only one that a tool has rewritten needs to be read to be known.
+  const std::string head = os::read_at(os::open_to_read(path, false), 0, 64 * kib);
+  if (begins_like_log(head)) return SavedKind::log;
+  if (any_glob_matches({"{\n  \"fleet_schema\":*", "{\n  \"history_schema\":*"}, head))
+    return SavedKind::summary;
   bool has_runs = false;
   try {
     const TraitsOf no_traits = [](std::string_view /*check*/) { return CheckTraits{}; };
