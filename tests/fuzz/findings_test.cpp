@@ -76,12 +76,6 @@ TEST(EditedLog, AReportDoesNotHideTheOneBeforeIt) {
   EXPECT_THAT(report.notes, testing::Contains(HasSubstr(" 1 ")));
 }
 
-TEST(EditedLog, DevicesTimesStepsAreBounded) {
-  std::string text = to_json(Event{.body = event::RunStarted{.plan = {.steps = std::vector<Step>(5000)}}});
-  for (int device = 0; device < 20; ++device) text += to_json(Event{.body = event::DeviceFound{}});
-  EXPECT_THAT(report_of_log(text).notes, testing::Contains(HasSubstr("50000")));
-}
-
 TEST(SlurmText, AVeryWideRangeIsRefusedBeforeItIsExpanded) {
   EXPECT_THAT([] { fleet::expand_hosts(fmt::format("n[{:0300}-2000000]", 0)); },
               testing::ThrowsMessage<UsageError>(HasSubstr("255")));

@@ -31,7 +31,7 @@ class Sinks {
     const FormatOf<Document>& format = format_for_output(options);
     for (const std::string& path : options.reports)
       parse_option("--report", path, [&](const auto&) { add_file(path, {.verbose = options.verbose}); });
-    add(standard_output, [this, &format, verbose = options.verbose](const Document& document) {
+    add(standard_output, [&format, verbose = options.verbose](const Document& document) {
       write_standard_output(format.render(document, output_style(verbose)));
     });
   }
