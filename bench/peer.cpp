@@ -1,7 +1,7 @@
 // The CUDA path of peer.pairs beside a bare loop of the same copies, in GB/s. It runs between the first two
 // cards, or between two contexts on the only one.
+#include "device/cuda/context.hpp"
 #include "harness.hpp"
-#include "device/cuda/cuda_driver.hpp"
 #include "peer/network.hpp"
 
 namespace gpuvet::bench {
@@ -11,22 +11,17 @@ constexpr std::uint64_t copy_bytes = 256 * mib;
 
 // By the host's clock, over many copies back to back.
 double bare_peer_rate(const std::vector<DeviceInfo>& cards) {
-  const opencl::CudaDriver cuda;
-  std::array<void*, 2> contexts{};
-  std::array<opencl::CudaDriver::Address, 2> buffers{};
-  for (const std::size_t side : {1, 0}) {
-    cuda.call("cuCtxCreate_v2", &contexts.at(side), 0U, cuda.number_of(cards.at(side)));
-    cuda.call("cuMemAlloc_v2", &buffers.at(side), std::size_t{copy_bytes});
-  }
-  cuda.status_of("cuCtxEnablePeerAccess", contexts[1], 0U);
-  void* stream = nullptr;
-  cuda.call("cuStreamCreate", &stream, 1U);
+  const cuda::Context to(cards.at(1), cuda::Waiting::as_driver_likes);
+  const cuda::Address target = cuda::allocate(copy_bytes);
+  const cuda::Context from(cards.at(0), cuda::Waiting::as_driver_likes);
+  const cuda::Address source = cuda::allocate(copy_bytes);
+  cuda::api::enable_peer_access.status(to.handle(), 0);
+  cuda::Stream stream = cuda::create_stream();
   constexpr int copies = 20;
   const Seconds time = median_time(5, [&] {
     for (int copy = 0; copy < copies; ++copy)
-      cuda.call("cuMemcpyPeerAsync", buffers[1], contexts[1], buffers[0], contexts[0],
-                std::size_t{copy_bytes}, stream);
-    cuda.call("cuStreamSynchronize", stream);
+      cuda::api::start_peer_copy(target, to.handle(), source, from.handle(), copy_bytes, stream);
+    cuda::api::await_stream(stream);
   });
   return copies * copy_bytes / time.count() / 1e9;
 }
@@ -42,12 +37,11 @@ void compare_peer_rates() {
       throw std::runtime_error(found->finding.message);
     if (const auto* tested = std::get_if<event::LinkTested>(&body)) links.push_back(tested->link);
   };
-  static auto* network = new peer::Network(
-      cards, {peer::open_cuda_port, 2 * copy_bytes, Seconds(15), emit, [] { return false; }});
-  print_figure("opening_and_pair_seconds", time_of([] {
-                                             network->test_pairs({"peer.pairs", 2, copy_bytes, 1});
+  peer::Network network(cards, {peer::open_cuda_port, 2 * copy_bytes, Seconds(15), emit});
+  print_figure("opening_and_pair_seconds", time_of([&] {
+                                             network.test_pairs({"peer.pairs", 2, copy_bytes, 1});
                                            }).count());
-  network->test_all_at_once({"peer.all", 2, copy_bytes, 2});
+  network.test_all_at_once({"peer.all", 2, copy_bytes, 2});
   for (const PeerLink& link : links) {
     if (link.status != Status::pass) throw std::runtime_error(link.reason.value_or(""));
   }

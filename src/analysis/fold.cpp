@@ -127,12 +127,16 @@ void fold_end(CheckResult& check, const event::CheckFinished& end) {
   } else if (end.forms && check.forms->faulty.empty()) {
     check.forms->faulty = end.forms->faulty;
   }
+  if (end.shortened && check.shortened) std::erase(check.notes, *check.shortened);
+  if (end.shortened) check.shortened = end.shortened;
   for (const std::string& note : end.notes) add_note(check.notes, note);
 }
 
-void fold_device(DeviceReport& device, const EventBody& body, Seconds time) {
+void fold_device(DeviceReport& device, const Plan& plan, const EventBody& body, Seconds time) {
   std::visit(Overloaded{
-                 [&](const event::DeviceReady& ready) { device.numa_node = ready.numa_node; },
+                 [&](const event::DeviceReady& ready) {
+                   if (ready.numa_node) device.numa_node = ready.numa_node;
+                 },
                  [&](const event::MemoryTaken& taken) {
                    // After a restart, state the least that any check covered.
                    const std::uint64_t before = device.memory.tested_bytes;
@@ -140,6 +144,10 @@ void fold_device(DeviceReport& device, const EventBody& body, Seconds time) {
                  },
                  [&](const event::CheckStarted& start) {
                    CheckResult& check = entry_named(device.checks, start.check);
+                   // A card has a result for a check of links only once it takes part.
+                   for (const Step& step : plan.peer_steps) {
+                     if (step.check == start.check) check.traits = step.traits;
+                   }
                    check.parameters = start.parameters;
                    check.first_start = check.first_start.value_or(time);
                  },
@@ -189,6 +197,7 @@ void fold_link(std::vector<PeerLink>& links, PeerLink latest) {
   known->bytes_per_second = std::max(known->bytes_per_second, latest.bytes_per_second);
   known->both_ways_bytes_per_second =
       std::max(known->both_ways_bytes_per_second, latest.both_ways_bytes_per_second);
+  if (!known->latency_microseconds) known->latency_microseconds = latest.latency_microseconds;
   known->verified_bytes += latest.verified_bytes;
   known->wrong_words += latest.wrong_words;
   if (!known->bad_memory) known->bad_memory = latest.bad_memory;
@@ -236,7 +245,7 @@ void fold(Report& report, const Event& event) {
   const auto device = std::ranges::find_if(
       report.devices, [&](const DeviceReport& one) { return one.info.index == event.device; });
   if (device != report.devices.end()) {
-    fold_device(*device, event.body, event.time);
+    fold_device(*device, report.plan, event.body, event.time);
     fold_tuning(*device, event.body, event.time);
     fold_health(*device, event.body, event.time);
     device->progress.follow(event.body, event.time);

@@ -50,9 +50,9 @@ class LinkJudge {
     }
   }
 
-  void add_results() {
+  void settle_results() {
     for (DeviceReport& device : report_.devices) {
-      for (const Step& step : report_.plan.peer_steps) add_result(device, step);
+      for (const Step& step : report_.plan.peer_steps) settle_result(device, step);
     }
   }
 
@@ -128,21 +128,29 @@ class LinkJudge {
     return found != report_.devices.end() ? *found : nobody_;
   }
 
-  void add_result(DeviceReport& card, const Step& step) const {
-    CheckResult result{.name = step.check, .traits = step.traits, .passes = 1, .parameters = step.settings};
-    for (const PeerLink* link : tested_) {
-      if (link->check != step.check || !touches(*link, card.info.index)) continue;
-      result.status = Status::pass;
-      if (link->to == card.info.index) {
-        result.metrics.verified_bytes =
-            result.metrics.verified_bytes.value_or(0) + static_cast<double>(link->verified_bytes);
-      } else {
-        result.seconds += link->seconds;
-      }
+  // A check's end was the same for all its cards. This makes it the card's own, until blame() has more to
+  // say.
+  void settle_result(DeviceReport& card, const Step& step) const {
+    const Links own = links_where(tested_, [&](const PeerLink& link) {
+      return link.check == step.check && touches(link, card.info.index);
+    });
+    auto result = std::ranges::find(card.checks, step.check, &CheckResult::name);
+    if (result == card.checks.end()) {
+      // Beside other checks, a skip would only be noise.
+      if (own.empty() && !report_.plan.steps.empty()) return;
+      result = card.checks.insert(
+          result, {.name = step.check, .traits = step.traits, .passes = 1, .parameters = step.settings});
     }
-    if (result.status == Status::skip) result.reason = "no other card of its driver took part";
-    // Beside other checks, a skip would only be noise.
-    if (result.status != Status::skip || report_.plan.steps.empty()) card.checks.push_back(result);
+    result->metrics.verified_bytes.reset();
+    for (const PeerLink* link : own) {
+      Metric& verified = result->metrics.verified_bytes;
+      if (link->to == card.info.index)
+        verified = verified.value_or(0) + static_cast<double>(link->verified_bytes);
+    }
+    if (result->status > Status::pass || result->passes == 0) return;
+    result->status = own.empty() ? Status::skip : Status::pass;
+    result->reason.reset();
+    if (own.empty()) result->reason = "no other card of its driver took part";
   }
 
   std::optional<std::uint32_t> spoiler_of(const PeerLink& link) {
@@ -237,7 +245,7 @@ class LinkJudge {
 
 void conclude_links(Report& report) {
   LinkJudge judge(report);
-  judge.add_results();
+  judge.settle_results();
   judge.blame();
   judge.find_slow_links();
   for (DeviceReport& device : report.devices) judge.judge_ports(device);

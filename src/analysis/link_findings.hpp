@@ -5,8 +5,8 @@
 
 namespace gpuvet {
 
-// Gives each card that took part a result for each of the plan's peer steps, and adds the findings. A card's
-// check fails only where the card, or a link of its own, is the suspect.
+// Gives each card that took part its own result for each of the plan's peer steps, and adds the findings. A
+// card's check fails only where the card, or a link of its own, is the suspect.
 void conclude_links(Report& report);
 
 }  // namespace gpuvet

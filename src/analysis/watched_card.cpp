@@ -94,7 +94,9 @@ void WatchedCard::count_bursts(const event::CheckFinished& end) {
 
 // Beside a job, only wrong work is the card's fault: the job may have taken the memory, or all of the time.
 void WatchedCard::end_tests(std::optional<std::string> trouble) {
-  const Report tests = std::exchange(tests_, std::nullopt).value();
+  Report tests = std::exchange(tests_, std::nullopt).value();
+  fold(tests,
+       {tests.seconds, info().index, event::DeviceFinished{}});  // what it saw and could not explain counts
   for (const Finding& finding : diagnose(tests.devices.front(), tests.plan)) {
     if (finding.severity == Severity::fail && finding.code != cause::hang.code) {
       failures_.push_back(finding);

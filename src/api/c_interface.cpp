@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "api/devices.hpp"
-#include "api/in_process_runner.hpp"
 #include "api/json_options.hpp"
 #include "base/lists.hpp"
+#include "engine/run_rules.hpp"
 #include "gpuvet/gpuvet.h"
 #include "model/exit_status.hpp"
 #include "serialize/json.hpp"

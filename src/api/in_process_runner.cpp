@@ -1,12 +1,9 @@
 #include "api/in_process_runner.hpp"
 
-#include <fmt/format.h>
-
-#include "analysis/causes.hpp"
 #include "checks/catalog.hpp"
 #include "device/opencl/abandon.hpp"
-#include "engine/engine.hpp"
 #include "engine/run_rules.hpp"
+#include "engine/single_device.hpp"
 
 namespace gpuvet {
 namespace {
@@ -24,121 +21,65 @@ void leave_out_hazards(Plan& plan, RunRecorder& recorder) {
   std::erase_if(plan.steps, is_hazard);
 }
 
-// All that a run holds of the device, from one opening to the next.
-struct OpenDevice {
-  OpenDevice(const cl::Device& handle, const cl::Context& context)
-      : device(handle, opencl::ProgramCache::for_user(), context) {}
-
-  opencl::Device device;
-  std::optional<Engine> engine;
-};
-
-class InProcessRunner {
+// What a worker process does for the program. Nobody can kill this one, so its own waits are bounded.
+class InProcessWorker {
  public:
-  InProcessRunner(cl::Context context, cl::Device device, const DeviceInfo& info, Plan plan,
-                  RunRecorder& recorder)
-      : context_(std::move(context)),
-        device_(std::move(device)),
-        plan_(std::move(plan)),
-        recorder_(recorder),
-        emit_([this](EventBody body) { handle(std::move(body)); }),
-        monitor_(std::make_shared<sensors::Monitor>([info] { return sensors::open_source(info); }, emit_)) {}
+  InProcessWorker(const DeviceInfo& info, RunRecorder& recorder)
+      : recorder_(recorder),
+        emit_([&recorder](EventBody body) { recorder.handle(std::move(body)); }),
+        monitor_(std::make_shared<sensors::Monitor>(info, emit_)) {}
 
-  void run() {
-    Position at;
-    // A driver's error may leave the queue or the context unusable, so the next check gets fresh ones.
-    while (run_from(at)) at = after_latest_check();
-    monitor_->read_now();
+  WorkerEnd run(const cl::Context& context, const cl::Device& handle, const PlanRun& run) {
+    const WorkerEnd end = end_of([&] { return test(context, handle, run); });
+    const WorkerEnd closed = close(end.kind == WorkerEnd::Kind::hung || recorder_.saw_hang());
+    sensors::read_now({monitor_});
+    // After one error, the next says nothing new.
+    const bool went_well = end.kind == WorkerEnd::Kind::finished || end.kind == WorkerEnd::Kind::stopped;
+    const bool has_news =
+        closed.kind == WorkerEnd::Kind::hung || (went_well && closed.kind == WorkerEnd::Kind::died);
+    return has_news ? closed : end;
   }
 
  private:
-  void handle(EventBody body) {
-    if (std::holds_alternative<event::Injected>(body)) plan_.injection.reset();
-    recorder_.handle(std::move(body));
-  }
-
-  // Returns whether the plan should go on.
-  bool run_from(const Position& start) {
-    bool again = false;
+  static WorkerEnd end_of(const std::function<WorkerEnd::Kind()>& work) {
     try {
-      open();
-      again = open_device_->engine->run(start, recorder_.began()) == Engine::Ending::after_error;
-      hung_ = recorder_.saw_hang();
+      return {work()};
     } catch (const opencl::DeviceHung& failure) {
-      record_hang(failure);
+      return {WorkerEnd::Kind::hung, failure.what()};
     } catch (const std::exception&) {
-      record_error(describe_exception());
+      return {WorkerEnd::Kind::died, describe_exception()};
     }
-    close();
-    return again && !hung_ && !recorder_.should_stop();
   }
 
-  void open() {
-    open_device_ = std::make_unique<OpenDevice>(device_, context_);
-    Engine& engine = open_device_->engine.emplace(open_device_->device, plan_, plan_.hang_timeout, emit_,
-                                                  [this] { return recorder_.should_stop(); });
-    engine.device_context().use_sensors(monitor_);
-    if (plan_.injection) engine.device_context().arm_flip();
-    require_answer(open_device_->device);
-    monitor_->await_first();
-    ever_ready_ = true;
+  WorkerEnd::Kind test(const cl::Context& context, const cl::Device& handle, const PlanRun& run) {
+    card_ = std::make_unique<SingleDevice>(handle, run.plan, emit_,
+                                           SingleDevice::Options{context, run.plan.hang_timeout, monitor_});
+    card_->require_answer();
+    monitor_->await_reading();
     emit_(event::DeviceReady{});
+    const Ending ending = run_plan(*card_, run, emit_, [this] { return recorder_.should_stop(); });
+    if (recorder_.should_stop()) return WorkerEnd::Kind::stopped;
+    return ending == Ending::after_error ? WorkerEnd::Kind::restart : WorkerEnd::Kind::finished;
   }
 
-  void close() {
-    if (!open_device_) return;
-    try {
-      if (!hung_) open_device_->device.finish();
-    } catch (const opencl::DeviceHung& failure) {
-      record_hang(failure);
-    } catch (const cl::Error& error) {
-      record_error(opencl::describe(error));
+  WorkerEnd close(bool is_hung) {
+    WorkerEnd end = end_of([&] {
+      if (card_ && !is_hung) card_->device().finish();
+      return WorkerEnd::Kind::finished;
+    });
+    if (card_ && (is_hung || end.kind == WorkerEnd::Kind::hung)) {
+      // A release may wait for the hung work, and then the caller would never get its report.
+      card_->release_sensors();
+      opencl::abandon(card_.release());
     }
-    if (!hung_) return open_device_.reset();
-    // A release may wait for the hung work, and then the caller would never get its report.
-    if (open_device_->engine) open_device_->engine->device_context().use_sensors(nullptr);
-    opencl::abandon(open_device_.release());
+    card_.reset();
+    return end;
   }
 
-  void record_hang(const opencl::DeviceHung& failure) {
-    hung_ = true;
-    emit_(event::Found{make_finding(cause::hang, fmt::format("Outside the checks, {}.", failure.what()))});
-  }
-
-  // Never `device-lost`: only a fresh process could tell a lost card from a context that is spoiled.
-  void record_error(const std::string& reason) {
-    if (const DeviceProgress progress = recorder_.progress(); progress.running) {
-      emit_(event::CheckFinished{.check = progress.check,
-                                 .status = Status::error,
-                                 .reason = reason,
-                                 .finding = make_finding(cause::worker_died, reason)});
-    } else if (ever_ready_) {
-      Finding finding =
-          make_finding(cause::api_error, fmt::format("The device stopped answering: {}.", reason));
-      finding.next_step = "Run the gpuvet program, which can tell a lost card from a spoiled context.";
-      emit_(event::Found{finding});
-    } else {
-      emit_(event::Found{
-          make_finding(cause::not_opened, fmt::format("The device could not be opened: {}.", reason))});
-    }
-  }
-
-  [[nodiscard]] Position after_latest_check() const {
-    const DeviceProgress latest = recorder_.progress();
-    const auto step =
-        std::ranges::find_if(plan_.steps, [&](const Step& one) { return one.check == latest.check; });
-    return {.pass = latest.pass, .step = static_cast<std::uint64_t>(step - plan_.steps.begin()) + 1};
-  }
-
-  cl::Context context_;
-  cl::Device device_;
-  Plan plan_;
   RunRecorder& recorder_;
   Emit emit_;
   std::shared_ptr<sensors::Monitor> monitor_;
-  std::unique_ptr<OpenDevice> open_device_;
-  bool ever_ready_ = false;
-  bool hung_ = false;
+  std::unique_ptr<SingleDevice> card_;
 };
 
 }  // namespace
@@ -147,18 +88,11 @@ void run_in_process(const cl::Context& context, const cl::Device& device, const 
                     RunRecorder& recorder) {
   leave_out_hazards(plan, recorder);
   if (plan.steps.empty() || recorder.should_stop()) return;
-  InProcessRunner(context, device, info, std::move(plan), recorder).run();
-}
-
-std::string describe_exception() {
-  try {
-    throw;
-  } catch (const cl::Error& error) {
-    return opencl::describe(error);
-  } catch (const std::exception& error) {
-    return error.what();
-  } catch (...) {
-    return "an exception of unknown type";
+  PlanTracker& tracker = recorder.track(info, std::move(plan));
+  for (bool again = true; again;) {
+    const PlanRun run = tracker.begin_worker();
+    const WorkerEnd end = InProcessWorker(info, recorder).run(context, device, run);
+    again = tracker.after_worker(end).has_value();
   }
 }
 

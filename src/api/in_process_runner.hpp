@@ -11,7 +11,4 @@ namespace gpuvet {
 void run_in_process(const cl::Context& context, const cl::Device& device, const DeviceInfo& info, Plan plan,
                     RunRecorder& recorder);
 
-// The exception in flight, in words.
-std::string describe_exception();
-
 }  // namespace gpuvet

@@ -12,18 +12,22 @@ void RunRecorder::handle(EventBody body) {
       std::holds_alternative<event::CheckStarted>(body) || std::holds_alternative<event::CheckFinished>(body);
   {
     const std::lock_guard lock(mutex_);
-    Event event{.time = monotonic_now() - began_, .body = std::move(body)};
-    if (!report_.devices.empty()) event.device = report_.devices.front().info.index;
-    fold(report_, event);
-    if (const auto* end = std::get_if<event::CheckFinished>(&event.body))
-      hung_ = hung_ || end->status == Status::hung;
-    if (const auto* sampled = std::get_if<event::Sampled>(&event.body); sampled != nullptr && !too_hot_) {
-      too_hot_ = overheating(report_.plan, sampled->sample, report_.devices.at(0).health.properties,
-                             report_.devices.at(0).progress);
-    }
-    faulty_ = faulty_ || shows_fault(event.body);
+    tracker_ ? tracker_->handle(std::nullopt, std::move(body)) : record(std::move(body));
   }
   if (is_edge) show();
+}
+
+void RunRecorder::record(EventBody body) {
+  Event event{.time = monotonic_now() - began_, .body = std::move(body)};
+  if (!report_.devices.empty()) event.device = report_.devices.front().info.index;
+  fold(report_, event);
+  faulty_ = faulty_ || shows_fault(event.body);
+}
+
+PlanTracker& RunRecorder::track(const DeviceInfo& device, Plan plan) {
+  return tracker_.emplace(std::vector{device}, PlanRun{std::move(plan), {}, began_},
+                          PlanTracker::Workers::calls,
+                          [this](std::optional<std::uint32_t>, EventBody body) { record(std::move(body)); });
 }
 
 // The engine would take the caller's exception for the device's doing, so it waits here for the end.
@@ -52,22 +56,16 @@ bool RunRecorder::should_stop() {
   if (monotonic_now() - shown_ >= Seconds(0.05)) show();
   if (is_cancelled()) return true;
   const std::lock_guard lock(mutex_);
-  return too_hot_ || (faulty_ && report_.plan.stop_on_error);
+  return (tracker_ && tracker_->has_hot_card()) || (faulty_ && report_.plan.stop_on_error);
 }
 
 bool RunRecorder::saw_hang() const {
   const std::lock_guard lock(mutex_);
-  return hung_;
-}
-
-DeviceProgress RunRecorder::progress() const {
-  const std::lock_guard lock(mutex_);
-  return report_.devices.at(0).progress;
+  return tracker_ && tracker_->has_hung();
 }
 
 Report RunRecorder::close() {
   if (thrown_) std::rethrow_exception(thrown_);
-  if (too_hot_) handle(event::Found{*too_hot_});
   if (is_cancelled()) handle(event::Found{make_finding(cause::interrupted, "The caller cancelled the run.")});
   handle(event::DeviceFinished{});
   fold(report_, {.time = monotonic_now() - began_, .body = event::RunFinished{}});

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "engine/plan_tracker.hpp"
 #include "gpuvet/gpuvet.hpp"
 #include "model/report.hpp"
 
@@ -16,18 +17,18 @@ class RunRecorder {
 
   // Events after DeviceFound are that device's.
   void handle(EventBody body);
+  // From now on they pass through the tracker that this returns. Use it only while no sensors are read.
+  PlanTracker& track(const DeviceInfo& device, Plan plan);
 
   // Also shows the progress: the checks ask this often, and at points where a pause does no harm.
   bool should_stop();
-
-  [[nodiscard]] Seconds began() const { return began_; }
   [[nodiscard]] bool saw_hang() const;
-  [[nodiscard]] DeviceProgress progress() const;
 
   // Gives the verdict, or throws what the callback threw.
   Report close();
 
  private:
+  void record(EventBody body);
   void show();
   [[nodiscard]] bool is_cancelled();
 
@@ -40,9 +41,8 @@ class RunRecorder {
 
   mutable std::mutex mutex_;  // for what follows; never held during the callback
   Report report_;
-  bool hung_ = false;
+  std::optional<PlanTracker> tracker_;
   bool faulty_ = false;
-  std::optional<Finding> too_hot_;
 };
 
 }  // namespace gpuvet

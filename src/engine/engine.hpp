@@ -1,38 +1,37 @@
-// Runs a plan on one device, in this process.
+// Runs a plan's checks on a set of one or more devices, in this process.
 #pragma once
 
-#include "engine/prebuilder.hpp"
-#include "harness/check_context.hpp"
+#include "harness/step_context.hpp"
+#include "model/job.hpp"
 
 namespace gpuvet {
 
-class Engine {
+// The devices that a plan runs on, and what they give its checks.
+class DeviceSet {
  public:
-  enum class Ending {
-    finished,     // nothing more is to run: the plan is done or stopped, or the device is hung
-    after_error,  // the driver reported an error, so go on after that check with a fresh context
-  };
+  DeviceSet() = default;
+  DeviceSet(const DeviceSet&) = delete;
+  DeviceSet& operator=(const DeviceSet&) = delete;
+  virtual ~DeviceSet() = default;
 
-  // A wait that outlasts `wait_limit` ends its check as hung.
-  Engine(opencl::Device& device, Plan plan, Seconds wait_limit, Emit emit, std::function<bool()> should_stop);
-
-  // `began` is when the run did, by monotonic_now(); --duration counts from there. The memory that the checks
-  // take is kept from one call to the next.
-  Ending run(const Position& start, Seconds began);
-
-  [[nodiscard]] DeviceContext& device_context() { return device_context_; }
-
- private:
-  using Contexts = std::vector<std::unique_ptr<CheckContext>>;
-
-  std::optional<Ending> run_pass(const Position& start, Seconds began);
-  std::optional<Ending> run_step(Contexts& contexts, std::size_t step);
-  void call_watchers(Contexts& contexts, std::size_t step);
-
-  Plan plan_;
-  std::function<bool()> should_stop_;
-  DeviceContext device_context_;
-  std::optional<Prebuilder> prebuilder_;
+  // Makes a context for each step of a pass.
+  virtual void begin_pass(std::vector<StepContext::Assignment> steps) = 0;
+  virtual StepContext& context(std::size_t step) = 0;
+  // Throws what the step's check throws.
+  virtual void run(std::size_t step) = 0;
+  // Whether another pass could test anything.
+  [[nodiscard]] virtual bool has_work() const { return true; }
 };
+
+enum class Ending {
+  finished,     // nothing more is to run: the plan is done or stopped, or the device is hung
+  after_error,  // the driver reported an error, so go on after that check with a fresh context
+};
+
+Ending run_plan(DeviceSet& devices, const PlanRun& run, const Emit& emit,
+                const std::function<bool()>& should_stop);
+
+// Turns the exception in flight into the check's end. Returns the run's ending, if it cannot go on.
+std::optional<Ending> explain_exception(StepContext& context);
 
 }  // namespace gpuvet

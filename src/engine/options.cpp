@@ -169,7 +169,7 @@ RunOptions resolve_options(const std::vector<GivenOption>& given, Choices choice
   RunOptions run{.plan = {.seed = std::random_device{}()}};
   apply_options(given, false, run, choices);
   for (const Step& step : plan_steps(run.plan.level, choices)) {
-    (check_named(step.check).run_on_peers != nullptr ? run.plan.peer_steps : run.plan.steps).push_back(step);
+    (check_named(step.check).run_on_peers ? run.plan.peer_steps : run.plan.steps).push_back(step);
   }
   apply_options(given, true, run, choices);
   if (run.selectors.empty()) run.selectors.push_back(parse_selector("gpu"));

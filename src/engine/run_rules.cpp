@@ -4,7 +4,7 @@
 
 #include "analysis/causes.hpp"
 #include "checks/catalog.hpp"
-#include "device/opencl/device.hpp"
+#include "device/opencl/cl.hpp"
 #include "os/system.hpp"
 
 namespace gpuvet {
@@ -19,11 +19,16 @@ event::RunStarted run_started(std::vector<std::string> command, Plan plan) {
           std::move(plan)};
 }
 
-void require_answer(const opencl::Device& device) {
-  cl_uint word = 0;
-  const cl::Buffer buffer = device.allocate(sizeof word);
-  device.write(buffer, 0, sizeof word, &word);
-  device.read(buffer, 0, sizeof word, &word);
+std::string describe_exception() {
+  try {
+    throw;
+  } catch (const cl::Error& error) {
+    return opencl::describe(error);
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception of unknown type";
+  }
 }
 
 bool shows_fault(const EventBody& body) {

@@ -5,15 +5,11 @@
 
 namespace gpuvet {
 
-namespace opencl {
-class Device;
-}
-
 // The first event of a run that begins now, on this machine.
 event::RunStarted run_started(std::vector<std::string> command, Plan plan);
 
-// Throws unless a word can be sent and fetched. Its contents are for the checks to judge.
-void require_answer(const opencl::Device& device);
+// The exception in flight, in words.
+std::string describe_exception();
 
 // Whether --stop-on-error ends the run at this event.
 bool shows_fault(const EventBody& body);

@@ -11,13 +11,13 @@
 namespace gpuvet {
 
 class CheckContext;
+class PeerContext;
 namespace opencl {
 class Device;
 struct Source;
 }  // namespace opencl
 namespace peer {
 class Network;
-struct Trial;
 }  // namespace peer
 
 // One value for each of quick, standard and thorough.
@@ -76,13 +76,13 @@ struct Check {
   // Optional. Time that the parameters add to `seconds`.
   std::function<Seconds(const Settings&)> expected;
   std::function<void(CheckContext&)> run;
-  // In place of that, for a check of the links between cards. It has the parameters `rounds` and `mib`.
-  void (peer::Network::*run_on_peers)(const peer::Trial&) = nullptr;
+  // In place of that, for a check that runs on all of a driver's cards together.
+  std::function<void(PeerContext&, peer::Network&)> run_on_peers;
   // Optional. Called with this check's context before each earlier check that uses the region.
   std::function<void(CheckContext&)> watch;
   // Optional. The names that --case selects from.
   std::function<std::vector<std::string>()> cases;
-  // Optional. What it will build on this device; those are built while earlier checks run.
+  // Optional. What it will build on this device; a first run builds those in parallel.
   std::function<std::vector<opencl::Source>(const opencl::Device&)> programs;
   // Optional. The finding for a case that fails, crashes or hangs, where that says nothing of the card.
   std::optional<Cause> case_cause;

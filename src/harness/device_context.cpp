@@ -32,8 +32,7 @@ void DeviceContext::reopen_region() {
 
 const sensors::Monitor* DeviceContext::sensors() const {
   if (!sensors_) {
-    sensors_ = std::make_shared<sensors::Monitor>(
-        [info = device_.info()] { return sensors::open_source(info); }, [](const EventBody&) {});
+    sensors_ = std::make_shared<sensors::Monitor>(device_.info(), [](const EventBody&) {});
   }
   return sensors_.get();
 }

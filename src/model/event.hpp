@@ -115,6 +115,8 @@ struct CheckFinished {
   std::vector<std::string> notes;
   std::optional<std::string> log;
   std::optional<FormResults> forms;
+  std::optional<std::string>
+      shortened;  // the note of a check that ran fewer rounds, to keep the level's time
 };
 
 // For --reproducer: a C program that repeats a check's failure.
@@ -197,7 +199,8 @@ struct Event {
   EventBody body;
 };
 
-using EventSink = std::function<void(const Event&)>;
+// For code that leaves only the time to its caller.
+using DeviceSink = std::function<void(std::optional<std::uint32_t> device, EventBody body)>;
 
 // For code that works on one device and leaves the time and the device to its caller.
 using Emit = std::function<void(EventBody)>;

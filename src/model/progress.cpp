@@ -35,10 +35,14 @@ void DeviceProgress::follow(const EventBody& body, Seconds time) {
 double DeviceProgress::share_of_pass(const Plan& plan) const {
   Seconds total{1e-9};
   Seconds done{0};
-  for (const Step& step : plan.steps) {
+  const auto add = [&](const Step& step) {
     if (step.check == check) done = total + fraction * step.expected;
     total += step.expected;
-  }
+  };
+  std::ranges::for_each(plan.steps, add);
+  // A lone card never comes to these.
+  if (std::ranges::count(plan.peer_steps, check, &Step::check) > 0)
+    std::ranges::for_each(plan.peer_steps, add);
   return done / total;
 }
 

@@ -56,6 +56,7 @@ struct CheckResult {
   std::vector<Fault> faults;
   std::vector<CaseResult> cases;
   std::vector<std::string> notes;
+  std::optional<std::string> shortened;  // the one among them that says that it ran fewer rounds
   std::optional<std::string> log;
   std::optional<FormResults> forms;  // tried in all passes, and faulty in the first that had any
   std::optional<RateFall> fall;

@@ -12,10 +12,6 @@
 namespace gpuvet::output {
 namespace {
 
-bool is_about_rounds(const std::string& note) {
-  return glob_matches("Ran * to keep the level's time; *", note);
-}
-
 // ", with 2 warnings: slow and ecc-corrected"
 std::string mention_warnings(const Report& report) {
   std::size_t count = 0;
@@ -51,7 +47,7 @@ Grouped<std::string> notes_of_checks(const DeviceReport& device, bool with_round
   Grouped<std::string> notes;
   for (const CheckResult& check : device.checks) {
     for (const std::string& note : check.notes) {
-      if (with_rounds || !is_about_rounds(note)) group_for(notes, note).push_back(check.name);
+      if (with_rounds || note != check.shortened) group_for(notes, note).push_back(check.name);
     }
   }
   return notes;
@@ -67,9 +63,8 @@ bool memory_rates_differ(const DeviceReport& device) {
 }
 
 std::string describe_shortened(const DeviceReport& device) {
-  const auto count = std::ranges::count_if(device.checks, [](const CheckResult& check) {
-    return std::ranges::any_of(check.notes, is_about_rounds);
-  });
+  const auto count = std::ranges::count_if(
+      device.checks, [](const CheckResult& check) { return check.shortened.has_value(); });
   return count == 0
              ? ""
              : fmt::format("{} ran fewer rounds, to keep to the level's time.", format_count(count, "check"));

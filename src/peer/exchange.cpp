@@ -79,6 +79,20 @@ void Exchange::measure_latency(Way& way) {
   way.link.latency_microseconds = 1e6 * median_of(times);
 }
 
+void Exchange::record_wrong(PeerLink& link, std::uint64_t wrong, std::uint64_t words) {
+  if (link.status == Status::fail) {
+    link.wrong_words += wrong;
+    return;
+  }
+  link.status = std::max(link.status, Status::fail);
+  link.reason = wrong == words ? "reported success, and delivered nothing that was right"
+                               : "spoiled " + format_count(wrong, "word");
+  PeerLink first = link;
+  first.verified_bytes = 0;
+  first.wrong_words = wrong;
+  alarm_(first);
+}
+
 // The link is blamed only if the data is right where it came from, and the target holds it when its own card
 // writes it.
 void Exchange::verify(Way& way, const Stretch& source, std::uint32_t key) {
@@ -88,11 +102,7 @@ void Exchange::verify(Way& way, const Stretch& source, std::uint32_t key) {
     const std::lock_guard lock(mutex_);
     way.link.verified_bytes += target.size_bytes;
     if (wrong == 0) return;
-    way.link.wrong_words += wrong;
-    way.link.status = std::max(way.link.status, Status::fail);
-    way.link.reason = wrong == target.size_bytes / 4
-                          ? "reported success, and delivered nothing that was right"
-                          : "spoiled " + format_count(way.link.wrong_words, "word");
+    record_wrong(way.link, wrong, target.size_bytes / 4);
   }
   const bool by_sender = on_way(way, [&] { return way.from->count_wrong(source, key); }) > 0;
   const bool by_receiver = on_way(way, [&] {

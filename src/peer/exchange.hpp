@@ -21,7 +21,11 @@ class Exchange {
     PeerLink link;
   };
 
-  Exchange(std::vector<Way> ways, std::uint64_t seed) : ways_(std::move(ways)), rng_(seed) {}
+  using Alarm = std::function<void(const PeerLink&)>;
+
+  // `alarm` gets each way's first wrong copy. links() does not count those words again.
+  Exchange(std::vector<Way> ways, std::uint64_t seed, Alarm alarm)
+      : ways_(std::move(ways)), rng_(seed), alarm_(std::move(alarm)) {}
 
   // Each of two ways alone, then both together, and then in small copies for their latency.
   void run_pair(std::uint64_t rounds);
@@ -44,10 +48,12 @@ class Exchange {
   void connect();
   void copy(const std::vector<Way*>& ways, Rate rate);
   void measure_latency(Way& way);
+  void record_wrong(PeerLink& link, std::uint64_t wrong, std::uint64_t words);
   void verify(Way& way, const Stretch& source, std::uint32_t key);
 
   std::vector<Way> ways_;
   Rng rng_;
+  Alarm alarm_;
   mutable std::mutex mutex_;  // for the ways' links
   std::atomic<Way*> current_ = nullptr;
   std::atomic<std::uint64_t> steps_ = 0;

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <list>
+#include <thread>
 
 #include "analysis/causes.hpp"
 #include "base/lists.hpp"
@@ -11,6 +13,15 @@ namespace gpuvet::peer {
 namespace {
 
 constexpr Seconds glance{0.05};
+
+// Unlike that of std::async, this future does not wait for the thread when it goes.
+template <class Work>
+auto on_own_thread(Work work) {
+  std::packaged_task<decltype(work())()> task(std::move(work));
+  auto result = task.get_future();
+  std::thread(std::move(task)).detach();
+  return result;
+}
 
 std::string reason_for(const std::exception& error) {
   const auto* from_opencl = dynamic_cast<const cl::Error*>(&error);
@@ -32,13 +43,13 @@ Network::Network(const std::vector<DeviceInfo>& cards, Options options)
       options_(std::move(options)) {}
 
 // A port whose thread has hung may still be written to, so its card gets a new one.
-void Network::open_ports() {
+void Network::open_ports(const Trial& trial) {
   std::map<Card*, std::future<std::unique_ptr<Port>>> openings;
   for (Card& card : cards_) {
     if (card.port != nullptr || card.left_out) continue;
-    openings[&card] = on_own_thread([this, &card] {
-      std::unique_ptr<Port> port = options_.open(card.info, options_.port_bytes);
-      prove(*port, options_.port_bytes);
+    openings[&card] = on_own_thread([options = options_, info = card.info] {
+      std::unique_ptr<Port> port = options.open(info, options.port_bytes);
+      prove(*port, options.port_bytes);
       return port;
     });
   }
@@ -47,7 +58,7 @@ void Network::open_ports() {
   for (auto& [card, opening] : openings) {
     try {
       while (opening.wait_for(glance) != std::future_status::ready) {
-        if (options_.should_stop()) return;
+        if (trial.should_stop()) return;
         if (monotonic_now() > end) throw std::runtime_error("it did not answer");
         options_.emit(event::Working{Activity::device});
       }
@@ -85,24 +96,34 @@ Exchange::Way Network::way_for(const Trial& trial, const Pair& pair, const Stret
           {.check = trial.check, .from = from.info.index, .to = to.info.index}};
 }
 
-void Network::test_pairs(const Trial& trial) {
-  for (const std::vector<Pair>& turn : turns_for(cards_.size())) {
-    open_ports();
-    if (options_.should_stop()) return;
-    std::vector<std::shared_ptr<Exchange>> exchanges;
-    for (const auto& [one, other] : turn) {
-      if (!can_test({one, other})) continue;
-      const Stretch source{0, trial.copy_bytes};
-      exchanges.push_back(std::make_shared<Exchange>(
-          std::vector{way_for(trial, {one, other}, source, 0), way_for(trial, {other, one}, source, 0)},
-          derive_seed(trial.seed, one * cards_.size() + other)));
-    }
-    run(exchanges, [rounds = trial.rounds](Exchange& exchange) { exchange.run_pair(rounds); });
-  }
+// A wrong copy is reported at once, since the exchange may not come to its end.
+std::shared_ptr<Exchange> Network::exchange_for(std::vector<Exchange::Way> ways, std::uint64_t seed) const {
+  return std::make_shared<Exchange>(
+      std::move(ways), seed, [emit = options_.emit](const PeerLink& link) { emit(event::LinkTested{link}); });
 }
 
-void Network::test_all_at_once(const Trial& trial) {
-  open_ports();
+Totals Network::test_pairs(const Trial& trial) {
+  Totals totals;
+  const std::vector<std::vector<Pair>> turns = turns_for(cards_.size());
+  for (std::size_t turn = 0; turn < turns.size(); ++turn) {
+    trial.progress(static_cast<double>(turn) / static_cast<double>(turns.size()));
+    open_ports(trial);
+    if (trial.should_stop()) break;
+    std::vector<std::shared_ptr<Exchange>> exchanges;
+    for (const auto& [one, other] : turns[turn]) {
+      if (!can_test({one, other})) continue;
+      const Stretch source{0, trial.copy_bytes};
+      exchanges.push_back(
+          exchange_for({way_for(trial, {one, other}, source, 0), way_for(trial, {other, one}, source, 0)},
+                       derive_seed(trial.seed, one * cards_.size() + other)));
+    }
+    run(trial, exchanges, &Exchange::run_pair, totals);
+  }
+  return totals;
+}
+
+Totals Network::test_all_at_once(const Trial& trial) {
+  open_ports(trial);
   const std::size_t others = std::min<std::size_t>(cards_.size() - 1, 7);
   const std::uint64_t share = round_down(trial.copy_bytes / others, 256);
   std::vector<Exchange::Way> ways;
@@ -113,13 +134,14 @@ void Network::test_all_at_once(const Trial& trial) {
       if (can_test(pair)) ways.push_back(way_for(trial, pair, {offset, share}, offset));
     }
   }
-  if (ways.empty() || options_.should_stop()) return;
-  run({std::make_shared<Exchange>(std::move(ways), trial.seed)},
-      [rounds = trial.rounds](Exchange& exchange) { exchange.run_together(rounds); });
+  Totals totals;
+  if (!ways.empty() && !trial.should_stop())
+    run(trial, {exchange_for(std::move(ways), trial.seed)}, &Exchange::run_together, totals);
+  return totals;
 }
 
-void Network::run(const std::vector<std::shared_ptr<Exchange>>& exchanges,
-                  const std::function<void(Exchange&)>& work) {
+void Network::run(const Trial& trial, const std::vector<std::shared_ptr<Exchange>>& exchanges,
+                  void (Exchange::*work)(std::uint64_t rounds), Totals& totals) {
   struct Running {
     Exchange& exchange;
     std::future<void> end;
@@ -129,31 +151,26 @@ void Network::run(const std::vector<std::shared_ptr<Exchange>>& exchanges,
   const Seconds start = monotonic_now();
   std::list<Running> all;
   for (const std::shared_ptr<Exchange>& exchange : exchanges) {
-    all.push_back({*exchange, on_own_thread([exchange, work] { work(*exchange); })});
+    all.push_back(
+        {*exchange, on_own_thread([exchange, work, rounds = trial.rounds] { ((*exchange).*work)(rounds); })});
   }
   // Returns whether it is over.
   const auto look_at = [&](Running& one, Seconds gap) {
-    if (options_.should_stop()) one.exchange.stop();
+    if (trial.should_stop()) one.exchange.stop();
     const std::uint64_t steps = one.exchange.steps();
     one.silence = std::exchange(one.steps, steps) == steps ? one.silence + gap : Seconds(0);
     const bool ended = one.end.wait_for(Seconds(0)) == std::future_status::ready;
     if (!ended && one.silence <= options_.hang_timeout) return false;
     try {
-      ended
-          ? one.end.get()
-          : one.exchange.give_up(Status::hung, "made no progress for " + format_time(options_.hang_timeout));
+      if (ended) {
+        one.end.get();
+      } else {
+        one.exchange.give_up(Status::hung, "made no progress for " + format_time(options_.hang_timeout));
+      }
     } catch (const std::exception& error) {
       one.exchange.give_up(Status::error, "ended in an error: " + reason_for(error));
     }
-    std::vector<PeerLink> links = one.exchange.links();
-    // Of the time, each of a card's links gets an equal part.
-    std::map<std::uint32_t, double> sent;
-    for (const PeerLink& link : links) ++sent[link.from];
-    for (PeerLink& link : links) {
-      link.seconds = (monotonic_now() - start) / sent[link.from];
-      if (link.status == Status::hung || link.status == Status::error) set_aside(link);
-      options_.emit(event::LinkTested{link});
-    }
+    report(one.exchange, monotonic_now() - start, totals);
     return true;
   };
   for (Seconds before = start; !all.empty();) {
@@ -163,6 +180,20 @@ void Network::run(const std::vector<std::shared_ptr<Exchange>>& exchanges,
     before = monotonic_now();
     all.remove_if([&](Running& one) { return look_at(one, gap); });
     options_.emit(event::Working{Activity::device});
+  }
+}
+
+void Network::report(const Exchange& exchange, Seconds time, Totals& totals) {
+  std::vector<PeerLink> links = exchange.links();
+  // Of the time, each of a card's links gets an equal part.
+  std::map<std::uint32_t, double> sent;
+  for (const PeerLink& link : links) ++sent[link.from];
+  for (PeerLink& link : links) {
+    link.seconds = time / sent[link.from];
+    if (link.status == Status::hung || link.status == Status::error) set_aside(link);
+    totals.verified_bytes += link.verified_bytes;
+    if (link.status != Status::pass) totals.has_bad_link = true;
+    options_.emit(event::LinkTested{link});
   }
 }
 

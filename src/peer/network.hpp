@@ -2,9 +2,7 @@
 // of its own, which is left behind if it hangs, so that the other pairs go on.
 #pragma once
 
-#include <future>
 #include <set>
-#include <thread>
 
 #include "model/event.hpp"
 #include "peer/exchange.hpp"
@@ -12,43 +10,42 @@
 
 namespace gpuvet::peer {
 
-// Unlike that of std::async, this future does not wait for the thread when it goes.
-template <class Work>
-auto on_own_thread(Work work) {
-  std::packaged_task<decltype(work())()> task(std::move(work));
-  auto result = task.get_future();
-  std::thread(std::move(task)).detach();
-  return result;
-}
-
 // One pass of one check.
 struct Trial {
   std::string check;
   std::uint64_t rounds = 1;
   std::uint64_t copy_bytes = 0;  // at most half of a port's buffer
   std::uint64_t seed = 0;
+  std::function<bool()> should_stop = [] { return false; };
+  std::function<void(double)> progress = [](double) {};  // called while no copy is under way, so it may throw
 };
 
-// It must outlive the process's threads, so it is never destroyed.
+// What a trial came to. Each link's own result is an event.
+struct Totals {
+  std::uint64_t verified_bytes = 0;
+  bool has_bad_link = false;
+};
+
+using OpenPort = std::function<std::unique_ptr<Port>(const DeviceInfo&, std::uint64_t size_bytes)>;
+
+// Its ports are never freed, since a thread that has hung may still use them.
 class Network {
  public:
   struct Options {
-    std::function<std::unique_ptr<Port>(const DeviceInfo&, std::uint64_t size_bytes)> open;
+    OpenPort open;
     std::uint64_t port_bytes = 0;
     Seconds hang_timeout{15};
-    Emit emit;
-    std::function<bool()> should_stop;
+    Emit emit;  // it is called from several threads
   };
 
   Network(const std::vector<DeviceInfo>& cards, Options options);
-  ~Network() = delete;
 
   // Whether any is left to test.
   [[nodiscard]] bool has_pairs() const;
   // Disjoint pairs at once.
-  void test_pairs(const Trial& trial);
+  Totals test_pairs(const Trial& trial);
   // Each card to up to seven others, leaving out the pairs that have hung or failed to copy.
-  void test_all_at_once(const Trial& trial);
+  Totals test_all_at_once(const Trial& trial);
 
  private:
   struct Card {
@@ -58,12 +55,15 @@ class Network {
     bool left_out = false;
   };
 
-  void open_ports();
+  void open_ports(const Trial& trial);
   [[nodiscard]] bool can_test(const Pair& pair) const;
   [[nodiscard]] Exchange::Way way_for(const Trial& trial, const Pair& pair, const Stretch& source,
                                       std::uint64_t target) const;
-  void run(const std::vector<std::shared_ptr<Exchange>>& exchanges,
-           const std::function<void(Exchange&)>& work);
+  [[nodiscard]] std::shared_ptr<Exchange> exchange_for(std::vector<Exchange::Way> ways,
+                                                       std::uint64_t seed) const;
+  void run(const Trial& trial, const std::vector<std::shared_ptr<Exchange>>& exchanges,
+           void (Exchange::*work)(std::uint64_t rounds), Totals& totals);
+  void report(const Exchange& exchange, Seconds time, Totals& totals);
   void set_aside(const PeerLink& link);
 
   std::vector<Card> cards_;

@@ -13,6 +13,7 @@ constexpr Seconds sample_interval{0.25};
 // Counts cost the driver more, and lose nothing by waiting.
 constexpr Seconds count_interval{2};
 constexpr Seconds sample_life{2};
+constexpr Seconds patience{3};
 
 }  // namespace
 
@@ -32,7 +33,7 @@ struct Monitor::State {
   using Lock = std::unique_lock<std::mutex>;
 
   Emit emit;
-  Seconds patience{0};
+  Reads reads = Reads::health;
   std::mutex mutex;
   std::condition_variable changed;
   bool ended = false;
@@ -87,7 +88,8 @@ struct Monitor::State {
     Seconds counted_at{0};
     for (Lock lock(mutex); !ended;) {
       const std::uint64_t request = requested;
-      const bool counts = request > served || monotonic_now() - counted_at >= count_interval;
+      const bool is_requested = request > served;
+      const bool counts = is_requested || monotonic_now() - counted_at >= count_interval;
       hurried = false;
       lock.unlock();
       const Sample sample = possible_sample();
@@ -96,6 +98,9 @@ struct Monitor::State {
       if (counts) {
         publish(event::Counted{card->counts()});
         counted_at = now;
+      }
+      if (is_requested && reads == Reads::ports_too) {
+        if (const std::optional<Ports> ports = card->ports()) publish(event::PortsRead{.ports = *ports});
       }
       lock.lock();
       latest = sample;
@@ -108,14 +113,17 @@ struct Monitor::State {
   }
 };
 
-Monitor::Monitor(Open open, Emit emit, Seconds patience, bool samples) : state_(std::make_shared<State>()) {
+Monitor::Monitor(Open open, Emit emit, Reads reads) : state_(std::make_shared<State>()) {
   state_->emit = std::move(emit);
-  state_->patience = patience;
-  std::thread([state = state_, open = std::move(open), samples] {
+  state_->reads = reads;
+  std::thread([state = state_, open = std::move(open)] {
     state->open(open);
-    if (state->card && samples) state->sample_until_ended();
+    if (state->card && state->reads != Reads::occupancy) state->sample_until_ended();
   }).detach();
 }
+
+Monitor::Monitor(const DeviceInfo& device, Emit emit, Reads reads)
+    : Monitor([device] { return open_source(device); }, std::move(emit), reads) {}
 
 Monitor::~Monitor() {
   const State::Lock lock(state_->mutex);
@@ -143,16 +151,15 @@ Occupancy Monitor::occupancy() const {
   return state_->await(lock, [&] { return !state_->asking; }) ? state_->answer : Occupancy{};
 }
 
-void Monitor::await_first() const {
-  State::Lock lock(state_->mutex);
-  state_->await_sampler(lock, [&] { return state_->served > 0; });
+void Monitor::request_reading() const {
+  const State::Lock lock(state_->mutex);
+  ++state_->requested;
+  state_->changed.notify_all();
 }
 
-void Monitor::read_now() const {
+void Monitor::await_reading() const {
   State::Lock lock(state_->mutex);
-  const std::uint64_t request = ++state_->requested;
-  state_->changed.notify_all();
-  state_->await_sampler(lock, [&] { return state_->served >= request; });
+  state_->await_sampler(lock, [&] { return state_->served >= state_->requested; });
 }
 
 void Monitor::sample_soon() const {
@@ -168,6 +175,11 @@ std::optional<double> Monitor::power_share() const {
     return std::nullopt;
   }
   return *latest.watts / *latest.limit_watts;
+}
+
+void read_now(const Monitors& monitors) {
+  for (const auto& monitor : monitors) monitor->request_reading();
+  for (const auto& monitor : monitors) monitor->await_reading();
 }
 
 }  // namespace gpuvet::sensors

@@ -13,19 +13,25 @@ class Monitor : public Source {
  public:
   using Open = std::function<std::unique_ptr<Card>()>;
 
+  enum class Reads {
+    occupancy,  // it emits nothing, and only answers occupancy()
+    health,
+    ports_too,  // with the first reading, and with each that is requested
+  };
+
   // Returns at once. `emit` is called from another thread too, but never after the destructor. No member
-  // waits for longer than `patience`, nor twice for the same blocked call. Without `samples`, it only answers
-  // occupancy().
-  Monitor(Open open, Emit emit, Seconds patience = Seconds(3), bool samples = true);
+  // waits for longer than three seconds, nor twice for the same blocked call.
+  Monitor(Open open, Emit emit, Reads reads = Reads::health);
+  Monitor(const DeviceInfo& device, Emit emit, Reads reads = Reads::health);
   ~Monitor() override;
 
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] Occupancy occupancy() const override;
 
-  // Waits until the first sample and counts have been emitted.
-  void await_first() const;
-  // The same for a sample and counts that are read after this call.
-  void read_now() const;
+  // Asks for a sample and counts that are read after this call. The constructor asks for the first.
+  void request_reading() const;
+  // Waits until those have been emitted.
+  void await_reading() const;
   // Asks for a sample before its time, and does not wait.
   void sample_soon() const;
 
@@ -36,5 +42,10 @@ class Monitor : public Source {
   struct State;
   std::shared_ptr<State> state_;  // a blocked thread may outlive us
 };
+
+using Monitors = std::vector<std::shared_ptr<const Monitor>>;
+
+// Returns when each has emitted a reading that was made after this call.
+void read_now(const Monitors& monitors);
 
 }  // namespace gpuvet::sensors

@@ -92,6 +92,7 @@ void fields(auto& visit, CheckFinished& body) {
   visit("notes", body.notes);
   visit("log", body.log);
   visit("forms", body.forms);
+  visit("shortened", body.shortened);
 }
 
 void fields(auto& visit, Reproduced& body) {

@@ -2,11 +2,11 @@
 // A field that is only derived from others is passed as a temporary, which the reader ignores.
 #pragma once
 
-#include "model/job.hpp"
 #include "model/report.hpp"
 #include "serialize/event_fields.hpp"
 #include "serialize/form_fields.hpp"
 #include "serialize/health_fields.hpp"
+#include "serialize/job_fields.hpp"
 #include "serialize/peer_fields.hpp"
 
 namespace gpuvet {
@@ -89,24 +89,6 @@ void fields(auto& visit, Plan& plan) {
   visit("steps", plan.steps);
   visit("opening_steps", plan.opening_steps);
   visit("peer_steps", plan.peer_steps);
-}
-
-void fields(auto& visit, Position& position) {
-  visit("pass", position.pass);
-  visit("step", position.step);
-  visit("after_case", position.after_case);
-}
-
-void fields(auto& visit, Job& job) {
-  visit("library", job.library);
-  visit("device", job.device);
-  visit("plan", job.plan);
-  visit("start", job.start);
-  visit("began", job.began);
-  visit("reading_interval", job.reading_interval);
-  visit("share", job.share);
-  visit("peers", job.peers);
-  visit("builds", job.builds);
 }
 
 void fields(auto& visit, Fault& fault) {
@@ -198,6 +180,7 @@ void fields(auto& visit, CheckResult& check) {
   visit("faults", check.faults);
   visit("cases", check.cases);
   visit("notes", check.notes);
+  visit("shortened", check.shortened);
   visit("log", check.log);
   visit("forms", check.forms);
   visit("fall", check.fall);

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "engine/prebuilder.hpp"
+#include "checks/catalog.hpp"
 #include "os/system.hpp"
 #include "os/worker_process.hpp"
 #include "serialize/json.hpp"
@@ -15,7 +15,50 @@ namespace {
 constexpr std::size_t programs_for_each_builder = 2;
 // Twice the largest context seen.
 constexpr std::uint64_t bytes_for_each_builder = gib;
+constexpr std::size_t most_builders = 12;
 constexpr Seconds longest_building{30};
+
+// Those that its checks list, each once, in the order of their use. Errors are dropped in this file: the
+// check that needs the program meets the same one, and reports it.
+std::vector<opencl::Source> programs_of(const Plan& plan, const opencl::Device& device) {
+  std::vector<opencl::Source> sources;
+  for (const Step& step : plan.steps) {
+    const Check& check = check_named(step.check);
+    if (!check.programs) continue;
+    try {
+      for (opencl::Source& source : check.programs(device)) {
+        if (std::ranges::find(sources, source) == sources.end()) sources.push_back(std::move(source));
+      }
+    } catch (const std::exception&) {
+      continue;
+    }
+  }
+  return sources;
+}
+
+std::uint64_t count_builders(const Plan& plan, const opencl::Device& device, const sensors::Source& card) {
+  // A CPU device has no cores to spare.
+  if (device.info().kind == DeviceKind::cpu) return 0;
+  // Every card of the driver has a worker that does the same.
+  std::vector<cl::Device> cards;
+  cl::Platform(device.handle().getInfo<CL_DEVICE_PLATFORM>()).getDevices(CL_DEVICE_TYPE_ALL, &cards);
+  const std::uint64_t cores =
+      std::min(os::usable_cores() / std::max<std::size_t>(cards.size(), 1), most_builders);
+  // Whoever limits the memory may have a job on the card, which needs the rest.
+  std::uint64_t count = std::min(cores, plan.memory.bytes.value_or(UINT64_MAX) / bytes_for_each_builder);
+  if (count < 2) return 0;
+
+  const std::uint64_t missing = std::ranges::count_if(
+      programs_of(plan, device),
+      [&](const opencl::Source& source) { return device.programs().is_unclaimed(source); });
+  count = std::min(count, missing / programs_for_each_builder);
+  if (count < 2) return 0;
+
+  const auto free_bytes =
+      static_cast<double>(card.occupancy().free_bytes.value_or(device.info().memory_bytes));
+  const double allowed_bytes = free_bytes * plan.memory.percent_of_free.value_or(100) / 100;
+  return std::min(count, static_cast<std::uint64_t>(allowed_bytes) / bytes_for_each_builder);
+}
 
 // Until all have ended, or `is_done` holds.
 void await_builders(std::list<os::WorkerProcess>& builders, Seconds limit,
@@ -30,23 +73,14 @@ void await_builders(std::list<os::WorkerProcess>& builders, Seconds limit,
 
 }  // namespace
 
-void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const sensors::Source& card,
-                            const Emit& emit) {
-  // Whoever limits the memory may have a job on the card, which needs the rest.
-  if (maker_of(device.info()) != Maker::nvidia || !job.plan.memory.is_default()) return;
-  const std::size_t missing = std::ranges::count_if(
-      programs_of(job.plan, device),
-      [&](const opencl::Source& source) { return device.programs().is_unclaimed(source); });
-  std::uint64_t count = std::min(cores_for_builds(device), missing / programs_for_each_builder);
-  if (count >= 2)
-    count = std::min(count, card.occupancy().free_bytes.value_or(UINT64_MAX) / bytes_for_each_builder);
+void build_ahead(const job::BuildPrograms& work, const opencl::Device& device, const sensors::Source& card,
+                 const Emit& emit) {
+  const std::uint64_t count = count_builders(work.plan, device, card);
   if (count < 2) return;
   emit(event::Working{Activity::build});
   std::list<os::WorkerProcess> builders;
-  Job part = job;
-  part.builds = true;
   try {
-    while (builders.size() < count) builders.emplace_back(to_json(part));
+    while (builders.size() < count) builders.emplace_back(to_json(Job{work}));
   } catch (const std::system_error&) {
     // Those that started go through all the programs.
   }
@@ -56,10 +90,10 @@ void fill_cache_in_parallel(const Job& job, const opencl::Device& device, const 
   emit(event::Working{Activity::device});
 }
 
-void fill_cache(const Job& job) {
-  const opencl::Device device(find_again(job.library, job.device.value()), opencl::ProgramCache::for_user());
+void build_programs(const job::BuildPrograms& work) {
+  const opencl::Device device(find_again(work.device), opencl::ProgramCache::for_user());
   opencl::Programs& programs = device.programs();
-  for (const opencl::Source& source : programs_of(job.plan, device)) {
+  for (const opencl::Source& source : programs_of(work.plan, device)) {
     if (!programs.is_unclaimed(source)) continue;
     programs.claim(source);
     if (programs.is_unclaimed(source)) break;  // the cache cannot be written

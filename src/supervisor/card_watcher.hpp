@@ -1,54 +1,67 @@
-// Keeps one card under watch: a worker that reads its records, and under --test another that tests it. Either
-// is replaced when it ends, and never while it is stuck in the driver.
+// The tasks of a watch: one that reads a card's records, and under --test another that tests it.
 #pragma once
 
 #include "analysis/watched_card.hpp"
-#include "supervisor/stop_controller.hpp"
-#include "supervisor/worker_monitor.hpp"
+#include "supervisor/task.hpp"
 
 namespace gpuvet {
 
 using Notify = std::function<void(const Notice&)>;
 
-class CardWatcher {
+// What a card's two tasks share.
+struct CardWatch {
+  WatchedCard& card;
+  Notify notify;
+  PlanRun run;
+  Seconds interval;
+  std::optional<double> share;  // nothing: no tests
+  bool has_begun = false;       // it has been read once, or that has failed
+  bool has_news = false;
+
+  // Returns whether its findings have changed.
+  bool judge();
+  [[nodiscard]] Seconds elapsed() const { return monotonic_now() - run.began; }
+};
+
+// Each worker is replaced when it ends, after a delay that doubles with each failure in a row.
+class WatchTask : public Task {
  public:
-  // `job` has the interval, and the share if the card is to be tested.
-  CardWatcher(WatchedCard& card, Job job, Notify notify);
+  explicit WatchTask(CardWatch& watch) : watch_(watch), card_(watch.card) {}
 
-  // Returns whether there is anything new to say of the card.
-  bool poll(const std::optional<StopController::Request>& stop);
+ protected:
+  void back_off(Seconds first, Seconds longest);
 
-  // It has been read once, or that has failed.
-  [[nodiscard]] bool has_begun() const { return has_begun_; }
-  [[nodiscard]] std::array<os::WorkerProcess*, 2> processes() const;
+  CardWatch& watch_;
+  WatchedCard& card_;
+  Seconds delay_{0};
+};
+
+class ReadingTask : public WatchTask {
+ public:
+  using WatchTask::WatchTask;
 
  private:
-  struct WorkerSlot {
-    std::optional<WorkerMonitor> worker;
-    Seconds next_start{0};
-    Seconds delay{0};  // doubles with each failure in a row
+  std::optional<Job> next_job() override;
+  void handle(Event event) override;
+  void direct(WorkerMonitor& worker) override;
+  void after_worker(const WorkerEnd& end) override;
+};
 
-    [[nodiscard]] bool is_busy() const { return worker && !worker->is_over(); }
-    [[nodiscard]] bool is_due() const;
-    void back_off(Seconds first, Seconds longest);
-  };
+class BurstTask : public WatchTask {
+ public:
+  using WatchTask::WatchTask;
 
-  void poll_reader(bool stopping);
-  void poll_tester(bool stopping);
+ private:
+  std::optional<Job> next_job() override;
+  void handle(Event event) override;
+  void direct(WorkerMonitor& worker) override;
+  void after_worker(const WorkerEnd& end) override;
   void after_check(const event::CheckFinished& end);
-  void start_tester();
-  void after_tester();
   [[nodiscard]] std::optional<std::string> reason_to_stay_away() const;
-  [[nodiscard]] Seconds elapsed() const { return monotonic_now() - job_.began; }
+  // Says so when it first must.
+  bool must_stay_away();
 
-  WatchedCard& card_;
-  Job job_;
-  Notify notify_;
-  WorkerSlot reader_;
-  WorkerSlot tester_;
-  Activity tester_activity_ = Activity::device;
-  bool has_begun_ = false;
-  bool has_news_ = false;
+  Activity activity_ = Activity::device;
   bool is_away_ = false;
   std::uint64_t next_reported_round_ = 1;
 };

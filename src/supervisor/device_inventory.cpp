@@ -2,30 +2,58 @@
 
 #include <fmt/format.h>
 
-#include <list>
+#include <deque>
 
 #include "os/desktop.hpp"
 #include "os/system.hpp"
 #include "sensors/host.hpp"
-#include "supervisor/worker_monitor.hpp"
+#include "supervisor/task.hpp"
 
 namespace gpuvet {
 namespace {
 
-// Gives `handle` each event, with its worker's place in the list.
-void run_to_end(std::list<WorkerMonitor>& workers, StopController& stop_controller,
-                const std::function<void(std::size_t, const EventBody&)>& handle) {
-  while (!std::ranges::all_of(workers, &WorkerMonitor::is_over)) {
-    std::vector<os::WorkerProcess*> processes;
-    for (const WorkerMonitor& worker : workers) processes.push_back(worker.process());
-    stop_controller.wait(processes);
-    std::size_t place = 0;
-    for (WorkerMonitor& worker : workers) {
-      if (stop_controller.request()) worker.stop(monotonic_now(), stop_controller.request()->leave_at);
-      worker.poll([&](const EventBody& body) { handle(place, body); });
-      ++place;
-    }
+// One question for the drivers, and its answer.
+class QueryTask : public Task {
+ public:
+  QueryTask(Job::Work work, Seconds hang_timeout) : job_{std::move(work), hang_timeout} {}
+
+  std::vector<DeviceInfo> devices;
+  std::vector<std::string> notes;
+  WorkerEnd end{.kind = WorkerEnd::Kind::stopped};
+
+ private:
+  std::optional<Job> next_job() override { return job_; }
+
+  void handle(Event event) override {
+    if (const auto* found = std::get_if<event::DeviceFound>(&event.body)) devices.push_back(found->info);
+    if (const auto* note = std::get_if<event::Note>(&event.body)) notes.push_back(note->text);
   }
+
+  // It has no work to finish, and does not listen.
+  void direct(WorkerMonitor& worker) override {
+    if (worker.is_stopping()) worker.stop({monotonic_now(), Seconds::max()});
+  }
+
+  void after_worker(const WorkerEnd& how) override {
+    end = how;
+    finish();
+  }
+
+  Job job_;
+};
+
+DriverEntry entry_for(const os::Driver& driver, const QueryTask& query) {
+  using enum WorkerEnd::Kind;
+  const WorkerEnd& end = query.end;
+  DriverEntry entry{driver, query.devices};
+  if (!query.notes.empty()) entry.remark = query.notes.back();
+  entry.broken = end.kind != finished && end.kind != stopped && end.kind != killed;
+  if (entry.broken) entry.remark = end.reason;
+  if (end.left_behind) {
+    entry.remark = fmt::format("{}; process {} is stuck in it", entry.remark.value_or("it did not end"),
+                               *end.left_behind);
+  }
+  return entry;
 }
 
 struct VendorHelp {
@@ -73,43 +101,28 @@ std::vector<DeviceInfo> DeviceInventory::devices() const {
 }
 
 std::vector<std::string> ask_platform_order(StopController& stop_controller, Seconds hang_timeout) {
-  std::vector<std::string> names;
-  std::list<WorkerMonitor> workers;
-  workers.emplace_back(Job{.plan = {.hang_timeout = hang_timeout}});
-  run_to_end(workers, stop_controller, [&](std::size_t, const EventBody& body) {
-    if (const auto* note = std::get_if<event::Note>(&body)) names.push_back(note->text);
-  });
-  return workers.front().end() == WorkerMonitor::End::finished ? names : std::vector<std::string>{};
+  QueryTask query(job::NamePlatforms{}, hang_timeout);
+  run_tasks({&query}, stop_controller);
+  return query.end.kind == WorkerEnd::Kind::finished ? query.notes : std::vector<std::string>{};
 }
 
 DeviceInventory take_inventory(StopController& stop_controller, Seconds hang_timeout) {
+  const std::vector<os::Driver> drivers = os::find_drivers();
+  std::deque<QueryTask> queries;
+  std::vector<Task*> tasks;
+  tasks.reserve(drivers.size());
+  for (const os::Driver& driver : drivers)
+    tasks.push_back(&queries.emplace_back(job::ListDevices{driver.library}, hang_timeout));
+  run_tasks(tasks, stop_controller);
+
   DeviceInventory inventory;
-  std::list<WorkerMonitor> workers;
-  for (const os::Driver& driver : os::find_drivers()) {
-    inventory.drivers.push_back({driver});
-    workers.emplace_back(Job{.library = driver.library, .plan = {.hang_timeout = hang_timeout}});
-  }
-  run_to_end(workers, stop_controller, [&](std::size_t place, const EventBody& body) {
-    DriverEntry& entry = inventory.drivers[place];
-    if (const auto* found = std::get_if<event::DeviceFound>(&body)) entry.devices.push_back(found->info);
-    if (const auto* note = std::get_if<event::Note>(&body)) entry.remark = note->text;
-  });
   std::uint32_t index = 0;
-  auto worker = workers.begin();
-  for (DriverEntry& entry : inventory.drivers) {
-    const WorkerMonitor::End end = worker->end();
-    entry.broken = end != WorkerMonitor::End::finished && end != WorkerMonitor::End::stopped &&
-                   end != WorkerMonitor::End::killed;
-    if (entry.broken) entry.remark = worker->reason();
-    if (const std::optional<int> process = worker->left_behind()) {
-      entry.remark =
-          fmt::format("{}; process {} is stuck in it", entry.remark.value_or("it did not end"), *process);
-    }
+  for (std::size_t place = 0; place < drivers.size(); ++place) {
+    DriverEntry& entry = inventory.drivers.emplace_back(entry_for(drivers[place], queries[place]));
     for (DeviceInfo& device : entry.devices) {
       device.index = index++;
       device.library = entry.driver.library;
     }
-    ++worker;
   }
   return inventory;
 }

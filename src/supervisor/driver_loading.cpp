@@ -23,8 +23,8 @@ cl::Device find_among(const std::vector<opencl::Discovered>& devices, const Devi
   return *same;
 }
 
-cl::Device find_again(const std::string& library, const DeviceInfo& wanted) {
-  return find_among(opencl::list_devices(load_driver(library)), wanted);
+cl::Device find_again(const DeviceInfo& wanted) {
+  return find_among(opencl::list_devices(load_driver(wanted.library)), wanted);
 }
 
 }  // namespace gpuvet

@@ -9,6 +9,6 @@ std::vector<cl::Platform> load_driver(const std::string& library);
 
 // Throws std::runtime_error where the driver no longer lists it.
 cl::Device find_among(const std::vector<opencl::Discovered>& devices, const DeviceInfo& wanted);
-cl::Device find_again(const std::string& library, const DeviceInfo& wanted);
+cl::Device find_again(const DeviceInfo& wanted);
 
 }  // namespace gpuvet

@@ -12,7 +12,7 @@ constexpr Seconds stop_allowance{2};
 
 }  // namespace
 
-void StopController::bring_forward(const Request& request) {
+void StopController::bring_forward(const StopRequest& request) {
   if (!request_) request_ = request;
   request_->kill_at = std::min(request_->kill_at, request.kill_at);
   request_->leave_at = std::min(request_->leave_at, request.leave_at);

@@ -6,15 +6,15 @@
 
 namespace gpuvet {
 
+// Times are by monotonic_now().
+struct StopRequest {
+  Seconds kill_at;
+  Seconds leave_at;
+  std::optional<Finding> why;
+};
+
 class StopController {
  public:
-  // Times are by monotonic_now().
-  struct Request {
-    Seconds kill_at;
-    Seconds leave_at;
-    std::optional<Finding> why;
-  };
-
   StopController(Seconds began, std::optional<Seconds> deadline) : began_(began), deadline_(deadline) {}
 
   // Sleeps until one of the workers needs attention, or for a moment: `longest` at most.
@@ -24,16 +24,16 @@ class StopController {
   void request_stop();
 
   // Nothing while the run may go on.
-  [[nodiscard]] const std::optional<Request>& request() const { return request_; }
+  [[nodiscard]] const std::optional<StopRequest>& request() const { return request_; }
   [[nodiscard]] std::optional<int> signal() const { return signal_; }
 
  private:
-  void bring_forward(const Request& request);
+  void bring_forward(const StopRequest& request);
 
   os::Signals signals_;
   Seconds began_;
   std::optional<Seconds> deadline_;
-  std::optional<Request> request_;
+  std::optional<StopRequest> request_;
   std::optional<int> signal_;
 };
 

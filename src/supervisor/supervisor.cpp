@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <list>
+#include <set>
 
 #include "analysis/causes.hpp"
 #include "analysis/fold.hpp"
@@ -10,8 +11,7 @@
 #include "engine/run_rules.hpp"
 #include "os/desktop.hpp"
 #include "os/system.hpp"
-#include "supervisor/device_supervisor.hpp"
-#include "supervisor/peer_supervisor.hpp"
+#include "supervisor/plan_tasks.hpp"
 
 namespace gpuvet {
 namespace {
@@ -76,43 +76,47 @@ bool are_devices_chosen(const RunRequest& request) {
 }
 
 // For each driver that has several of the cards. A rehearsal needs none.
-std::vector<Job> peer_jobs(const RunRequest& request, const Report& report) {
-  std::map<std::pair<std::string, std::string>, Job> jobs;
-  for (const DeviceReport& device : report.devices) {
-    const DeviceInfo& info = device.info;
-    Job& job = jobs.try_emplace({info.library, info.platform},
-                                Job{.library = info.library, .plan = request.plan, .began = request.began})
-                   .first->second;
-    job.plan.hang_timeout = request.plan_for(info).hang_timeout;
-    job.peers.push_back(info);
+std::list<LinkTask> link_tasks(const RunRequest& request, const std::list<CardTask>& cards,
+                               const DeviceSink& sink) {
+  std::list<LinkTask> tasks;
+  if (request.plan.peer_steps.empty() || request.plan.injection) return tasks;
+  std::map<std::pair<std::string, std::string>, std::vector<const CardTask*>> by_driver;
+  for (const CardTask& card : cards)
+    by_driver[{card.device().library, card.device().platform}].push_back(&card);
+  for (const auto& [driver, peers] : by_driver) {
+    if (peers.size() < 2) continue;
+    Plan plan = request.plan_for(peers.front()->device());
+    plan.steps = std::exchange(plan.peer_steps, {});
+    plan.opening_steps = 0;
+    tasks.emplace_back(peers, PlanRun{plan, {}, request.began}, sink);
   }
-  std::vector<Job> wanted;
-  for (const auto& [driver, job] : jobs) {
-    if (job.peers.size() >= 2 && !job.plan.peer_steps.empty() && !job.plan.injection) wanted.push_back(job);
-  }
-  return wanted;
+  return tasks;
 }
 
-void supervise_devices(std::list<DeviceSupervisor>& supervisors, std::list<PeerSupervisor>& peer_supervisors,
-                       StopController& stop_controller, const Emit& emit) {
-  Seconds last_tick{0};
-  for (;;) {
-    std::vector<os::WorkerProcess*> processes;
-    const auto look_after = [&](auto& supervisor) {
-      if (const auto& request = stop_controller.request())
-        supervisor.stop(request->kill_at, request->leave_at, request->why);
-      supervisor.poll();
-      if (!supervisor.is_done()) processes.push_back(supervisor.process());
-    };
-    std::ranges::for_each(supervisors, look_after);
-    std::ranges::for_each(peer_supervisors, look_after);
-    if (processes.empty()) return;
-    if (monotonic_now() - last_tick > Seconds(0.1)) {
-      last_tick = monotonic_now();
-      emit(event::Working{Activity::host});
+void test_devices(const RunRequest& request, const Report& report, StopController& stop_controller,
+                  const DeviceSink& sink) {
+  std::list<CardTask> cards;
+  std::vector<Task*> tasks;
+  tasks.reserve(report.devices.size());
+  for (const DeviceReport& device : report.devices)
+    tasks.push_back(
+        &cards.emplace_back(device.info, PlanRun{request.plan_for(device.info), {}, request.began}, sink));
+  std::list<LinkTask> links = link_tasks(request, cards, sink);
+  for (LinkTask& task : links) tasks.push_back(&task);
+
+  std::set<const CardTask*> finished;
+  Seconds last_sign{0};
+  run_tasks(tasks, stop_controller, [&] {
+    for (const CardTask& card : cards) {
+      const bool is_needed =
+          std::ranges::any_of(links, [&](const LinkTask& task) { return task.needs(card); });
+      if (card.is_done() && !is_needed && finished.insert(&card).second)
+        sink(card.device().index, event::DeviceFinished{});
     }
-    stop_controller.wait(processes);
-  }
+    if (monotonic_now() - last_sign < Seconds(0.1)) return;
+    last_sign = monotonic_now();
+    sink(std::nullopt, event::Working{Activity::host});
+  });
 }
 
 }  // namespace
@@ -140,34 +144,25 @@ Report supervise(const RunRequest& request,
                  const std::function<void(const Event&, const Report&)>& observer) {
   StopController stop_controller(request.began, request.deadline);
   Report report;
-  const auto emitter = [&](std::optional<std::uint32_t> device) -> Emit {
-    return [&, device](EventBody body) {
-      const Event event{monotonic_now() - request.began, device, std::move(body)};
-      fold(report, event);
-      observer(event, report);
-      if (request.plan.stop_on_error && shows_fault(event.body)) stop_controller.request_stop();
-      if (request.should_stop && request.should_stop()) stop_controller.request_stop();
-    };
+  const DeviceSink sink = [&](std::optional<std::uint32_t> device, EventBody body) {
+    const Event event{monotonic_now() - request.began, device, std::move(body)};
+    fold(report, event);
+    observer(event, report);
+    if (request.plan.stop_on_error && shows_fault(event.body)) stop_controller.request_stop();
+    if (request.should_stop && request.should_stop()) stop_controller.request_stop();
   };
-  const Emit emit = emitter(std::nullopt);
+  const Emit emit = std::bind_front(sink, std::nullopt);
   Plan plan = request.plan;
   plan.chosen_devices = are_devices_chosen(request);
   emit(run_started(request.command, plan));
 
-  std::list<DeviceSupervisor> supervisors;
-  for (const DeviceInfo& device : choose_devices(request, stop_controller, emit)) {
+  for (const DeviceInfo& device : choose_devices(request, stop_controller, emit))
     emit(event::DeviceFound{device});
-    Plan own = request.plan_for(device);
-    own.records_only = own.steps.empty();  // so too with only peer steps
-    supervisors.emplace_back(Job{device.library, device, own, {}, request.began}, emitter(device.index));
-  }
-  std::list<PeerSupervisor> peer_supervisors;
-  for (const Job& job : peer_jobs(request, report)) peer_supervisors.emplace_back(job, report, emit);
-  supervise_devices(supervisors, peer_supervisors, stop_controller, emit);
+  test_devices(request, report, stop_controller, sink);
   const std::vector<std::string> resets = os::reset_drivers(monotonic_now() - request.began);
   for (const DeviceReport& device : report.devices) {
     if (const std::optional<Finding> reset = reset_of(device, resets))
-      emitter(device.info.index)(event::Found{*reset});
+      sink(device.info.index, event::Found{*reset});
   }
   // A signal that came when all the work was done has cost nothing.
   const auto tells_of_signal = [](const std::vector<Finding>& findings) {

@@ -2,17 +2,18 @@
 
 #include <list>
 
+#include "base/lists.hpp"
 #include "engine/run_rules.hpp"
 
 namespace gpuvet {
 namespace {
 
-Job watching_job(const WatchRequest& request, const DeviceInfo& device) {
+Plan endless_plan(const WatchRequest& request, const DeviceInfo& device) {
   Plan plan = run_started({}, request.run.plan_for(device)).plan;
   plan.passes = UINT64_MAX;
   // That much also flushes the caches, so nothing more is taken for them.
   if (!plan.memory.bytes) plan.memory.bytes = std::min(512 * mib, round_up(device.memory_bytes / 16, mib));
-  return {device.library, device, plan, {}, request.run.began, request.interval, request.share};
+  return plan;
 }
 
 }  // namespace
@@ -27,31 +28,36 @@ void watch(const WatchRequest& request, WatchState& state, const WatchObserver& 
       observer.notify({Notice::Kind::finding, nullptr, found->finding});
     }
   };
-  std::list<CardWatcher> watchers;
+  std::list<CardWatch> watches;
+  std::vector<std::unique_ptr<Task>> tasks;
   for (const DeviceInfo& device : choose_devices(request.run, stop_controller, about_machine)) {
-    watchers.emplace_back(state.cards.emplace_back(device, request.run.plan.strict),
-                          watching_job(request, device), observer.notify);
+    CardWatch& card =
+        watches.emplace_back(CardWatch{state.cards.emplace_back(device, request.run.plan.strict),
+                                       observer.notify,
+                                       {endless_plan(request, device), {}, request.run.began},
+                                       request.interval,
+                                       request.share});
+    tasks.push_back(std::make_unique<ReadingTask>(card));
+    if (request.share) tasks.push_back(std::make_unique<BurstTask>(card));
   }
+  if (watches.empty()) return;
+
   bool has_started = false;
   Seconds next_due{0};
-  while (!watchers.empty()) {
+  const auto tick = [&] {
     bool is_due = monotonic_now() >= next_due;
-    std::vector<os::WorkerProcess*> processes;
-    for (CardWatcher& watcher : watchers) {
-      is_due = watcher.poll(stop_controller.request()) || is_due;
-      std::ranges::copy_if(watcher.processes(), std::back_inserter(processes), std::identity());
-    }
-    if (!has_started && std::ranges::all_of(watchers, &CardWatcher::has_begun)) {
+    for (CardWatch& card : watches) is_due = card.judge() || is_due;
+    if (!has_started && std::ranges::all_of(watches, &CardWatch::has_begun)) {
       has_started = is_due = true;
       observer.notify({Notice::Kind::started});
     }
-    if (stop_controller.request() && processes.empty()) return;
     if (is_due) next_due = monotonic_now() + request.interval;
     const bool is_over =
         has_started && request.duration && monotonic_now() - request.run.began >= *request.duration;
     if (!observer.tick(is_due && has_started) || is_over) stop_controller.request_stop();
-    stop_controller.wait(processes, Seconds(0.25));
-  }
+  };
+  run_tasks(transformed(tasks, [](const std::unique_ptr<Task>& task) { return task.get(); }), stop_controller,
+            tick, Seconds(0.25));
 }
 
 }  // namespace gpuvet

@@ -13,19 +13,19 @@ constexpr Seconds exit_allowance{5};
 
 }  // namespace
 
-WorkerMonitor::WorkerMonitor(const Job& job) : watchdog_(job.plan.hang_timeout), last_look_(monotonic_now()) {
+WorkerMonitor::WorkerMonitor(const Job& job) : watchdog_(job.hang_timeout), last_look_(monotonic_now()) {
   try {
     process_ = std::make_unique<os::WorkerProcess>(to_json(job));
   } catch (const std::system_error& error) {
-    decide(End::died, fmt::format("no worker could be started: {}", error.what()));
+    decide(WorkerEnd::Kind::died, fmt::format("no worker could be started: {}", error.what()));
     over_ = true;
   }
 }
 
-void WorkerMonitor::decide(End end, std::string reason) {
-  if (end_) return;
-  end_ = end;
-  reason_ = std::move(reason);
+void WorkerMonitor::decide(WorkerEnd::Kind kind, std::string reason) {
+  if (std::exchange(decided_, true)) return;
+  end_.kind = kind;
+  end_.reason = std::move(reason);
 }
 
 void WorkerMonitor::end_by(Seconds kill_at, Seconds leave_at) {
@@ -33,37 +33,43 @@ void WorkerMonitor::end_by(Seconds kill_at, Seconds leave_at) {
   leave_at_ = std::min(leave_at_, leave_at);
 }
 
-void WorkerMonitor::stop(Seconds kill_at, Seconds leave_at) {
+void WorkerMonitor::stop(const StopRequest& request) {
   if (!stopping_ && !over_) process_->ask_to_stop();
   stopping_ = true;
-  end_by(kill_at, leave_at);
+  if (!end_.why_stopped) end_.why_stopped = request.why;
+  end_by(request.kill_at, request.leave_at);
 }
 
-void WorkerMonitor::read_events(const Emit& emit) {
+void WorkerMonitor::stop_soon() {
+  const Seconds kill_at = monotonic_now() + Seconds(2);
+  stop({kill_at, kill_at + exit_allowance});
+}
+
+void WorkerMonitor::read_events(const std::function<void(Event)>& handle) {
   const Seconds now = monotonic_now();
   for (const std::string& line : process_->read_lines()) {
     Event event;
     try {
       event = event_from_json(line);
     } catch (const FormatError& error) {
-      decide(End::died, fmt::format("the worker sent a garbled event: {}", error.what()));
+      decide(WorkerEnd::Kind::died, fmt::format("the worker sent a garbled event: {}", error.what()));
       end_by(now, now + exit_allowance);
     }
-    if (end_) break;
+    if (decided_) break;
     watchdog_.handle(event.body);
     if (std::holds_alternative<event::DeviceFinished>(event.body)) {
-      decide(stopping_ ? End::stopped : End::finished, "");
+      decide(stopping_ ? WorkerEnd::Kind::stopped : WorkerEnd::Kind::finished, "");
     } else if (const auto* gave_up = std::get_if<event::GaveUp>(&event.body)) {
-      decide(End::died, gave_up->reason);
+      decide(WorkerEnd::Kind::died, gave_up->reason);
     } else {
-      emit(std::move(event.body));
+      handle(std::move(event));
     }
   }
   if (std::string output = process_->read_output(); !output.empty())
-    emit(event::DriverOutput{std::move(output)});
+    handle({.body = event::DriverOutput{std::move(output)}});
 }
 
-void WorkerMonitor::poll(const Emit& emit) {
+void WorkerMonitor::poll(const std::function<void(Event)>& handle) {
   if (over_) return;
   const Seconds now = monotonic_now();
   const Seconds gap = now - std::exchange(last_look_, now);
@@ -72,20 +78,21 @@ void WorkerMonitor::poll(const Emit& emit) {
 
   // Looked at before the pipe, so that the last events of a process that has exited are all read.
   const std::optional<os::Process::Exit> exit = process_->exit();
-  read_events(emit);
+  read_events(handle);
   if (exit) {
     const bool restart = exit->status == worker_restart_status;
-    decide(restart ? End::restart : End::died, fmt::format("the worker ended with {}", exit->text));
+    decide(restart ? WorkerEnd::Kind::restart : WorkerEnd::Kind::died,
+           fmt::format("the worker ended with {}", exit->text));
     over_ = true;
     return;
   }
-  if (!end_ && watchdog_.suspended_too_long()) {
-    decide(End::died, "the worker was suspended, and was not continued");
+  if (!decided_ && watchdog_.suspended_too_long()) {
+    decide(WorkerEnd::Kind::died, "the worker was suspended, and was not continued");
     end_by(now, now + exit_allowance);
   }
-  if (!end_ && watchdog_.expired()) {
+  if (!decided_ && watchdog_.expired()) {
     const bool hung = watchdog_.activity() == Activity::device;
-    decide(hung ? End::hung : End::stalled,
+    decide(hung ? WorkerEnd::Kind::hung : WorkerEnd::Kind::stalled,
            fmt::format("{} for {}",
                        hung                                      ? "no progress"
                        : watchdog_.activity() == Activity::build ? "the compiler did not return"
@@ -93,13 +100,13 @@ void WorkerMonitor::poll(const Emit& emit) {
                        format_time(watchdog_.limit())));
     end_by(now, now + exit_allowance);
   }
-  if (end_) end_by(now + exit_allowance, now + 2 * exit_allowance);
+  if (decided_) end_by(now + exit_allowance, now + 2 * exit_allowance);
   if (now >= kill_at_) {
-    decide(End::killed, "");
+    decide(WorkerEnd::Kind::killed, "");
     process_->kill();
   }
   if (now >= leave_at_) {
-    left_behind_ = process_->id();
+    end_.left_behind = process_->id();
     over_ = true;
   }
 }

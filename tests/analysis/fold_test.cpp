@@ -91,6 +91,33 @@ TEST(Fold, AFaultOutlivesLaterPassesAndItsCommandReachesItsPass) {
   EXPECT_EQ(device.findings.at(0).command, "gpuvet --device 0 --only memory.march --seed 42 --passes 2");
 }
 
+TEST(Fold, ErrorsAreAlikeOnAllUnitsOnlyIfThoseOfEveryPassWere) {
+  enum Pass { clean, alike, unlike, unfinished };
+  const auto flag_after = [](std::initializer_list<Pass> passes) {
+    SampleRun run;
+    for (const Pass pass : passes) {
+      if (pass != clean) run.tell(one_bad_bit("memory.march"), 0);
+      const Metrics metrics{.errors = {.alike_on_all_units = pass == alike}};
+      if (pass != unfinished) run.tell(event::CheckFinished{.check = "memory.march", .metrics = metrics}, 0);
+    }
+    return run.report.devices[0].checks[0].metrics.by_name()["errors_alike_on_all_units"];
+  };
+  EXPECT_EQ(flag_after({clean, alike, clean, alike}), 1);
+  EXPECT_EQ(flag_after({alike, unlike}), 0);
+  EXPECT_EQ(flag_after({unlike, alike}), 0);
+  EXPECT_EQ(flag_after({alike, unfinished}), 0);
+}
+
+TEST(Fold, CountsOfErrorsAddUpAndOtherMetricsAreThoseOfTheLatestWholePass) {
+  SampleRun run;
+  for (const auto& [rate, complete] : {std::pair{1.0, true}, {2.0, true}, {3.0, false}}) {
+    const Metrics metrics{.bytes_per_second = rate, .errors = {.by_unit = {{7, 2}}, .to_device = 1}};
+    run.tell(event::CheckFinished{.check = "memory.march", .complete = complete, .metrics = metrics}, 0);
+  }
+  EXPECT_EQ(report_from_json(to_json(run.report)).devices[0].checks[0].metrics.by_name(),
+            (NamedValues{{"bytes_per_second", 2}, {"errors_on_unit_7", 6}, {"errors_to_device", 3}}));
+}
+
 TEST(Fold, TotalsAreExactBeyond32Bits) {
   SampleRun run;
   event::FaultsFound found = one_bad_bit("memory.march", 100 * gib);

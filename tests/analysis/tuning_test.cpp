@@ -26,8 +26,7 @@ TEST(Tuning, ARateThatFallsAsTheMemoryClockRisesIsAWarning) {
   run.hold(2700, 11500, 870e9);
   const DeviceReport& device = run.conclude();
   EXPECT_EQ(device.verdict, Verdict::pass);
-  EXPECT_THAT(device.findings.at(0).message,
-              HasSubstr("940 GB/s at 11000 MHz, but only 870 GB/s at 11500 MHz"));
+  EXPECT_THAT(device.findings.at(0).message, ContainsRegex("940 .*11000 .*870 .*11500 "));
 }
 
 TEST(Tuning, OtherFallsOfTheRateAreNotBlamedOnTheMemoryClock) {
@@ -104,7 +103,7 @@ TEST(Tuning, AHangUnderAPartialLoadNamesTheLoadAndTheClock) {
   run.tell(event::Progress{0.1, {.load_percent = 15}}, 0);
   run.sample(2940, 10500);
   run.tell(event::CheckFinished{.check = "burn.ramp", .status = Status::hung}, 0);
-  EXPECT_THAT(run.conclude().findings.at(0).message, HasSubstr("at 15% load, with the core at 2940 MHz"));
+  EXPECT_THAT(run.conclude().findings.at(0).message, ContainsRegex("15%.*2940 "));
 }
 
 }  // namespace

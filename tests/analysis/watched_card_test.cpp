@@ -106,12 +106,12 @@ TEST(WatchedCard, NothingGrowsInAWeekOfTrouble) {
     if (readings % 5000 == 0) watch.card.lose_records("its driver does not answer");
   };
   watch.read_for(Seconds(86'400), trouble);
-  const std::size_t metrics = output::watch_metrics(watch.state, watch.now).size();
+  const std::size_t metrics = output::watch_metrics(watch.state, {}).size();
   const std::size_t size = watch.size();
   watch.read_for(Seconds(6 * 86'400), trouble);
   EXPECT_LE(watch.card.health().samples.size(), sample_limit);
   EXPECT_LT(watch.size(), 2 * size);  // the list of samples is between half full and full
-  EXPECT_LT(output::watch_metrics(watch.state, watch.now).size(), metrics + 400);
+  EXPECT_LT(output::watch_metrics(watch.state, {}).size(), metrics + 400);
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ TEST(CInterface, ReturnsAFailureInTheFormatAskedFor) {
 
 TEST(CInterface, BadOptionsGiveTheCauseAndNoReport) {
   const std::vector<std::pair<std::string, std::string>> refusals{
-      {"--level quick", "not JSON"},
+      {"--level quick", "JSON"},
       {"[]", "must be an object"},
       {R"({"memory": null})", "\"memory\" must be a text"},
       {R"({"only": [["a"]]})", "\"only\" must be a text"},
@@ -78,7 +78,7 @@ TEST(CInterface, CallbackCancels) {
   const Answer answer = run_from_c(small_json(R"(, "duration": "1h")"), in_the_second_pass, &last);
   EXPECT_EQ(answer.status, GPUVET_INCONCLUSIVE);
   EXPECT_EQ(last, "memory.address.own");
-  EXPECT_THAT(answer.report.value(), HasSubstr("The caller cancelled the run."));
+  EXPECT_THAT(answer.report.value(), HasSubstr(R"("code": "interrupted")"));
 }
 
 TEST(CInterface, CallbacksExceptionBecomesAnError) {

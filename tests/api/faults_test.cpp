@@ -24,7 +24,8 @@ TEST(LibraryFaults, StuckCellFailsWithItsDiagnosisAndAdvice) {
   const library::Finding finding = report.findings().at(0);
   EXPECT_EQ(finding.code, "stuck-cell");
   EXPECT_EQ(finding.severity, library::Severity::fail);
-  EXPECT_THAT(finding.next_step, HasSubstr("out of service"));
+  EXPECT_EQ(report.action(), "replace");
+  EXPECT_FALSE(finding.next_step.empty());
   EXPECT_THAT(finding.command, HasSubstr("--device " + library::find_device().uuid));
 }
 
@@ -71,7 +72,7 @@ TEST(LibraryFaults, SpoiledContextIsNotBlamedOnTheCard) {
     return;
   const library::Report report = run_small();
   EXPECT_EQ(report.verdict(), library::Verdict::inconclusive);
-  EXPECT_THAT(report.findings().back().message, HasSubstr("stopped answering"));
+  EXPECT_THAT(codes_of(report), ElementsAre("driver-error", "driver-error"));
   EXPECT_THAT(codes_of(run_small()), ElementsAre("device-not-opened"));
 }
 

@@ -10,7 +10,7 @@ TEST(DriverReset, IsNamedOnlyForACardOfThatMakerWhoseTestBrokeOff) {
                     .checks = {{.name = "burn.ramp", .status = Status::error}}};
   const Finding reset = reset_of(card, {"amdkmdag", "nvlddmkm"}).value_or(Finding{});
   EXPECT_EQ(reset.code, "driver-reset");
-  EXPECT_THAT(reset.message, testing::HasSubstr("in burn.ramp, and Windows reset its driver, nvlddmkm"));
+  EXPECT_THAT(reset.message, testing::AllOf(testing::HasSubstr("burn.ramp"), testing::HasSubstr("nvlddmkm")));
   EXPECT_FALSE(reset_of(card, {"amdkmdag"}));
   EXPECT_FALSE(reset_of(card, {}));
   card.checks.front().status = Status::pass;

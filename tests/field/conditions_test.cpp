@@ -65,9 +65,10 @@ TEST(Field, TwoIdenticalCardsOfAnUnknownMakeMultiplySkinnyMatricesAtOnce) {
 }
 
 TEST(Field, ABurnThatIsGivenTooLittleMemoryAdvisesMore) {
-  const Outcome outcome = run_gpuvet("burn 1 --memory 1%", with_faults("gpu"));
+  const Outcome outcome = run_gpuvet("burn 1 --memory 1% --format json", with_faults("gpu"));
   EXPECT_EQ(outcome.exit_code, 3);
-  EXPECT_THAT(outcome.out, HasSubstr("Next: Allow more with --memory"));
+  EXPECT_EQ(outcome.codes(), Words{"memory-not-allocated"});
+  EXPECT_THAT(outcome.device().findings.at(0).next_step, HasSubstr("more with --memory"));
 }
 
 // A deep queue would take minutes to drain here, and the deadline would make the run inconclusive.
@@ -102,9 +103,10 @@ TEST(Field, MemoryThatNoCheckFinishedIsNotCalledTested) {
   const Outcome outcome = run_checks(
       "--only memory.march --format text --report " + scratch / "r.prom" + " --report " + scratch / "r.xml",
       "idle:kernel=sweep_invert");
-  EXPECT_THAT(outcome.out, HasSubstr("Memory: no memory check finished; the run took 8 MiB"));
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.out, testing::Not(HasSubstr("Memory: 8 MiB")));
   EXPECT_THAT(scratch.read("r.prom"), ContainsRegex("memory_tested_bytes[^\n]* 0\n"));
-  EXPECT_THAT(scratch.read("r.xml"), HasSubstr("no memory check finished"));
+  EXPECT_THAT(scratch.read("r.xml"), testing::Not(HasSubstr("8 MiB of")));
 }
 
 // The wait passes the 15 s that a GPU gets, and costs no processor time.

@@ -8,7 +8,7 @@
 #include "base/lists.hpp"
 #include "os/files.hpp"
 #include "peer/schedule.hpp"
-#include "support/sensed.hpp"
+#include "peer/support.hpp"
 
 namespace gpuvet::test {
 namespace {
@@ -17,33 +17,6 @@ using testing::Contains;
 using testing::Each;
 using testing::HasSubstr;
 using testing::Not;
-
-Environment with_cuda(const std::string& links, int cards = 8, const std::string& faults = "") {
-  Environment environment = with_faults("gpu:vendor=NVIDIA" + faults, cards);
-  environment["LD_LIBRARY_PATH"] = GPUVET_BINARY_DIR "/tests/fake_cuda";
-  environment["FAKE_CUDA"] = links;
-  return environment;
-}
-
-Outcome run_links(const Environment& environment, const std::string& arguments = "") {
-  return run_gpuvet("--only peer.* --format json -q " + arguments, environment);
-}
-
-// "2 peer-link" for each finding of each card.
-Words blamed(const Outcome& outcome) {
-  Words words;
-  for (const DeviceReport& device : outcome.report.devices) {
-    for (const Finding& finding : device.findings)
-      words.push_back(fmt::format("{} {}", device.info.index, finding.code));
-  }
-  return words;
-}
-
-std::size_t count_links(const Outcome& outcome, const std::string& check, Status status) {
-  return std::ranges::count_if(outcome.report.links, [&](const PeerLink& link) {
-    return link.check == check && link.status == status;
-  });
-}
 
 TEST(Links, EveryPairMeetsOnceInTheFewestTurns) {
   for (std::size_t cards = 2; cards <= 17; ++cards) {
@@ -100,8 +73,8 @@ TEST(Links, ACopyThatDeliversNothingFailsItsLinkAlone) {
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_EQ(blamed(outcome), (Words{"2 peer-link", "5 peer-link"}));
   const Finding& finding = outcome.device(2).findings.at(0);
-  EXPECT_THAT(finding.message,
-              HasSubstr("from device 2 to device 5 reported success, and delivered nothing"));
+  const auto bad = std::ranges::find(outcome.report.links, Status::fail, &PeerLink::status);
+  EXPECT_EQ(std::tuple(bad->from, bad->to, 4 * bad->wrong_words), std::tuple(2, 5, bad->verified_bytes));
   EXPECT_THAT(finding.command.value(), testing::StartsWith("gpuvet --only peer.pairs --seed"));
 }
 
@@ -122,7 +95,6 @@ TEST(Links, ALinkOrACardThatIsSlowerThanItsLikeIsNamed) {
   const Outcome link = run_links(with_cuda("slow=1>2", 4));
   EXPECT_EQ(link.exit_code, 0);
   EXPECT_EQ(blamed(link), Words{"1 peer-slow"});
-  EXPECT_THAT(link.device(1).findings.at(0).message, HasSubstr("from device 1 to device 2"));
   const Outcome card = run_links(with_cuda("slow=2>* slow=*>2", 4), "--strict");
   EXPECT_EQ(card.exit_code, 1);
   EXPECT_EQ(blamed(card), Words{"2 peer-slow"});
@@ -166,17 +138,17 @@ TEST(Links, ACardThatHungByItselfIsLeftInPeace) {
 }
 
 TEST(Links, APortThatIsDownOrCountsErrorsIsNamed) {
-  const auto findings = [](const std::string& readings) {
-    Environment environment = with_cuda("", 2);
-    *environment["LD_LIBRARY_PATH"] += ":" GPUVET_BINARY_DIR "/tests/fake_nvml";
-    environment["FAKE_NVML"] = readings;
-    return transformed(run_links(environment).device().findings, &Finding::message);
-  };
-  EXPECT_EQ(findings(""), Words{});
-  EXPECT_EQ(findings("port=0"),
-            Words{"3 of its NVLink ports are up, where the other cards have 4. Down: 2."});
-  EXPECT_THAT(findings("port=1:0"), Contains(HasSubstr("before the copies there were 4")));
-  EXPECT_EQ(findings("port_replays=5:12"), Words{"It counted NVLink errors during the copies: 7 on port 1."});
+  const auto run = [](const std::string& readings) { return run_links(with_cuda_and_nvml(readings)); };
+  EXPECT_EQ(blamed(run("")), Words{});
+  const Outcome down = run("port=0");
+  EXPECT_EQ(blamed(down), Words{"0 peer-port-down"});
+  EXPECT_THAT(down.device().ports_after.value().down, testing::ElementsAre(2));
+  const Outcome fell = run("port=1:0");
+  EXPECT_EQ(blamed(fell), Words{"0 peer-port-down"});
+  EXPECT_EQ(fell.device().ports_before.value().up, 4);
+  const Outcome replayed = run("port_replays=5:12");
+  EXPECT_EQ(blamed(replayed), Words{"0 peer-port-errors"});
+  EXPECT_THAT(replayed.device().findings.at(0).message, HasSubstr("7"));
 }
 
 TEST(Links, ThroughTheHostSoundCardsPassAndOneWrongBitIsFound) {

@@ -95,8 +95,8 @@ struct HalfLoadedCard : sensors::Card {
 TEST(Monitor, ThePowerShareIsTheDrawOverTheLimitOrUnknown) {
   const sensors::Monitor loaded([] { return std::make_unique<HalfLoadedCard>(); }, [](const EventBody&) {});
   const sensors::Monitor absent([] { return nullptr; }, [](const EventBody&) {});
-  loaded.await_first();
-  absent.await_first();
+  loaded.await_reading();
+  absent.await_reading();
   EXPECT_EQ(loaded.power_share(), 0.5);
   EXPECT_EQ(absent.power_share(), std::nullopt);
 }

@@ -79,9 +79,11 @@ TEST(Records, StatusOpensNoDeviceAndSaysThatItTestedNothing) {
   traced["FAULT_LAYER_LOG"] = scratch / "log";
   const Outcome outcome = run_gpuvet("status --report " + scratch / "r.json", traced);
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_THAT(outcome.out, HasSubstr("PASS: nothing was tested."));
-  EXPECT_THAT(outcome.out, HasSubstr("In use: another program"));
-  EXPECT_THAT(outcome.out, HasSubstr("Not read: the kernel log"));
+  const Report saved = run_gpuvet("report --format json " + scratch / "r.json").report;
+  EXPECT_TRUE(saved.plan.records_only);
+  EXPECT_TRUE(saved.devices.at(0).checks.empty());
+  EXPECT_EQ(saved.devices[0].health.shared, true);
+  EXPECT_EQ(saved.devices[0].health.properties.reads_kernel_log, false);
   EXPECT_THAT(scratch.read("log"),
               testing::AllOf(HasSubstr("clGetDeviceInfo"), testing::Not(HasSubstr("clCreate"))));
   EXPECT_EQ(run_gpuvet("report " + scratch / "r.json").out, outcome.out);
@@ -125,8 +127,8 @@ TEST(KernelLog, AnEarlierErrorWarnsAndOneDuringTheRunFails) {
   machine.write("dev/kmsg", "3,1,5,-;" + line + "\n3,2,6,-;" + line + "\n");
   const Outcome earlier = run_briefly("--report " + machine / "r.html", machine.environment());
   EXPECT_EQ(judgement(earlier), "pass reset: driver-event");
-  EXPECT_THAT(earlier.device().findings.at(0).message,
-              HasSubstr("Since boot, the driver reported RAS uncorrectable 2 times"));
+  EXPECT_EQ(earlier.device().health.events.at(0).count, 2);
+  EXPECT_FALSE(earlier.device().health.events[0].during_run);
   EXPECT_THAT(machine.read("r.html"), HasSubstr("detected in &#60;b&#62;umc"));
 
   Child run(gpuvet_command(
@@ -150,7 +152,7 @@ TEST(AmdRecords, EveryBlockAndBadPageCounts) {
   machine.set("ras/aca_gfx", "ue: 0\nce: 0\nde: 2");
   const Outcome outcome = run_gpuvet("status --format json", machine.environment());
   EXPECT_EQ(judgement(outcome), "pass reset: damaged earlier-errors");
-  EXPECT_THAT(outcome.device().findings.at(1).message, HasSubstr("2 in gfx"));
+  EXPECT_EQ(outcome.device().health.damage.uncorrectable_by_block.at("gfx"), 2);
 }
 
 }  // namespace

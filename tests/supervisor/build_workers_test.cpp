@@ -15,13 +15,14 @@ struct BuildWorkers : testing::Test {
     if (os::usable_cores() < 2) GTEST_SKIP() << "one core builds alone";
   }
 
-  Outcome run(const std::string& faults = "") {
-    Environment environment = with_faults("gpu:vendor=NVIDIA;trace:call=clCreateContext" + faults);
+  Outcome run(const std::string& faults = "", const std::string& options = "") {
+    Environment environment = with_faults("gpu:memory=4G;trace:call=clCreateContext" + faults);
     environment["GPUVET_CACHE_DIR"] = folder / "cache";
     environment["FAULT_LAYER_LOG"] = folder / "log";
     folder.write("log", "");
-    return run_gpuvet("--format json -q --only blas.?gemm.* --case square.exact --set blas.*.size=32",
-                      environment);
+    return run_gpuvet(
+        "--format json -q --only blas.?gemm.* --case square.exact --set blas.*.size=32 " + options,
+        environment);
   }
 
   [[nodiscard]] std::size_t contexts() const {
@@ -35,6 +36,11 @@ TEST_F(BuildWorkers, FillAnEmptyCacheAndAreNotStartedForAFullOne) {
   EXPECT_EQ(run().codes(), Words{});
   EXPECT_EQ(contexts(), 3);
   EXPECT_EQ(run().codes(), Words{});
+  EXPECT_EQ(contexts(), 1);
+}
+
+TEST_F(BuildWorkers, TakeNoMoreOfTheCardThanTheUserAllows) {
+  EXPECT_EQ(run("", "--memory 64M").codes(), Words{});
   EXPECT_EQ(contexts(), 1);
 }
 

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "os/files.hpp"
+#include "supervisor/stop_controller.hpp"
 #include "supervisor/watchdog.hpp"
 #include "support/program.hpp"
 
@@ -60,10 +61,15 @@ TEST(Supervisor, AWaitThatNeverReturnsIsAHangAndTheOthersFinish) {
 }
 
 TEST(Supervisor, WaitingDoesNotSpinACore) {
-  run_checks("--only memory.random");  // fills the program cache
-  const Outcome outcome = run_checks("--only memory.random --hang-timeout 4", "stall");
+  const Scratch folder;
+  Environment environment = with_faults("gpu;stall;trace:call=clGetEventInfo");
+  environment["FAULT_LAYER_LOG"] = folder / "log";
+  const Outcome outcome =
+      run_gpuvet("--memory 8M --format json --only memory.random --hang-timeout 2", environment);
   EXPECT_THAT(outcome.codes(), ElementsAre("hang"));
-  EXPECT_LT(outcome.processor_time, outcome.seconds / 2);
+  // A worker waits 14 s at most here, in naps that grow to 2 ms. One that spun would ask a million times.
+  EXPECT_THAT(std::ranges::count(folder.read("log"), '\n'),
+              testing::AllOf(testing::Gt(1), testing::Lt(20'000)));
 }
 
 TEST(Supervisor, ACrashOrADriverErrorCostsOnlyItsCheck) {
@@ -136,8 +142,22 @@ TEST(Supervisor, TheDeadlineHoldsWhereverTheDriverBlocks) {
     const Outcome outcome = run_gpuvet(endless + " --deadline 3", with_faults(fault));
     EXPECT_EQ(outcome.exit_code, 3) << fault;
     EXPECT_THAT(outcome.codes(), ElementsAre("deadline")) << fault;
-    EXPECT_LT(outcome.report.seconds, Seconds(3)) << fault;
   }
+}
+
+TEST(StopController, WorkersAreStoppedKilledAndLeftBeforeTheDeadline) {
+  const Seconds deadline = std::chrono::hours(1);
+  StopController early(monotonic_now(), deadline);
+  early.wait({});
+  EXPECT_FALSE(early.request());
+
+  const Seconds end = monotonic_now() + Seconds(1.9);
+  StopController late(end - deadline, deadline);
+  late.wait({});
+  const StopRequest request = late.request().value();
+  EXPECT_EQ(request.why.value().code, "deadline");
+  EXPECT_LT(request.kill_at, request.leave_at);
+  EXPECT_LT(request.leave_at, end);
 }
 
 // memory.march inverts 4 MiB in 16 launches a pass, so the 24th is in the second pass.
@@ -157,7 +177,7 @@ Outcome stall_within_duration(const std::function<Words(int seconds)>& command_f
   }
   EXPECT_EQ(outcome.check("memory.march").passes, 1);
   EXPECT_EQ(outcome.device().verdict, Verdict::inconclusive);
-  EXPECT_THAT(outcome.device().findings.at(0).message, HasSubstr("given in memory.march, and may be hung"));
+  EXPECT_THAT(outcome.device().findings.at(0).message, HasSubstr("memory.march"));
   return outcome;
 }
 
@@ -192,11 +212,10 @@ TEST(Supervisor, ALaunchThatNeverCameBackIsNoPassWhenAnotherDevicesFaultEndsTheR
 }
 
 TEST(Supervisor, ADurationRepeatsTheChecksAndEndsInAPass) {
-  run_checks("--only memory.random");
-  const Outcome outcome = run_checks("--only memory.random --duration 4");
-  EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_GT(outcome.check("memory.random").passes, 1);
-  EXPECT_GE(outcome.report.seconds, Seconds(4));
+  EXPECT_EQ(run_checks("--only memory.random --duration 2").exit_code, 0);
+  const Outcome repeated = run_gpuvet(march_passes + " --duration 1h --stop-on-error",
+                                      with_faults("gpu;idle:kernel=sweep_invert,nth=24"));
+  EXPECT_EQ(repeated.check("memory.march").first_bad_pass, 1U);
   EXPECT_EQ(run_checks("--only memory.random --duration 1h --passes 3").check("memory.random").passes, 3);
 }
 

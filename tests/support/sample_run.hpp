@@ -22,7 +22,7 @@ inline event::FaultsFound one_bad_bit(const std::string& check, std::uint64_t of
 struct SampleRun {
   Report report;
   Seconds now{0};
-  EventSink observer = [](const Event&) {};
+  std::function<void(const Event&)> observer = [](const Event&) {};
 
   // Starts a run of memory.march and memory.copy.
   explicit SampleRun(std::uint32_t devices = 1, const std::string& name = "Sample GPU") {

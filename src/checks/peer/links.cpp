@@ -1,7 +1,5 @@
-// The links between a machine's cards. They run in a worker of their own, when each card has had its own
-// checks.
-#include "harness/check.hpp"
-#include "peer/network.hpp"
+// The links between a machine's cards, which are tested when each card has had its own checks.
+#include "harness/peer_context.hpp"
 
 namespace gpuvet::peer {
 
@@ -14,12 +12,15 @@ std::vector<Check> link_checks() {
            .summary = "copies between every two cards, one way and both ways, verified on the receiving card",
            .seconds = {0.5, 3, 30},
            .parameters = parameters(256, {2, 25, 250}),
-           .run_on_peers = &Network::test_pairs},
+           .run_on_peers = [](PeerContext& context,
+                              Network& network) { context.record(network.test_pairs(context.trial())); }},
           {.name = "peer.all",
            .summary = "the same from every card to all the others at once",
            .seconds = {0.1, 2, 20},
            .parameters = parameters(128, {2, 100, 1000}),
-           .run_on_peers = &Network::test_all_at_once}};
+           .run_on_peers = [](PeerContext& context, Network& network) {
+             context.record(network.test_all_at_once(context.trial()));
+           }}};
 }
 
 }  // namespace gpuvet::peer

@@ -4,19 +4,19 @@
 
 #include <map>
 
-#include "device/cuda/cuda_driver.hpp"
+#include "device/cuda/context.hpp"
 #include "device/opencl/device.hpp"
 #include "device/opencl/recording.hpp"
 
 namespace gpuvet::opencl {
 
+using CudaError = cuda::Error;
+
 class ClusterLauncher {
  public:
   // Throws CudaError, as where the card allows only one context.
-  explicit ClusterLauncher(Device& device);
-  ~ClusterLauncher();
-  ClusterLauncher(const ClusterLauncher&) = delete;
-  ClusterLauncher& operator=(const ClusterLauncher&) = delete;
+  explicit ClusterLauncher(Device& device)
+      : device_(device), context_(device.info(), cuda::Waiting::sleeps) {}
 
   // Waits for the launch, and returns its RECEIPT_WORDS. `outputs` has the buffers that it writes, each with
   // the number of words to copy back. The others are only copied in.
@@ -24,18 +24,23 @@ class ClusterLauncher {
                               cl_uint words);
 
  private:
-  using Address = CudaDriver::Address;
+  struct Twin {
+    cl::Buffer buffer;  // holding it keeps its handle from being used again
+    cuda::Address address = 0;
+  };
 
-  void* function_of(const cl::Kernel& kernel);
-  Address twin_of(const cl::Buffer& buffer);
+  cuda::Kernel kernel_for(const cl::Kernel& kernel);
+  cuda::Address twin_of(const cl::Buffer& buffer);
+  // With addresses of twins in the place of buffers.
+  std::vector<Argument> copy_in(std::vector<Argument> arguments,
+                                const std::map<cl_mem, std::size_t>& outputs);
+  void copy_out(const std::map<cl_mem, std::size_t>& outputs);
 
   Device& device_;
-  CudaDriver cuda_;
-  void* context_ = nullptr;
-  std::map<cl_program, void*> modules_;
-  std::map<cl_mem, std::pair<cl::Buffer, Address>>
-      twins_;  // holding a buffer keeps its handle from being used again
-  Address receipts_ = 0;
+  cuda::Context context_;
+  std::map<cl_program, cuda::Module> modules_;
+  std::map<cl_mem, Twin> twins_;
+  cuda::Address receipts_ = 0;
 };
 
 }  // namespace gpuvet::opencl

@@ -49,23 +49,16 @@ void Programs::claim(const Source& source) const { cache_.claim(key_of(source));
 
 cl::Program Programs::get(const Source& source) {
   const std::string key = key_of(source);
-  std::shared_future<cl::Program> program;
-  {
-    const std::lock_guard lock(mutex_);
-    std::shared_future<cl::Program>& entry = built_[key];
-    // Deferred: the first thread to ask builds, outside the lock, and the others wait for it.
-    if (!entry.valid()) entry = std::async(std::launch::deferred, &Programs::obtain, this, source, key);
-    program = entry;
+  if (const auto built = built_.find(key); built != built_.end()) return built->second;
+  if (const auto failed = failed_.find(key); failed != failed_.end()) throw BuildFailed(failed->second);
+  try {
+    cl::Program program = built_[key] = obtain(source, key);
+    sources_.try_emplace(program(), source);
+    return program;
+  } catch (const BuildFailed& failure) {
+    failed_.emplace(key, failure);
+    throw;
   }
-  cl::Program built = program.get();
-  const std::lock_guard lock(mutex_);
-  sources_.try_emplace(built(), source);
-  return built;
-}
-
-Source Programs::source_of(const cl::Program& program) {
-  const std::lock_guard lock(mutex_);
-  return sources_.at(program());
 }
 
 cl::Program Programs::obtain(const Source& source, const std::string& key) const {

@@ -3,7 +3,6 @@
 
 #include <future>
 #include <map>
-#include <mutex>
 
 #include "device/opencl/cl.hpp"
 #include "device/opencl/program_cache.hpp"
@@ -29,7 +28,6 @@ struct BuildFailed : std::runtime_error {
   std::string log;
 };
 
-// Safe to use from several threads.
 class Programs {
  public:
   Programs(cl::Context context, cl::Device device, ProgramCache cache);
@@ -40,7 +38,7 @@ class Programs {
   [[nodiscard]] bool is_unclaimed(const Source& source) const;
   void claim(const Source& source) const;
   // Of a program that get() has given.
-  Source source_of(const cl::Program& program);
+  [[nodiscard]] const Source& source_of(const cl::Program& program) const { return sources_.at(program()); }
   // Empty where the driver gives none.
   [[nodiscard]] std::string binary_of(const cl::Program& program) const;
 
@@ -54,8 +52,8 @@ class Programs {
   cl::Device device_;
   ProgramCache cache_;
   std::string identity_;
-  std::mutex mutex_;
-  std::map<std::string, std::shared_future<cl::Program>> built_;
+  std::map<std::string, cl::Program> built_;
+  std::map<std::string, BuildFailed> failed_;
   std::map<cl_program, Source> sources_;
 };
 

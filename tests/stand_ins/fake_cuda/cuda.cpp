@@ -11,13 +11,15 @@
 //   far=LINK     no peer access, and 20 GB/s
 //   memory=N     on that card, one word of whatever is written is wrong
 //   closed=N     that card gives no context
+//   full=N       that card has no memory left
 //   blind=N      that card's kernel finds nothing wrong
-//   crash=1      the first copy ends the process
+//   crash=N      copy number N of a process ends it
 //   rate=N       GB/s of a link (370); open=N: milliseconds to make a context (0)
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdint>
@@ -35,6 +37,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using Address = std::uint64_t;
+
+constexpr int out_of_memory = 2;
 
 std::vector<std::string> values_of(const std::string& key) {
   const char* variable = std::getenv("FAKE_CUDA");
@@ -130,6 +134,11 @@ extern "C" {
 
 int cuInit(unsigned /*flags*/) { return 0; }
 
+int cuGetErrorName(int status, const char** name) {
+  *name = status == out_of_memory ? "CUDA_ERROR_OUT_OF_MEMORY" : nullptr;
+  return *name != nullptr ? 0 : 1;
+}
+
 int cuDeviceGetCount(int* count) {
   *count = 8;
   return 0;
@@ -147,10 +156,14 @@ int cuDeviceGetUuid_v2(unsigned char* uuid, int card) {
 }
 
 int cuCtxCreate_v2(const Context** context, unsigned /*flags*/, int card) {
-  constexpr int out_of_memory = 2;
   std::this_thread::sleep_for(lasting(number_of("open", 0) / 1e3));
   current() = *context = new Context{card};
   return number_of("closed", -1) == card ? out_of_memory : 0;
+}
+
+int cuCtxDestroy_v2(const Context* context) {
+  delete context;
+  return 0;
 }
 
 int cuCtxSetCurrent(const Context* context) {
@@ -173,6 +186,7 @@ int cuDeviceGetP2PAttribute(int* value, int /*which*/, int /*from*/, int /*to*/)
 }
 
 int cuMemAlloc_v2(Address* address, std::size_t size) {
+  if (number_of("full", -1) == current()->card) return out_of_memory;
   const std::lock_guard lock(memory().mutex);
   *address = memory().allocate(size);
   return 0;
@@ -242,7 +256,8 @@ int cuMemcpyPeerAsync(Address target, const Context* to, Address source, const C
                       std::size_t size, Moment* stream) {
   constexpr int unknown_error = 999;
   const auto is = [&](const char* key) { return names_link(key, from->card, to->card); };
-  if (number_of("crash", 0) == 1) {
+  static std::atomic<int> copies = 0;
+  if (number_of("crash", 0) == ++copies) {
     std::signal(SIGSEGV, SIG_DFL);  // a sanitizer would report it
     std::raise(SIGSEGV);
   }

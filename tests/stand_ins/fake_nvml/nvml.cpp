@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
@@ -251,8 +252,9 @@ int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(const Card* card, const Card** 
 }
 
 int nvmlEventSetCreate(const Card*** set) {
-  static const Card* watched = nullptr;
-  *set = &watched;
+  static std::array<const Card*, 64> watched{};
+  static std::atomic<std::size_t> made = 0;
+  *set = &watched.at(made++ % watched.size());
   return 0;
 }
 
