@@ -1,6 +1,7 @@
 // A kind of finding, and the two ways in which work ends early. causes.hpp lists the kinds.
 #pragma once
 
+#include <algorithm>
 #include <stdexcept>
 #include <string_view>
 
@@ -16,6 +17,10 @@ struct Cause {
 };
 
 Finding make_finding(const Cause& cause, std::string message, std::string subject = "");
+
+inline bool is_among(std::string_view code, std::initializer_list<Cause> causes) {
+  return std::ranges::find(causes, code, &Cause::code) != causes.end();
+}
 
 // Ends the work in hand with a finding. Its severity makes a check `fail` or `error`.
 struct Failure : std::runtime_error {

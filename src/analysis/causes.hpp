@@ -117,6 +117,10 @@ inline constexpr Cause busy{"memory-busy", Severity::inconclusive, Action::retes
                             "Stop the programs that use the card, or accept a part with --memory."};
 inline constexpr Cause not_allocated{"memory-not-allocated", Severity::inconclusive, Action::retest,
                                      "Stop the programs that use the card, or ask for less with --memory."};
+// The same code, for a check that needs more than it may take, where asking for less would not help.
+inline constexpr Cause too_little_allowed{
+    "memory-not-allocated", Severity::inconclusive, Action::retest,
+    "Allow more with --memory, or stop the programs that use the card."};
 inline constexpr Cause api_error{"driver-error", Severity::inconclusive, Action::retest,
                                  "Test again. If it repeats, read the {log}."};
 inline constexpr Cause worker_died{
@@ -217,5 +221,73 @@ inline constexpr Cause port_down{
 inline constexpr Cause port_errors{"peer-port-errors", Severity::warning, Action::reseat,
                                    "The link sent the data again, so none was lost. If the count rises in "
                                    "every test, reseat the card and any bridge."};
+
+// Only many reports can show these: gpuvet fleet merge and gpuvet history.
+inline constexpr Cause unreadable{"unreadable", Severity::inconclusive, Action::none,
+                                  "Restore the file, or move it away."};
+inline constexpr Cause future_date{"future-date", Severity::warning, Action::none,
+                                   "Set the clock of that host or of this one, and test again."};
+inline constexpr Cause lost_card{"lost-card", Severity::inconclusive, Action::reseat,
+                                 "Check the card's seating and power cables. If it was taken out on purpose, "
+                                 "move its reports away."};
+
+// A fleet.
+inline constexpr Cause missing_host{"missing-host", Severity::inconclusive, Action::retest,
+                                    "See whether the host is up, and test it."};
+inline constexpr Cause inconsistent{"inconsistent", Severity::inconclusive, Action::retest,
+                                    "Test the card again, and use the report as gpuvet wrote it."};
+inline constexpr Cause fewer_cards{
+    "fewer-cards", Severity::warning, Action::reseat,
+    "Run `gpuvet doctor` on the host, and check the cards' seating and power cables."};
+inline constexpr Cause hot{"hot", Severity::warning, Action::check_cooling,
+                           "Check the card's fans, airflow and heat sink."};
+inline constexpr Cause slow_against_baseline{"slow-against-baseline", Severity::warning, Action::retest,
+                                             slow.next_step};
+inline constexpr Cause hot_against_baseline{"hot-against-baseline", Severity::warning, Action::check_cooling,
+                                            hot.next_step};
+inline constexpr Cause units_stray{
+    "units-stray", Severity::warning, Action::retest,
+    "See whether the card is partitioned, and compare it with its maker's data."};
+inline constexpr Cause ecc_stray{"ecc-stray", Severity::warning, Action::none,
+                                 "Unless that is on purpose, set the ECC mode that the others have."};
+inline constexpr Cause link_stray{"link-stray", Severity::warning, Action::reseat, slow_link.next_step};
+inline constexpr Cause driver_stray{"driver-stray", Severity::warning, Action::change_driver,
+                                    "Unless that is on purpose, install the driver that the others have."};
+inline constexpr Cause vbios_stray{"vbios-stray", Severity::warning, Action::none,
+                                   "Ask the card's vendor whether its firmware should be updated."};
+
+// These explain a row of an overview, and leave its state alone.
+inline constexpr Cause injected{"injected", Severity::warning, Action::none,
+                                "Run gpuvet without --inject to judge the card."};
+inline constexpr Cause not_tested{"not-tested", Severity::warning, Action::none,
+                                  "Run gpuvet without status, which tests the card itself."};
+inline constexpr Cause shared{"shared", Severity::warning, Action::none,
+                              "Test the card when it is idle, to have its rates compared."};
+inline constexpr Cause repeated{"repeated", Severity::warning, Action::none,
+                                "`gpuvet history` shows all the runs of the card."};
+
+// A history.
+inline constexpr Cause standing_failure{"standing-failure", Severity::fail, Action::retest,
+                                        "Follow the advice in that report."};
+inline constexpr Cause growing_damage{
+    "growing-damage", Severity::warning, Action::retest,
+    "Run --level standard, and replace the card if the count keeps rising."};
+inline constexpr Cause lasting_growth{"growing-damage", Severity::fail, Action::replace,
+                                      "Take the card out of service, and return it with this history."};
+inline constexpr Cause intermittent{
+    "intermittent-fault", Severity::warning, Action::retest,
+    "Unless the card was repaired, run --level thorough, and replace it if it fails again."};
+inline constexpr Cause recurring{"intermittent-fault", Severity::fail, Action::replace,
+                                 lasting_growth.next_step};
+inline constexpr Cause declining{
+    "declining", Severity::warning, Action::retest,
+    "Look at the card's clocks, power limit and cooling, and at what else changed then."};
+inline constexpr Cause running_hotter{
+    "running-hotter", Severity::warning, Action::check_cooling,
+    "Check the card's fans, heat sink and airflow, and the temperature of the room."};
+inline constexpr Cause slot_fault{
+    "slot-fault", Severity::warning, Action::reseat,
+    "Check that slot, its riser, its power and its cooling. Do not return the cards for this."};
+inline constexpr Cause failing_slot{"slot-fault", Severity::fail, Action::reseat, slot_fault.next_step};
 
 }  // namespace gpuvet::cause

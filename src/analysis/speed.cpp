@@ -7,21 +7,13 @@
 
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
+#include "model/names.hpp"
 
 namespace gpuvet {
 namespace {
 
-// Less measures launches and clocks that are still rising.
-constexpr Seconds least_measured{0.5};
-
 const char* unit_for(const CheckResult& check) {
-  return check.traits.subject == Subject::arithmetic ? "FLOP" : "B";
-}
-
-std::optional<double> rate_of(const CheckResult& check) {
-  const Metric rate = check.traits.subject == Subject::arithmetic ? check.metrics.flops_per_second
-                                                                  : check.metrics.bytes_per_second;
-  return check.status == Status::pass && rate > 0 ? rate : std::nullopt;
+  return measure_of(check) == Measure::arithmetic ? "FLOP" : "B";
 }
 
 bool can_be_judged(const DeviceReport& device) {
@@ -34,12 +26,14 @@ std::string model_name(const DeviceInfo& info) {
 }
 
 std::string likely_cause(const Health& health) {
-  const auto held_by = [&](const char* reason) {
-    return health.slowed.contains(reason) && health.slowed.at(reason) > Seconds(0);
+  const auto held_by = [&](Slowdown reason) {
+    const auto found = health.slowed.find(std::string(name_of(reason)));
+    return found != health.slowed.end() && found->second > Seconds(0);
   };
   const CardProperties& card = health.properties;
-  if (held_by("thermal")) return " Heat is the likely cause.";
-  if (held_by("hardware") || held_by("power-brake")) return " The power supply is the likely cause.";
+  if (held_by(Slowdown::thermal)) return " Heat is the likely cause.";
+  if (held_by(Slowdown::hardware) || held_by(Slowdown::power_brake))
+    return " The power supply is the likely cause.";
   if (health.limit_watts && health.limit_watts < card.default_limit_watts)
     return " The lowered power limit is the likely cause.";
   const auto is_low = [](const std::optional<Range>& clock, std::optional<double> most) {
@@ -56,7 +50,7 @@ double link_limit(std::uint32_t generation, std::uint32_t width) {
                                  : std::ldexp(1e9, static_cast<int>(generation) - 3) * 128 / 130);
 }
 
-// Sound cards reach 85% of their memory's limit and 70% of the others. Small sizes reach less.
+// Small sizes reach less of a limit.
 void judge_shares(const DeviceReport& device, std::vector<std::string>& complaints) {
   for (const RateShare& share : device.shares) {
     const CheckResult& check = *std::ranges::find(device.checks, share.check, &CheckResult::name);
@@ -68,7 +62,8 @@ void judge_shares(const DeviceReport& device, std::vector<std::string>& complain
                                 &other == &check || (is_memory && other.traits.is_steady_sweep());
                             return is_alike && rate_of(other) && other.seconds >= least_measured;
                           });
-    if (!is_large || share.rate >= (is_memory ? 0.5 : 0.25) * share.limit) continue;
+    if (!is_large || excess_of(measure_of(check), share.rate, {share.limit, allowance::own_limit}) <= 1)
+      continue;
     complaints.push_back(fmt::format("The {} rate was {}, which is {:.0f}% of the card's own limit of {}.",
                                      share.what, format_rate(share.rate, unit_of(share)),
                                      100 * share.rate / share.limit,
@@ -76,23 +71,21 @@ void judge_shares(const DeviceReport& device, std::vector<std::string>& complain
   }
 }
 
-// The median over the checks of one subject that both ran.
+// The median over the checks of one measure that both ran.
 struct Comparison {
   double ratio = 0;
   Seconds time{0};  // that this card spent in them
 };
 
-std::optional<Comparison> compare(const DeviceReport& device, const KnownCard& other, Subject subject) {
+std::optional<Comparison> compare(const DeviceReport& device, const KnownCard& other, Measure measure) {
   const auto [less, more] = std::minmax(device.memory.tested_bytes, other.tested_bytes);
   if (other.model != model_name(device.info) || (less < gib && less < more / 2)) return std::nullopt;
   std::vector<double> ratios;
   Seconds time{0};
   for (const CheckResult& check : device.checks) {
-    const std::optional<double> own = rate_of(check);
+    const std::optional<double> own = comparable_rate(device, check);
     const auto theirs = other.rates.find(check.name);
-    if (check.traits.subject != subject || !is_comparable(check) || !own || theirs == other.rates.end() ||
-        theirs->second <= 0)
-      continue;
+    if (!own || measure_of(check) != measure || theirs == other.rates.end() || theirs->second <= 0) continue;
     ratios.push_back(*own / theirs->second);
     time += check.seconds;
   }
@@ -100,23 +93,25 @@ std::optional<Comparison> compare(const DeviceReport& device, const KnownCard& o
   return Comparison{median_of(ratios), time};
 }
 
-std::string describe_gap(Subject subject, double ratio, const std::string& whose) {
+std::string describe_gap(Measure measure, double ratio, const std::string& whose) {
   return fmt::format("Its {} ran at {:.0f}% of the rate of {}.",
-                     subject == Subject::memory ? "memory" : "arithmetic", 100 * ratio, whose);
+                     measure == Measure::memory ? "memory" : "arithmetic", 100 * ratio, whose);
 }
 
-// Twins may share a power supply and a stream of air, so they are allowed more than a baseline is.
 void judge_against_twins(const DeviceReport& device, const Report& report,
                          std::vector<std::string>& complaints) {
-  for (const Subject subject : {Subject::memory, Subject::arithmetic}) {
-    double worst = 0.75;
+  if (std::ranges::none_of(device.checks, [](const CheckResult& check) { return rate_of(check) > 0; }))
+    return;
+  for (const Measure measure : {Measure::memory, Measure::arithmetic}) {
+    double worst = 1;
     std::string complaint;
     for (const DeviceReport& twin : report.devices) {
       const std::optional<KnownCard> known = &twin != &device ? known_card(twin) : std::nullopt;
-      const std::optional<Comparison> gap = known ? compare(device, *known, subject) : std::nullopt;
-      if (!gap || gap->ratio >= worst || gap->time * (1 - gap->ratio) < Seconds(1)) continue;
-      worst = gap->ratio;
-      complaint = describe_gap(subject, worst, fmt::format("its twin, device {}", twin.info.index));
+      const std::optional<Comparison> gap = known ? compare(device, *known, measure) : std::nullopt;
+      const double excess = gap ? excess_of(measure, gap->ratio, {1, allowance::twin}) : 0;
+      if (excess <= worst || gap->time * (1 - gap->ratio) < Seconds(1)) continue;
+      worst = excess;
+      complaint = describe_gap(measure, gap->ratio, fmt::format("its twin, device {}", twin.info.index));
     }
     if (!complaint.empty()) complaints.push_back(complaint);
   }
@@ -128,30 +123,24 @@ bool judge_against_baseline(const DeviceReport& device, const std::vector<KnownC
   const auto is_own = [&](const KnownCard& card) { return card.uuid && card.uuid == device.info.uuid; };
   const bool has_own = std::ranges::any_of(baseline, is_own);
   bool compared = false;
-  for (const Subject subject : {Subject::memory, Subject::arithmetic}) {
+  for (const Measure measure : {Measure::memory, Measure::arithmetic}) {
     std::vector<double> ratios;
     for (const KnownCard& card : baseline) {
       const std::optional<Comparison> gap =
-          !has_own || is_own(card) ? compare(device, card, subject) : std::nullopt;
+          !has_own || is_own(card) ? compare(device, card, measure) : std::nullopt;
       if (gap) ratios.push_back(gap->ratio);
     }
     if (ratios.empty()) continue;
     compared = true;
-    if (const double ratio = median_of(ratios); ratio < 0.9)
-      complaints.push_back(describe_gap(subject, ratio, has_own ? "its own baseline" : "the baseline"));
+    if (const double ratio = median_of(ratios); excess_of(measure, ratio, {1, allowance::run_baseline}) > 1)
+      complaints.push_back(describe_gap(measure, ratio, has_own ? "its own baseline" : "the baseline"));
   }
   return compared;
 }
 
 }  // namespace
 
-// A burn that changes its load changes its rate.
-bool is_comparable(const CheckResult& check) {
-  return check.traits.steady_rate && !check.metrics.loads_tried &&
-         (!check.traits.heats || check.cases.empty());
-}
-
-// A fall is three windows in a row at under half of the best.
+// A fall is three windows in a row far under the best.
 void watch_rate(CheckResult& check, const Rates& rates, Seconds time) {
   const std::optional<double> recent = rates.recent_rate;
   if (!recent || !check.traits.steady_rate || check.fall) return;
@@ -162,7 +151,8 @@ void watch_rate(CheckResult& check, const Rates& rates, Seconds time) {
   const double rate = median_of(watch.in_window);
   watch.in_window.clear();
   watch.best = std::max(watch.best, std::min(rate, std::exchange(watch.last, rate)));
-  watch.low_windows = rate < watch.best / 2 ? watch.low_windows + 1 : 0;
+  const bool is_low = excess_of(measure_of(check), rate, {watch.best, allowance::earlier_in_run}) > 1;
+  watch.low_windows = is_low ? watch.low_windows + 1 : 0;
   if (watch.low_windows == 1) watch.low = {watch.window_began, watch.best, rate};
   if (watch.low_windows == 3) check.fall = watch.low;
 }
@@ -198,8 +188,7 @@ std::optional<KnownCard> known_card(const DeviceReport& device) {
   if (!can_be_judged(device) || device.wrong_words() > 0) return std::nullopt;
   KnownCard card{model_name(device.info), device.info.uuid, device.memory.tested_bytes};
   for (const CheckResult& check : device.checks) {
-    if (const std::optional<double> rate = rate_of(check); rate && is_comparable(check))
-      card.rates[check.name] = *rate;
+    if (const std::optional<double> rate = comparable_rate(device, check)) card.rates[check.name] = *rate;
   }
   return card;
 }

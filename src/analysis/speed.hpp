@@ -2,12 +2,9 @@
 // the run. Slowness is a warning, and a shared card's rates are not judged.
 #pragma once
 
-#include "model/report.hpp"
+#include "analysis/rates.hpp"
 
 namespace gpuvet {
-
-// Whether the check does the same work from start to end, on any card.
-bool is_comparable(const CheckResult& check);
 
 // For the fold: takes the rates of a running check's progress.
 void watch_rate(CheckResult& check, const Rates& rates, Seconds time);

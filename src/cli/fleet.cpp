@@ -167,7 +167,11 @@ int fleet_run_command(const FleetRunOptions& options) {
   const bool chooses_devices = std::ranges::any_of(on_node.run_options, [](const GivenOption& given) {
     return given.name == "device" || given.name == "expect-devices";
   });
-  return fleet::run_on_nodes(options, make_launch(options, make_request(on_node)), !chooses_devices);
+  fleet::RunSettings settings = options;
+  for (const std::optional<std::string>& file : {on_node.baseline, on_node.sinks.log}) {
+    if (file) settings.files_in_use.push_back(*file);
+  }
+  return fleet::run_on_nodes(settings, make_launch(options, make_request(on_node)), !chooses_devices);
 }
 
 }  // namespace gpuvet::cli

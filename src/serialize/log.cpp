@@ -9,6 +9,8 @@
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "serialize/saved.hpp"
+#include "serialize/saved_limits.hpp"
+#include "serialize/upgrade.hpp"
 
 namespace gpuvet {
 namespace {
@@ -23,14 +25,6 @@ Finding no_end_finding(std::string message) {
       "If the run is not still going and nobody killed it, the machine froze or lost power: read the kernel "
       "log of that boot (journalctl -k -b -1), check the power supply, and run the same check again.";
   return finding;
-}
-
-// Each device gets a result for every step, so a short log could otherwise fill the memory.
-void require_room_for_device(const Report& report) {
-  constexpr std::size_t result_limit = 50'000;
-  if ((report.devices.size() + 1) * (report.plan.steps.size() + 1) > result_limit) {
-    throw FormatError(fmt::format("its devices and checks pass the limit of {} results", result_limit));
-  }
 }
 
 }  // namespace
@@ -105,6 +99,7 @@ void LogReader::read(std::string_view piece) {
 
 void LogReader::read_line(std::string_view line) {
   ++lines_;
+  bytes_ += line.size();
   if (line.find_first_not_of(" \t\r") == std::string_view::npos) return;
   try {
     // The parser would stop at a zero, and miss what is torn after it.
@@ -115,6 +110,8 @@ void LogReader::read_line(std::string_view line) {
     // A second report is another run's, whose events were lost.
     if (run_ && run_->ended) close_run();
     run_ = Run{.report = std::move(report), .ended = true};
+  } catch (const PastLimit& error) {
+    throw PastLimit(fmt::format("line {}: {}", lines_, error.what()));
   } catch (const FormatError& error) {
     // After an end, this is what is left of another run, which must not be taken for the one before it.
     if (run_ && run_->ended) close_run();
@@ -129,8 +126,12 @@ void LogReader::read_event(const Event& event) {
   if (!run_) run_ = Run{};
   // The events are thinned, so only the closing report can give a pass.
   if (std::holds_alternative<event::RunFinished>(event.body)) return;
-  if (std::holds_alternative<event::DeviceFound>(event.body)) require_room_for_device(run_->report);
+  if (std::holds_alternative<event::DeviceFound>(event.body)) {
+    planned_results_ += run_->report.plan.steps.size() + run_->report.plan.peer_steps.size();
+    require_room_in_log(planned_results_, bytes_);
+  }
   fold(run_->report, event);
+  require_within_limits(run_->report, event.device);
 }
 
 void LogReader::conclude_without_end(Run& run) const {
@@ -164,6 +165,7 @@ void LogReader::conclude_without_end(Run& run) const {
                                  format_time(report.seconds))));
   if (run.damage) report.notes.push_back(*run.damage);
   restore_traits(report, traits_of_);
+  bring_up_to_date(report);
   conclude(report);
 }
 

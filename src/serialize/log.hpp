@@ -30,7 +30,7 @@ std::string closing_log_line(const Report& report);
 bool begins_like_log(std::string_view text);
 
 // Is shown every run of a log, with its number.
-using EachRun = std::function<void(const Report&, std::uint64_t)>;
+using EachRun = std::function<void(Report&, std::uint64_t)>;
 
 // Holds one run at a time, so a log may be of any size.
 class LogReader {
@@ -40,7 +40,7 @@ class LogReader {
                      EachRun each_run = {})
       : traits_of_(traits_of), wanted_(wanted), each_run_(std::move(each_run)) {}
 
-  // Takes the log in pieces of any size.
+  // Takes the log in pieces of any size. Throws a FormatError where it passes a limit.
   void read(std::string_view piece);
 
   // Throws a FormatError where there is no such run.
@@ -64,6 +64,8 @@ class LogReader {
   std::string line_;
   std::uint64_t lines_ = 0;
   std::uint64_t runs_ = 0;
+  std::uint64_t bytes_ = 0;
+  std::uint64_t planned_results_ = 0;  // of all the runs so far
   std::optional<Run> run_;
   std::optional<Report> chosen_;
   std::map<std::uint64_t, std::string_view> not_passed_;  // how each of the latest such runs ended

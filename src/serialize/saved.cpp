@@ -9,6 +9,8 @@
 #include "os/files.hpp"
 #include "serialize/json_document.hpp"
 #include "serialize/log.hpp"
+#include "serialize/saved_limits.hpp"
+#include "serialize/upgrade.hpp"
 
 namespace gpuvet {
 namespace {
@@ -148,8 +150,11 @@ Report parse_saved_report(std::string_view text, TraitsOf traits_of) {
     if (!document.has(key))
       throw FormatError(fmt::format("it is not a gpuvet report: it has no \"{}\"", key));
   }
+  require_few_results(document);
   auto report = document.read<Report>();
+  require_within_limits(report);
   restore_traits(report, traits_of);
+  bring_up_to_date(report);
   if (report.schema == 0) throw FormatError("it is not a gpuvet report: there is no schema 0");
   // The exit status is 128 more, and must not wrap round to zero.
   if (report.signal > 127) throw FormatError(fmt::format("signal: there is no signal {}", *report.signal));
@@ -174,6 +179,18 @@ Report read_saved_run(const std::string& path, std::optional<std::uint64_t> run,
   } catch (const IsLog&) {
     return as_log();  // a tool such as `jq -cS` has put its keys in another order
   }
+}
+
+void read_every_saved_run(const std::string& path, TraitsOf traits_of, const NamedRun& take) {
+  bool is_log = false;
+  Report last = read_saved_run(path, std::nullopt, traits_of, [&](Report& run, std::uint64_t number) {
+    is_log = true;
+    derive_choice_of_devices(run);
+    take(run, fmt::format("{} (run {})", path, number));
+  });
+  if (is_log) return;
+  derive_choice_of_devices(last);
+  take(last, path);
 }
 
 bool looks_like_saved_run(const std::string& path) {

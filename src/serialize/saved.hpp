@@ -17,12 +17,16 @@ struct IsSummary : FormatError {
 // As UTF-8 without a byte-order mark, and within the limit of size. Every reader in json.hpp limits nesting.
 std::string read_saved_text(const std::string& path);
 
-// Refuses what is truncated, no report of ours, or of a newer schema.
+// Refuses what is truncated, no report of ours, of a newer schema or past a limit.
 Report parse_saved_report(std::string_view text, TraitsOf traits_of);
 
 // From a report, or from a log, whose runs are numbered from 1. Nothing means the last.
 Report read_saved_run(const std::string& path, std::optional<std::uint64_t> run, TraitsOf traits_of,
                       const EachRun& each_run = {});
+
+// Gives `take` a report, or each run of a log, with a name for it, to be judged with other runs.
+using NamedRun = std::function<void(const Report&, const std::string&)>;
+void read_every_saved_run(const std::string& path, TraitsOf traits_of, const NamedRun& take);
 
 // By the start of a file whose name says nothing.
 bool looks_like_saved_run(const std::string& path);

@@ -1,23 +1,24 @@
 #include <gmock/gmock.h>
 
-#include "analysis/cause.hpp"
+#include <set>
+
 #include "base/text.hpp"
 #include "os/files.hpp"
 
 namespace gpuvet {
 namespace {
 
-// "code severity action" for each Cause that the table defines.
-std::vector<std::string> defined_causes() {
+// "code severity action" for each Cause that the table defines. Some differ only in their next steps.
+std::set<std::string> defined_causes() {
   const std::string header = os::read_small_file(GPUVET_SOURCE_DIR "/src/analysis/causes.hpp").value();
   const auto between = [&](std::size_t from, std::string_view opening, char closing) {
     const std::size_t start = header.find(opening, from) + opening.size();
     return header.substr(start, header.find(closing, start) - start);
   };
-  std::vector<std::string> causes;
+  std::set<std::string> causes;
   for (std::size_t at = 0; (at = header.find("constexpr Cause ", at)) != std::string::npos; ++at) {
-    causes.push_back(between(at, "\"", '"') + " " + between(at, "Severity::", ',') + " " +
-                     join(split(between(at, "Action::", ','), '_'), "-"));
+    causes.insert(between(at, "\"", '"') + " " + between(at, "Severity::", ',') + " " +
+                  join(split(between(at, "Action::", ','), '_'), "-"));
   }
   return causes;
 }

@@ -7,7 +7,9 @@
 namespace gpuvet::test {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
+using testing::StartsWith;
 
 struct TimedRun : SampleRun {
   explicit TimedRun(std::uint32_t devices = 1, const std::string& name = "Sample GPU")
@@ -24,9 +26,11 @@ struct TimedRun : SampleRun {
     }
   }
 
-  std::string messages(std::size_t device = 0) {
+  // Each finding's code, and then its message.
+  std::string findings(std::size_t device = 0) {
     std::string text;
-    for (const Finding& finding : finish().devices.at(device).findings) text += finding.message;
+    for (const Finding& finding : finish().devices.at(device).findings)
+      text += finding.code + ": " + finding.message;
     return text;
   }
 };
@@ -37,13 +41,23 @@ TEST(Speed, ARateIsHeldToTheCardsOwnLimitWithTheLikelyCause) {
     run.tell(event::SensorsFound{{.default_limit_watts = 700, .max_memory_mhz = 2619, .bus_bits = 5120}}, 0);
     run.tell(event::Sampled{std::move(sample)}, 0);
     run.work_at(rate);
-    return run.messages();
+    return run.findings();
   };
   EXPECT_EQ(judged(2400e9, {}), "");
   EXPECT_THAT(judged(1000e9, {.limit_watts = 450}),
-              HasSubstr("30% of the card's own limit of 3352 GB/s. The lowered power limit"));
-  EXPECT_THAT(judged(1000e9, {.memory_mhz = 800}), HasSubstr("Low clocks"));
-  EXPECT_THAT(judged(1000e9, {}), HasSubstr("Another program may be"));
+              AllOf(StartsWith("slow:"), HasSubstr("30%"), HasSubstr("3352 GB/s"), HasSubstr("power")));
+  EXPECT_THAT(judged(1000e9, {.memory_mhz = 800}), HasSubstr("clocks"));
+  EXPECT_THAT(judged(1000e9, {}), HasSubstr("program"));
+}
+
+TEST(Speed, AnExcessCountsAllowancesAndAWideSpreadWidensThem) {
+  const Allowance allowed{.memory = 0.1, .link = 0.5, .celsius = 10};
+  EXPECT_DOUBLE_EQ(excess_of(Measure::memory, 80, {100, allowed}), 2);
+  EXPECT_DOUBLE_EQ(excess_of(Measure::memory, 80, {100, allowed, 8}), 0.5);
+  EXPECT_DOUBLE_EQ(excess_of(Measure::link, 25, {100, allowed, 50}), 1.5);
+  EXPECT_DOUBLE_EQ(excess_of(Measure::heat, 85, {60, allowed}), 2.5);
+  EXPECT_LT(excess_of(Measure::memory, 150, {100, allowed}), 0);
+  EXPECT_LT(excess_of(Measure::arithmetic, 1, {100, allowed}), 1);
 }
 
 TEST(Speed, TwinsMayDifferALittle) {
@@ -51,10 +65,10 @@ TEST(Speed, TwinsMayDifferALittle) {
     TimedRun run(2);
     run.work_at(1e12, 0);
     run.work_at(rate, 1);
-    return run.messages(1);
+    return run.findings(1);
   };
   EXPECT_EQ(judged(0.8e12), "");
-  EXPECT_THAT(judged(0.02e12), HasSubstr("2% of the rate of its twin, device 0"));
+  EXPECT_THAT(judged(0.02e12), AllOf(StartsWith("slow:"), HasSubstr("2%"), HasSubstr("device 0")));
 }
 
 TEST(Speed, ABaselineIsUsedOrSaidToBeUnused) {
@@ -64,11 +78,11 @@ TEST(Speed, ABaselineIsUsedOrSaidToBeUnused) {
     TimedRun run(1, name);
     run.report.plan.baseline = {{known_card(good.finish().devices[0]).value()}};
     run.work_at(rate);
-    return run.messages();
+    return run.findings();
   };
   EXPECT_EQ(judged(0.95e12, "Sample GPU"), "");
-  EXPECT_THAT(judged(0.85e12, "Sample GPU"), HasSubstr("85% of the rate of the baseline"));
-  EXPECT_THAT(judged(1e12, "Other GPU"), HasSubstr("The baseline has no rate of this model"));
+  EXPECT_THAT(judged(0.85e12, "Sample GPU"), AllOf(StartsWith("slow:"), HasSubstr("85%")));
+  EXPECT_THAT(judged(1e12, "Other GPU"), StartsWith("baseline-unused:"));
 }
 
 TEST(Speed, ALastingFallIsNamedWithItsTimeAndADipIsNot) {
@@ -81,11 +95,10 @@ TEST(Speed, ALastingFallIsNamedWithItsTimeAndADipIsNot) {
                0);
     }
     run.work_at(1e9);
-    return run.messages();
+    return run.findings();
   };
   EXPECT_EQ(judged(6), "");
-  EXPECT_THAT(judged(60), testing::ContainsRegex(
-                              "After 5.0* s, the rate of memory.march fell from 1.1 GB/s to 0.2 GB/s"));
+  EXPECT_THAT(judged(60), testing::ContainsRegex("^slow:.* 5.0* s.*memory.march.*1.1 GB/s.*0.2 GB/s"));
 }
 
 TEST(Link, OneThatNarrowsUnderLoadWarnsAndOneThatNarrowsAtRestDoesNot) {
@@ -98,10 +111,10 @@ TEST(Link, OneThatNarrowsUnderLoadWarnsAndOneThatNarrowsAtRestDoesNot) {
       run.tell(event::Sampled{{.link_width = tick < 4 ? 16 : 4}}, 0);
     }
     if (under_load) run.work_at(1e12);
-    return run.messages();
+    return run.findings();
   };
   EXPECT_EQ(judged(false), "");
-  EXPECT_EQ(judged(true), "Under load the PCIe link fell from x16 to x4.");
+  EXPECT_THAT(judged(true), testing::ContainsRegex("^narrow-link:.*x16.*x4"));
 }
 
 TEST(Claims, RealCardsNamesAgreeWithTheirIdsAndSizes) {
@@ -110,7 +123,7 @@ TEST(Claims, RealCardsNamesAgreeWithTheirIdsAndSizes) {
     run.report.devices[0].info.memory_bytes = static_cast<std::uint64_t>(size_gib * gib);
     run.tell(event::SensorsFound{{.pci_id = "10de:0000", .pci_name = listed}}, 0);
     run.work_at(1e12);
-    return run.messages();
+    return run.findings();
   };
   EXPECT_EQ(judged("NVIDIA H100 80GB HBM3", 79.2, "GH100 [H100 SXM5 80GB]"), "");
   EXPECT_EQ(judged("NVIDIA H200", 139.8, "GH100 [H200 SXM 141GB]"), "");
@@ -120,7 +133,7 @@ TEST(Claims, RealCardsNamesAgreeWithTheirIdsAndSizes) {
             "");
   EXPECT_EQ(judged("Tesla T4", 14.6, "TU104GL [Tesla T4]"), "");
   EXPECT_THAT(judged("NVIDIA GeForce RTX 4090", 24, "GA102 [GeForce RTX 3090]"),
-              HasSubstr("is that of a GA102"));
+              AllOf(StartsWith("claims-differ:"), HasSubstr("GA102")));
 }
 
 TEST(Claims, UnitsThatNeverRanAreCounted) {
@@ -129,10 +142,10 @@ TEST(Claims, UnitsThatNeverRanAreCounted) {
     run.report.devices[0].info.compute_units = 132;
     run.work_at(1e12);
     run.tell(event::CheckFinished{.check = "logic.int32", .metrics = {.compute_units_ran = ran}}, 0);
-    return run.messages();
+    return run.findings();
   };
   EXPECT_EQ(judged(132), "");
-  EXPECT_THAT(judged(114), HasSubstr("only 114 of its 132 compute units ever ran"));
+  EXPECT_THAT(judged(114), testing::ContainsRegex("^claims-differ:.*114.*132"));
 }
 
 TEST(Speed, TheProcessesThatFillTheCacheDoNotMakeACardShared) {

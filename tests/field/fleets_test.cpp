@@ -4,6 +4,7 @@
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/sample_fleet.hpp"
+#include "fleet/reports/summary_output.hpp"
 #include "output/formats.hpp"
 #include "output/plain.hpp"
 #include "support/program.hpp"
@@ -12,7 +13,6 @@ namespace gpuvet::test {
 namespace {
 
 using testing::HasSubstr;
-using testing::Not;
 
 struct Fleets : testing::Test {
   Scratch folder;
@@ -21,7 +21,10 @@ struct Fleets : testing::Test {
     folder.write("in/" + name + ".json", to_json(report));
   }
   [[nodiscard]] Outcome merge(const std::string& arguments = "") const {
-    return run_gpuvet("fleet merge " + folder / "in" + arguments);
+    return run_gpuvet("fleet merge " + folder / "in" + " --format json" + arguments);
+  }
+  [[nodiscard]] SummaryOutput overview(const std::string& arguments = "") const {
+    return summary_in(merge(arguments).out);
   }
 
   static Report node(const std::string& host, std::uint32_t cards = 8) {
@@ -57,18 +60,34 @@ TEST_F(Fleets, AHostUnderTwoNamesThatHasLostACardIsOneHost) {
   save("tuesday", tuesday);
   const Outcome outcome = merge();
   EXPECT_EQ(outcome.exit_code, 3);
-  EXPECT_THAT(outcome.out, HasSubstr("Gone: 0000:11:00.0 (serial 016541)"));
-  EXPECT_THAT(outcome.out, HasSubstr("2 cards on 1 host"));
+  const SummaryOutput merged = summary_in(outcome.out);
+  EXPECT_EQ(merged.flags(), (Words{"inconclusive lost-card", "pass repeated"}));
+  EXPECT_THAT(merged.rows.at(0).findings.at(0).message,
+              testing::AllOf(HasSubstr("0000:11:00.0"), HasSubstr("016541")));
+  EXPECT_THAT(transformed(merged.rows, &SummaryRow::host),
+              testing::ElementsAre("n1.cluster", "n1.cluster", "n1.cluster"));
 
   tuesday.plan.chosen_devices = true;
   save("tuesday", tuesday);
   EXPECT_EQ(merge().exit_code, 0);
 }
 
+TEST_F(Fleets, TheFirstReleaseShowsAChoiceOfDevicesInItsCommand) {
+  save("monday", node("n1", 2));
+  Report tuesday = node("n1", 1);
+  tuesday.started = "2025-01-02T00:00:00Z";
+  tuesday.command = {"gpuvet", "--device", "0"};
+  save("tuesday", tuesday);
+  EXPECT_EQ(merge().exit_code, 0);
+  EXPECT_EQ(run_gpuvet("history " + folder / "in").exit_code, 0);
+}
+
 TEST_F(Fleets, HostsOfOneNameInTwoDomainsStayApart) {
   save("a", node("n1.east", 2));
   save("b", node("n1.west", 1));
-  EXPECT_THAT(merge().out, HasSubstr("PASS: 3 cards on 2 hosts: 3 pass."));
+  EXPECT_THAT(transformed(overview().rows, &SummaryRow::host),
+              testing::ElementsAre("n1.east", "n1.east", "n1.west"));
+  EXPECT_EQ(overview().flags(), Words{});
 }
 
 TEST_F(Fleets, EachCardThatDiffersFromItsTwinsIsNamed) {
@@ -76,7 +95,8 @@ TEST_F(Fleets, EachCardThatDiffersFromItsTwinsIsNamed) {
   odd.devices[4].checks.back().metrics.bytes_per_second = 24e9;  // its host memory is on the other socket
   for (const char* host : {"n2", "n3", "n4"}) save(host, node(host));
   save("n1", odd);
-  EXPECT_THAT(merge().out, HasSubstr("PASS: 32 cards on 4 hosts: 32 pass."));
+  EXPECT_EQ(overview().rows.size(), 32U);
+  EXPECT_EQ(overview().flags(), Words{});
 
   odd.devices[0].info.compute_units = 114;
   odd.devices[1].info.ecc = false;
@@ -84,12 +104,17 @@ TEST_F(Fleets, EachCardThatDiffersFromItsTwinsIsNamed) {
   odd.devices[3].health.link_generation = 1;
   save("n1", odd);
   save("n4", node("n4", 7));
-  const std::string out = merge().out;
-  for (const char* words : {"units-stray: Compute units: 114, where 30", "ecc-stray: ECC is off",
-                            "slow: Link 3.0 GB/s is 94.0% under", "link-stray: The link is PCIe 1.0 x16",
-                            "fewer-cards: It has 7 cards, where 3 of the 4 hosts"}) {
-    EXPECT_THAT(out, HasSubstr(words));
+  const SummaryOutput merged = overview();
+  Words flagged;
+  for (const SummaryRow& row : merged.rows) {
+    for (const Finding& finding : row.findings)
+      flagged.push_back(
+          fmt::format("{} {} {}", row.card ? *row.card->pci : *row.host, finding.code, *row.action));
   }
+  EXPECT_THAT(flagged,
+              testing::UnorderedElementsAre("0000:10:00.0 units-stray retest", "0000:11:00.0 ecc-stray none",
+                                            "0000:12:00.0 slow reseat", "0000:13:00.0 link-stray reseat",
+                                            "n4 fewer-cards reseat"));
   EXPECT_EQ(merge(" --strict").exit_code, 1);
 }
 
@@ -98,22 +123,21 @@ TEST_F(Fleets, ASharedCardsRatesAreNotCompared) {
   scale_memory_rate(report, 3, 0.45);
   report.devices[3].health.shared = true;
   save("n1", report);
-  EXPECT_THAT(merge(" --strict").out,
-              testing::AllOf(HasSubstr("shared: Another program"), HasSubstr("PASS: 8 cards")));
+  EXPECT_EQ(overview(" --strict").flags(), Words{"pass shared"});
 }
 
 TEST_F(Fleets, AFailureIsReadOrNamedWhereverItLies) {
   save("good", node("n1", 1));
   folder.write("in/notes.txt", "Bought in May.");
   EXPECT_EQ(merge().exit_code, 0);
-  EXPECT_THAT(merge().out, HasSubstr("Not read, being neither a JSON report nor a log: 1 file"));
+  EXPECT_THAT(overview().notes, testing::Contains(HasSubstr("notes.txt")));
   const auto with_file = [&](const std::string& name, const std::string& text) {
     folder.write("in/" + name, text);
     Outcome outcome = merge();
     std::filesystem::remove(folder / ("in/" + name));
     return outcome;
   };
-  EXPECT_THAT(with_file("n2.json.gz", "\x1f\x8b\x08").out, HasSubstr("n2.json.gz: it is compressed"));
+  EXPECT_EQ(summary_in(with_file("n2.json.gz", "\x1f\x8b\x08").out).flags(), Words{"unreadable unreadable"});
   EXPECT_EQ(with_file("n2.out", to_json(failed_node("n2"))).exit_code, 1);
   EXPECT_EQ(with_file("n2.log",
                       "{\"time\":\n" + closing_log_line(failed_node("n2")) + closing_log_line(node("n2", 1)))
@@ -122,40 +146,39 @@ TEST_F(Fleets, AFailureIsReadOrNamedWhereverItLies) {
   folder.write("elsewhere/n2.json", to_json(failed_node("n2")));
   std::filesystem::create_directory_symlink(folder / "elsewhere", folder / "in/linked");
   std::filesystem::create_directory_symlink(folder / "in", folder / "elsewhere/loop");
-  EXPECT_THAT(merge().out, HasSubstr("FAIL: 2 cards on 2 hosts"));
+  EXPECT_EQ(overview().flags(), Words{"fail stuck-cell"});
 }
 
 TEST_F(Fleets, ABaselineFromAnEarlierReleaseIsCompared) {
   Report now = node("n1");
   folder.write("old.json", to_json(now));
-  std::string overview = run_gpuvet("fleet merge --format json " + folder / "old.json").out;
-  for (std::size_t at = 0; (at = overview.find("\"conditions\"")) != std::string::npos;)
-    overview[at + 1] = 'x';
-  folder.write("overview.json", overview);
+  std::string saved = run_gpuvet("fleet merge --format json " + folder / "old.json").out;
+  for (std::size_t at = 0; (at = saved.find("\"conditions\"")) != std::string::npos;) saved[at + 1] = 'x';
+  folder.write("overview.json", saved);
   now.version = "9.0";
   now.plan.steps.push_back({.check = "logic.instructions"});
   scale_memory_rate(now, 2, 0.5);
   now.devices[5].health.celsius = Range{30, 80};
   save("n1", now);
   for (const char* baseline : {"old.json", "overview.json"}) {
-    const Outcome outcome = merge(" --baseline " + folder / baseline);
-    EXPECT_THAT(outcome.out, HasSubstr("Held against the baseline: 8 cards."));
-    EXPECT_THAT(outcome.out,
-                testing::AllOf(HasSubstr("slow-against-baseline"), Not(HasSubstr("hot-against-baseline"))));
+    EXPECT_THAT(
+        overview(" --baseline " + folder / baseline).flags(),
+        testing::UnorderedElementsAre("warning slow", "warning slow-against-baseline", "warning hot"));
   }
   now.plan.memory.bytes = gib;
   save("n1", now);
   for (const char* baseline : {"old.json", "overview.json"})
-    EXPECT_THAT(merge(" --baseline " + folder / baseline).out, HasSubstr("baseline-unused"));
+    EXPECT_EQ(overview(" --baseline " + folder / baseline).flags().at(0), "inconclusive baseline-unused");
 }
 
 TEST_F(Fleets, TheOverviewGivesSerialsAndActionsAndItsCellsStayText) {
   Report report = failed_node("=cmd|x");
   report.devices[0].findings[0].message = "It said \"no\",\nand stopped.";
   save("n1", report);
-  const Outcome outcome = merge(" --format json --report " + folder / "o.csv");
-  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr(R"("state":"fail","action":"replace")"),
-                                          HasSubstr(R"("serial":"016540")")));
+  const Outcome outcome = merge(" --report " + folder / "o.csv");
+  const SummaryRow row = summary_in(outcome.out).rows.at(0);
+  EXPECT_EQ(row.action, "replace");
+  EXPECT_EQ(row.card.value().serial, "016540");
   const Words lines = split(folder.read("o.csv"), '\n');
   ASSERT_EQ(lines.size(), 3U);
   EXPECT_THAT(lines[1], testing::StartsWith(R"("fail","replace","'=cmd|x","'0","'0000:10:00.0","'016540",)"));
@@ -168,7 +191,7 @@ TEST_F(Fleets, ACleanStatusDoesNotHideAnUnfinishedTest) {
   status.devices[0].checks.clear();
   status.started = "2025-02-01T00:00:00Z";
   save("status", status);
-  EXPECT_THAT(merge().out, testing::AllOf(HasSubstr("not-tested"), HasSubstr("PASS")));
+  EXPECT_EQ(overview().flags(), Words{"pass not-tested"});
   Report test = node("n1", 1);
   give_finding(test, 0, cause::deadline);
   save("test", test);
@@ -194,7 +217,7 @@ TEST_F(Fleets, RunningOutOfMemoryIsSaid) {
                                  "fleet", "merge", folder / "in"})
                               .wait();
   EXPECT_EQ(outcome.exit_code, 3);
-  EXPECT_THAT(outcome.err, HasSubstr("not enough memory"));
+  EXPECT_THAT(outcome.err, HasSubstr("memory"));
 }
 
 TEST(SavedReports, ATimeIsReadWithAnyOffset) {

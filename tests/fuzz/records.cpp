@@ -16,8 +16,8 @@
 #include "fuzz/samples.hpp"
 #include "fuzz/targets.hpp"
 #include "os/files.hpp"
-#include "output/machine/ocp.hpp"
 #include "output/live/progress.hpp"
+#include "output/machine/ocp.hpp"
 #include "serialize/log.hpp"
 #include "serialize/saved.hpp"
 
@@ -173,7 +173,7 @@ std::vector<Target> record_targets() {
   Inputs jobs;
   for (const Report& report : sample_reports()) {
     reports.push_back(closing_log_line(report));
-    jobs.push_back(to_json(Job{"libpocl.so.2", report.devices[0].info, report.plan, {1, 2, "one"}}));
+    jobs.push_back(to_json(Job{job::TestDevice{report.devices[0].info, {report.plan, {1, 2, "one"}}}}));
   }
   for (const std::vector<Event>& events : sample_runs()) {
     std::string& stream = streams.emplace_back();

@@ -4,19 +4,14 @@
 
 #include <set>
 
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
+#include "fleet/reports/summary.hpp"
 
 namespace gpuvet::fleet {
 namespace {
 
 using Cards = std::vector<const Entry*>;
-
-Entry short_host(State state, const std::string& host, const char* code, std::string message) {
-  return {.state = state,
-          .host = host,
-          .remarks = {{code, std::move(message), Action::reseat}},
-          .action = Action::reseat};
-}
 
 std::map<std::string, Cards> cards_by_host(const std::vector<Entry>& entries) {
   std::map<std::string, Cards> hosts;
@@ -71,10 +66,10 @@ std::vector<Entry> find_lost_cards(const std::vector<Entry>& entries) {
     const Cards& most =
         std::ranges::max_element(runs, {}, [](const auto& run) { return run.second.size(); })->second;
     if (latest.size() == most.size()) continue;
-    found.push_back(
-        short_host(State::inconclusive, std::string(host), "lost-card",
-                   fmt::format("It has {} in {}, and had {} in {}.{}", format_count(latest.size(), "card"),
-                               latest[0]->file, most.size(), most[0]->file, name_gone(most, latest))));
+    const std::string message =
+        fmt::format("It has {} in {}, and had {} in {}.{}", format_count(latest.size(), "card"),
+                    latest[0]->file, most.size(), most[0]->file, name_gone(most, latest));
+    found.push_back(entry_for(make_finding(cause::lost_card, message), std::string(host)));
   }
   return found;
 }
@@ -94,8 +89,10 @@ void add_short_hosts(const std::vector<Entry>& entries, const std::vector<Entry>
     ++totals[cards[0]->card->name];
   }
   const auto add = [&](const std::string& host, const Cards& cards, const std::string& why) {
-    found.push_back(short_host(strict ? State::fail : State::warning, host, "fewer-cards",
-                               fmt::format("It has {}, {}", format_count(cards.size(), "card"), why)));
+    Finding finding = make_finding(cause::fewer_cards,
+                                   fmt::format("It has {}, {}", format_count(cards.size(), "card"), why));
+    if (strict) finding.severity = Severity::fail;
+    found.push_back(entry_for(finding, host));
   };
   for (const auto& [host, cards] : hosts) {
     if (!is_whole(cards)) continue;

@@ -1,5 +1,4 @@
 #include "fleet/reports/compare.hpp"
-#include "base/text.hpp"
 
 #include <fmt/format.h>
 
@@ -7,19 +6,11 @@
 #include <set>
 #include <unordered_map>
 
+#include "analysis/causes.hpp"
+#include "base/text.hpp"
+
 namespace gpuvet::fleet {
 namespace {
-
-// A figure stands out only beyond both this many spreads and a least gap. Without the gap, the tiny spread
-// of a uniform fleet would make an outlier of any card.
-constexpr double allowed_spreads = 5;
-constexpr double least_rate_gap = 0.06;
-constexpr double least_heat_gap = 15;
-// A host link's rate can halve with where the host's memory lies.
-constexpr double least_link_gap = 0.7;
-constexpr double least_near_link_gap = 0.25;
-// Between two runs of one card, both of which have noise.
-constexpr double own_rate_gap = 0.07;
 
 constexpr double deviations_per_mad = 1.4826;
 
@@ -29,51 +20,56 @@ Distribution distribution_of(std::vector<double>& values) {
   return {values.size(), median, deviations_per_mad * median_of(values)};
 }
 
-void flag(Entry& entry, Remark remark, bool strict) {
-  if (entry.state <= State::warning || strict) entry.action = std::max(entry.action, remark.action);
-  // A card's own failure stays its first remark, but a mere warning gives way.
-  const bool leads = entry.state <= State::warning && remark.code.find("stray") == std::string::npos;
-  entry.remarks.insert(leads && entry.excess == 0 ? entry.remarks.begin() : entry.remarks.end(),
-                       std::move(remark));
-  if (entry.state <= State::warning) entry.state = strict ? State::fail : State::warning;
+// The finding goes before the card's own warnings if `leads`, but never before its own failure.
+void flag(Entry& entry, Finding finding, bool strict, bool leads) {
+  const bool had_passed = entry.state <= State::warning;
+  if (strict) finding.severity = Severity::fail;
+  if (had_passed || strict) entry.action = std::max(entry.action, finding.action);
+  entry.findings.insert(leads && had_passed ? entry.findings.begin() : entry.findings.end(),
+                        std::move(finding));
+  if (had_passed) entry.state = strict ? State::fail : State::warning;
 }
 
-struct Expectation {
-  Distribution distribution;
-  double rate_gap = least_rate_gap;
-  std::string_view code_suffix;
+// What a card is held against.
+struct Standard {
+  Allowance allowance;
+  Cause if_slow;
+  Cause if_hot;
   std::string_view whose;
 };
 
-void measure(Entry& entry, const Figure& figure, const Expectation& expected, bool strict) {
-  const Distribution& distribution = expected.distribution;
-  const bool is_heat = figure.name == heat_figure;
-  const double off = is_heat ? figure.value - distribution.median : distribution.median - figure.value;
-  const double spread = distribution.cards >= fewest_peers ? distribution.spread : 0;
-  const bool is_link = figure.name == link_figure || figure.name == near_link_figure;
-  const double rate_gap = is_link ? least_near_link_gap : expected.rate_gap;
-  const double allowance =
-      figure.name == link_figure
-          ? least_link_gap * distribution.median
-          : std::max(allowed_spreads * spread, is_heat ? least_heat_gap : rate_gap * distribution.median);
-  if (off <= allowance) return;
-  const std::string gap = is_heat ? fmt::format("{:.0f} C over", off)
-                                  : fmt::format("{:.1f}% under", 100 * off / distribution.median);
-  flag(entry,
-       {fmt::format("{}{}", is_heat ? "hot" : "slow", expected.code_suffix),
-        fmt::format("{} {} is {} {} {}.", figure_label(figure.name), figure_text(figure.name, figure.value),
-                    gap, expected.whose, figure_text(figure.name, distribution.median)),
-        is_heat   ? Action::check_cooling
-        : is_link ? Action::reseat
-                  : Action::retest},
-       strict);
-  entry.excess = std::max(entry.excess, off / allowance);
+constexpr Standard its_peers{allowance::peers, cause::slow, cause::hot, "its peers'"};
+constexpr Standard its_own_baseline{allowance::own_baseline, cause::slow_against_baseline,
+                                    cause::hot_against_baseline, "its own baseline of"};
+constexpr Standard its_models_baseline{allowance::peers, cause::slow_against_baseline,
+                                       cause::hot_against_baseline, "its model's baseline of"};
+
+void hold_figure(Entry& entry, const Figure& figure, const Distribution& others, const Standard& standard,
+                 bool strict) {
+  const Measure measure = figure.kind.measure;
+  const double spread = others.cards >= fewest_peers ? others.spread : 0;
+  const double excess = excess_of(measure, figure.value, {others.median, standard.allowance, spread});
+  if (excess <= 1) return;
+  const std::string gap =
+      measure == Measure::heat
+          ? fmt::format("{:.0f} C over", figure.value - others.median)
+          : fmt::format("{:.1f}% under", 100 * (others.median - figure.value) / others.median);
+  Finding finding = make_finding(
+      measure == Measure::heat ? standard.if_hot : standard.if_slow,
+      fmt::format("{} {} is {} {} {}.", figure_label(figure.kind), figure_text(measure, figure.value), gap,
+                  standard.whose, figure_text(measure, others.median)));
+  if (measure == Measure::link || measure == Measure::near_link) {
+    finding.action = cause::slow_link.action;
+    finding.next_step = cause::slow_link.next_step;
+  }
+  flag(entry, std::move(finding), strict, /*leads=*/entry.excess == 0);
+  entry.excess = std::max(entry.excess, excess);
 }
 
 const Distribution* find_distribution(const Groups& groups, const Card& card, const Figure& figure) {
   const auto group = groups.find({card.model, card.settings});
   if (group == groups.end()) return nullptr;
-  const auto distribution = group->second.distributions.find(figure.name);
+  const auto distribution = group->second.distributions.find(figure.kind);
   return distribution == group->second.distributions.end() ? nullptr : &distribution->second;
 }
 
@@ -81,9 +77,8 @@ const Distribution* find_distribution(const Groups& groups, const Card& card, co
 struct Likeness {
   std::string Card::*kind;
   std::string Card::*value;
-  const char* code;
+  Cause cause;
   const char* label;
-  Action action;
 };
 
 void find_strays_of(std::vector<Entry>& entries, const Likeness& likeness, bool strict) {
@@ -106,13 +101,10 @@ void find_strays_of(std::vector<Entry>& entries, const Likeness& likeness, bool 
   for (Entry& entry : entries) {
     const auto most = known(entry) ? usual.find((*entry.card).*likeness.kind) : usual.end();
     if (most == usual.end() || most->second == (*entry.card).*likeness.value) continue;
-    flag(entry,
-         {likeness.code,
-          fmt::format("{} {}, where {} of this model's {} cards have {}.", likeness.label,
-                      (*entry.card).*likeness.value, counts[most->first][most->second], totals[most->first],
-                      most->second),
-          likeness.action},
-         strict);
+    const std::string message = fmt::format(
+        "{} {}, where {} of this model's {} cards have {}.", likeness.label, (*entry.card).*likeness.value,
+        counts[most->first][most->second], totals[most->first], most->second);
+    flag(entry, make_finding(likeness.cause, message), strict, /*leads=*/false);
   }
 }
 
@@ -127,14 +119,13 @@ class EarlierCards {
     }
   }
 
-  [[nodiscard]] const Figure* find(const Entry& entry, const std::string& figure) const {
+  [[nodiscard]] const Figure* find(const Entry& entry, const FigureKind& kind) const {
     auto found = cards_.find(entry.card->uuid + " " + entry.host);
     if (found == cards_.end()) found = cards_.find(entry.card->uuid);
     const Card* card = found == cards_.end() ? nullptr : found->second;
     if (card == nullptr || card->model != entry.card->model || card->settings != entry.card->settings)
       return nullptr;
-    const auto same =
-        std::ranges::find_if(card->figures, [&](const Figure& one) { return one.name == figure; });
+    const auto same = std::ranges::find(card->figures, kind, &Figure::kind);
     return same == card->figures.end() ? nullptr : &*same;
   }
 
@@ -142,12 +133,9 @@ class EarlierCards {
   std::unordered_map<std::string, const Card*> cards_;
 };
 
-// Another release has other settings, but its rates mean the same where the conditions are equal. Its
-// temperatures do not, since it ran other checks. An older overview gives only the level and the ECC mode.
+// A run with other settings has rates that mean the same where the conditions are equal. Its temperatures do
+// not, since it ran other checks.
 void carry_over(std::vector<Entry>& baseline, const std::vector<Entry>& entries) {
-  const auto level_and_ecc = [](const Card& card) {
-    return card.settings.substr(0, card.settings.find(' ')) + (card.settings.ends_with(" ECC") ? " ECC" : "");
-  };
   std::set<std::pair<std::string, std::string>> present;
   std::map<std::pair<std::string, std::string>, std::string> settings;  // by model and conditions
   for (const Entry& entry : entries) {
@@ -155,16 +143,15 @@ void carry_over(std::vector<Entry>& baseline, const std::vector<Entry>& entries)
     const Card& card = *entry.card;
     present.emplace(card.model, card.settings);
     settings[{card.model, card.conditions}] = card.settings;
-    if (card.has_usual_settings) settings[{card.model, level_and_ecc(card)}] = card.settings;
+    if (!card.usual_conditions.empty()) settings[{card.model, card.usual_conditions}] = card.settings;
   }
   for (Entry& entry : baseline) {
     if (!entry.card || present.contains({entry.card->model, entry.card->settings})) continue;
     Card& card = *entry.card;
-    const auto found =
-        settings.find({card.model, card.conditions.empty() ? level_and_ecc(card) : card.conditions});
+    const auto found = settings.find({card.model, card.conditions});
     if (found == settings.end()) continue;
     card.settings = found->second;
-    std::erase_if(card.figures, [](const Figure& figure) { return figure.name == heat_figure; });
+    std::erase_if(card.figures, [](const Figure& figure) { return figure.kind.measure == Measure::heat; });
   }
 }
 
@@ -190,7 +177,7 @@ std::size_t judge_figures(std::vector<Entry>& entries, const Groups& groups, std
 
 Groups group_cards(const std::vector<Entry>& entries) {
   Groups groups;
-  std::map<Group*, std::map<std::string, std::vector<double>>> values;
+  std::map<Group*, std::map<FigureKind, std::vector<double>>> values;
   for (const Entry& entry : entries) {
     if (!entry.card) continue;
     const Card& card = *entry.card;
@@ -198,58 +185,42 @@ Groups group_cards(const std::vector<Entry>& entries) {
     ++group.cards;
     if (!card.driver.empty()) ++group.drivers[card.driver];
     if (!card.vbios.empty()) ++group.vbioses[card.vbios];
-    for (const Figure& figure : card.figures) values[&group][figure.name].push_back(figure.value);
+    for (const Figure& figure : card.figures) values[&group][figure.kind].push_back(figure.value);
   }
   for (auto& [group, figures] : values) {
-    for (auto& [name, list] : figures) group->distributions[name] = distribution_of(list);
+    for (auto& [kind, list] : figures) group->distributions[kind] = distribution_of(list);
   }
   return groups;
 }
 
 void find_strays(std::vector<Entry>& entries, bool strict) {
-  for (const Likeness& likeness :
-       {Likeness{&Card::name, &Card::units, "units-stray", "Compute units:", Action::retest},
-        Likeness{&Card::name, &Card::ecc, "ecc-stray", "ECC is", Action::none},
-        Likeness{&Card::name, &Card::link, "link-stray", "The link is", Action::reseat},
-        Likeness{&Card::model, &Card::driver, "driver-stray", "Driver", Action::change_driver},
-        Likeness{&Card::model, &Card::vbios, "vbios-stray", "VBIOS", Action::none}}) {
+  for (const Likeness& likeness : {Likeness{&Card::name, &Card::units, cause::units_stray, "Compute units:"},
+                                   Likeness{&Card::name, &Card::ecc, cause::ecc_stray, "ECC is"},
+                                   Likeness{&Card::name, &Card::link, cause::link_stray, "The link is"},
+                                   Likeness{&Card::model, &Card::driver, cause::driver_stray, "Driver"},
+                                   Likeness{&Card::model, &Card::vbios, cause::vbios_stray, "VBIOS"}}) {
     find_strays_of(entries, likeness, strict);
   }
 }
 
 std::size_t find_outliers(std::vector<Entry>& entries, const Groups& groups, bool strict) {
   return judge_figures(entries, groups, fewest_peers,
-                       [&](Entry& entry, const Figure& figure, const Distribution& distribution) {
-                         measure(entry, figure, {.distribution = distribution, .whose = "its peers'"},
-                                 strict);
+                       [&](Entry& entry, const Figure& figure, const Distribution& peers) {
+                         hold_figure(entry, figure, peers, its_peers, strict);
                        });
 }
 
 std::size_t hold_against(std::vector<Entry> baseline, std::vector<Entry>& entries, bool strict) {
   carry_over(baseline, entries);
   const EarlierCards earlier(baseline);
-  constexpr std::string_view suffix = "-against-baseline";
-  return judge_figures(
-      entries, group_cards(baseline), 0,
-      [&](Entry& entry, const Figure& figure, const Distribution& distribution) {
-        const Figure* own = earlier.find(entry, figure.name);
-        measure(entry, figure,
-                own != nullptr ? Expectation{{1, own->value}, own_rate_gap, suffix, "its own baseline of"}
-                               : Expectation{distribution, least_rate_gap, suffix, "its model's baseline of"},
-                strict);
-      });
-}
-
-std::string figure_label(std::string_view name) {
-  if (name == memory_figure) return "Memory";
-  if (name == link_figure) return "Link";
-  if (name == near_link_figure) return "Link on its own NUMA node";
-  return name == heat_figure ? "Peak" : std::string(name.substr(0, name.rfind("_flops_per_second")));
-}
-
-std::string figure_text(std::string_view name, double value) {
-  if (name == heat_figure) return fmt::format("{:.0f} C", value);
-  return format_rate(value, name.ends_with("bytes_per_second") ? "B" : "FLOP");
+  return judge_figures(entries, group_cards(baseline), 0,
+                       [&](Entry& entry, const Figure& figure, const Distribution& model) {
+                         if (const Figure* own = earlier.find(entry, figure.kind)) {
+                           hold_figure(entry, figure, {1, own->value}, its_own_baseline, strict);
+                         } else {
+                           hold_figure(entry, figure, model, its_models_baseline, strict);
+                         }
+                       });
 }
 
 }  // namespace gpuvet::fleet

@@ -16,8 +16,4 @@ void find_strays(std::vector<Entry>& entries, bool strict);
 std::size_t find_outliers(std::vector<Entry>& entries, const Groups& groups, bool strict);
 std::size_t hold_against(std::vector<Entry> baseline, std::vector<Entry>& entries, bool strict);
 
-// "memory" and "4.06 TB/s".
-std::string figure_label(std::string_view name);
-std::string figure_text(std::string_view name, double value);
-
 }  // namespace gpuvet::fleet

@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
 #include "fleet/reports/overview_formats.hpp"
@@ -12,6 +13,7 @@
 #include "os/parallel.hpp"
 #include "os/system.hpp"
 #include "serialize/saved.hpp"
+#include "serialize/saved_kind.hpp"
 
 namespace gpuvet::fleet {
 namespace {
@@ -40,18 +42,10 @@ struct FolderSearch {
   }
 };
 
-std::vector<Entry> read_one_file(const std::string& file) {
-  try {
-    std::vector<Entry> entries;
-    read_runs(file, [&](const Report& run, const std::string& source) {
-      for (Entry& entry : summarise(run, source)) entries.push_back(std::move(entry));
-    });
-    return entries;
-  } catch (const std::runtime_error& error) {
-    return {{.state = State::unreadable,
-             .file = file,
-             .remarks = {{"unreadable", file + ": " + error.what(), Action::none}}}};
-  }
+// What an earlier command left there, or a script made ready for this one.
+bool may_be_replaced(const std::string& output) {
+  std::error_code error;
+  return std::filesystem::is_empty(output, error) || saved_kind(output) == SavedKind::summary;
 }
 
 }  // namespace
@@ -71,40 +65,47 @@ FoundFiles find_reports(const std::vector<std::string>& paths, const std::vector
     return !seen.insert(std::filesystem::absolute(file, error).lexically_normal().string()).second;
   });
   for (const std::string& output : outputs) {
-    for (std::vector<std::string>* list : {&all.reports, &all.others}) {
-      std::erase_if(
-          *list, [&](const std::string& file) { return std::filesystem::equivalent(file, output, error); });
-    }
+    const auto is_output = [&](const std::string& file) {
+      return std::filesystem::equivalent(file, output, error);
+    };
+    std::erase_if(all.others, is_output);
+    if (all.reports.size() > 1 && may_be_replaced(output)) std::erase_if(all.reports, is_output);
   }
   return all;
 }
 
-void read_runs(const std::string& file, const std::function<void(const Report&, const std::string&)>& take) {
-  if (std::error_code error; std::filesystem::is_directory(file, error)) {
-    const std::filesystem::directory_iterator trial(file, error);
-    throw FormatError(error ? error.message() : "the folder holds no .json file");
-  }
-  bool is_log = false;
-  const Report report =
-      read_saved_run(file, std::nullopt, traits_of, [&](const Report& run, std::uint64_t number) {
-        is_log = true;
-        take(run, fmt::format("{} (run {})", file, number));
-      });
-  if (!is_log) take(report, file);
-}
-
-void read_in_parallel(std::size_t count, const std::function<void(std::size_t)>& read_one) {
+void read_runs(const std::vector<std::string>& files, const RunReader& reader) {
   os::keep_freed_memory();
-  os::in_parallel(count, os::worth_a_thread, read_one);
+  os::in_parallel(files.size(), os::worth_a_thread, [&](std::size_t index) {
+    const std::string& file = files[index];
+    try {
+      if (std::error_code error; std::filesystem::is_directory(file, error)) {
+        const std::filesystem::directory_iterator trial(file, error);
+        throw FormatError(error ? error.message() : "the folder holds no .json file");
+      }
+      read_every_saved_run(file, traits_of, [&](const Report& run, const std::string& name) {
+        reader.take(index, run, name);
+      });
+    } catch (const std::runtime_error& error) {
+      const bool is_summary = dynamic_cast<const IsSummary*>(&error) != nullptr;
+      reader.refuse(index, make_finding(cause::unreadable, fmt::format("{}: {}.", file, error.what())),
+                    is_summary);
+    }
+  });
 }
 
 std::vector<Entry> read_reports(const std::vector<std::string>& files) {
   std::vector<std::vector<Entry>> summaries(files.size());
-  read_in_parallel(files.size(), [&](std::size_t index) { summaries[index] = read_one_file(files[index]); });
+  const auto take = [&](std::size_t index, const Report& run, const std::string& name) {
+    std::ranges::move(summarise(run, name), std::back_inserter(summaries[index]));
+  };
+  const auto refuse = [&](std::size_t index, const Finding& unreadable, bool /*is_summary*/) {
+    summaries[index].push_back({.state = State::unreadable, .file = files[index], .findings = {unreadable}});
+  };
+  read_runs(files, {take, refuse});
   std::vector<Entry> entries;
-  for (std::vector<Entry>& summary : summaries) {
-    for (Entry& entry : std::exchange(summary, {})) entries.push_back(std::move(entry));
-  }
+  for (std::vector<Entry>& summary : summaries)
+    std::ranges::move(std::exchange(summary, {}), std::back_inserter(entries));
   return entries;
 }
 
@@ -112,7 +113,7 @@ std::vector<Entry> read_baseline(const std::string& path) {
   try {
     if (std::error_code error; !std::filesystem::is_directory(path, error)) {
       const std::string text = read_saved_text(path);
-      if (auto cards = trim(text).empty() ? std::nullopt : cards_from_json(text)) return std::move(*cards);
+      if (auto cards = cards_from_json(text)) return std::move(*cards);
       return summarise(parse_saved_report(text, traits_of), path);
     }
   } catch (const FormatError& error) {
@@ -120,7 +121,7 @@ std::vector<Entry> read_baseline(const std::string& path) {
   }
   std::vector<Entry> entries = read_reports(find_reports({path}).reports);
   for (const Entry& entry : entries) {
-    if (entry.state == State::unreadable) throw UsageError(entry.remarks.front().message);
+    if (entry.state == State::unreadable) throw UsageError(entry.findings.front().message);
   }
   return entries;
 }

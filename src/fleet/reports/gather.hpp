@@ -1,4 +1,4 @@
-// Reads many reports at once.
+// Reads many reports at once, for a fleet and for a history.
 #pragma once
 
 #include "fleet/reports/overview.hpp"
@@ -11,14 +11,17 @@ struct FoundFiles {
 };
 
 // The files, and those in and under the folders, each once. A folder with no report is kept as it is, so that
-// reading it says so. `outputs` are left out, since an earlier command may have written them there.
+// reading it says so. What an earlier command wrote to `outputs` is left out.
 FoundFiles find_reports(const std::vector<std::string>& paths, const std::vector<std::string>& outputs = {});
 
-// Gives `take` a report, or each run of a log, with a name for it. Throws a std::runtime_error.
-void read_runs(const std::string& file, const std::function<void(const Report&, const std::string&)>& take);
+// Each is given the place of a file in the list, and is called on any of a few threads.
+struct RunReader {
+  std::function<void(std::size_t, const Report&, const std::string& name)> take;  // may throw a FormatError
+  // `is_summary` is for an overview or a history.
+  std::function<void(std::size_t, const Finding& unreadable, bool is_summary)> refuse;
+};
 
-// Calls `read_one` for 0 to count - 1, on a few threads.
-void read_in_parallel(std::size_t count, const std::function<void(std::size_t)>& read_one);
+void read_runs(const std::vector<std::string>& files, const RunReader& reader);
 
 // In the order of `files`. One that cannot be read gives an entry that says why.
 std::vector<Entry> read_reports(const std::vector<std::string>& files);

@@ -1,74 +1,65 @@
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/history.hpp"
+#include "fleet/reports/json_lines.hpp"
 #include "fleet/reports/show_history.hpp"
-#include "serialize/json_writer.hpp"
 
 namespace gpuvet::fleet {
 namespace {
 
-using json::encode;
-using json::Json;
-
 constexpr int history_schema = 1;
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json json_of(const Snapshot& snapshot) {
-  return {{"started", utc_text(snapshot.time)},
-          {"file", snapshot.file},
-          {"host", snapshot.host},
-          {"slot", snapshot.slot},
-          {"state", name_of(snapshot.state)},
-          {"level", snapshot.is_status ? Json() : encode(snapshot.level)},
-          {"codes", snapshot.codes}};
+json::Tree run_tree(const Snapshot& snapshot) {
+  const Outcome& outcome = *snapshot.outcome;
+  return json::Object{{"started", utc_text(snapshot.time)},
+                      {"file", snapshot.file},
+                      {"host", outcome.host},
+                      {"slot", outcome.slot},
+                      {"state", outcome.state},
+                      {"level", outcome.work.level},
+                      {"codes", outcome.codes}};
 }
 
-Json json_of(const Life& life) {
-  Json runs = Json::object();
-  for (const auto& [state, count] : life.runs) runs[std::string(name_of(state))] = count;
-  Json series = Json::object();
-  for (const Series& one : life.series) {
-    Json& points = series[one.name];
-    for (const auto& [time, value] : one.points)
-      points.push_back({{"time", utc_text(time)}, {"value", value}});
-  }
-  Json changes = Json::array();
-  for (const Change& change : life.changes) {
-    changes.push_back({{"time", utc_text(change.time)},
-                       {"what", to_lower(change.what)},
-                       {"from", change.from},
-                       {"to", change.to}});
-  }
-  return {{"name", life.name},
-          {"serial", text_or_null(life.serial)},
-          {"uuid", text_or_null(life.uuid)},
-          {"state", name_of(life.state)},
-          {"action", encode(action_of(life.findings))},
-          {"removed", life.is_removed},
-          {"findings", encode(life.findings)},
-          {"run_counts", runs},
-          {"runs", transformed(life.snapshots, [](const Snapshot& snapshot) { return json_of(snapshot); })},
-          {"changes", changes},
-          {"series", series}};
+json::Tree change_tree(const Change& change) {
+  return json::Object{{"time", utc_text(change.time)},
+                      {"what", to_lower(change.what)},
+                      {"from", change.from},
+                      {"to", change.to}};
 }
 
-std::string on_one_line(const Json& value) { return std::string(trim(json::dump(value, -1))); }
+json::Tree point_tree(const std::pair<Seconds, double>& point) {
+  return json::Object{{"time", utc_text(point.first)}, {"value", point.second}};
+}
+
+json::Tree life_tree(const Life& life) {
+  json::Object run_counts;
+  for (const auto& [state, count] : life.run_counts())
+    run_counts.push_back({std::string(name_of(state)), count});
+  json::Object series;
+  for (const Series& one : life.series) series.push_back({one.name, transformed(one.points, point_tree)});
+  return json::Object{{"name", life.name},
+                      {"serial", if_known(life.serial)},
+                      {"uuid", if_known(life.uuid)},
+                      {"state", life.state},
+                      {"action", action_of(life.findings)},
+                      {"removed", life.is_removed},
+                      {"findings", life.findings},
+                      {"run_counts", run_counts},
+                      {"runs", transformed(life.snapshots, run_tree)},
+                      {"changes", transformed(life.changes, change_tree)},
+                      {"series", series}};
+}
 
 }  // namespace
 
-// A card a line, and never a tree of them all.
 std::string history_json(const History& history) {
-  std::string text = fmt::format(
-      "{{\n  \"history_schema\": {},\n  \"verdict\": \"{}\",\n  \"runs\": {},\n  \"findings\": {},\n  "
-      "\"notes\": {},\n  \"cards\": [",
-      history_schema, name_of(history.verdict), history.runs, on_one_line(encode(history.findings)),
-      on_one_line(history.notes));
-  const char* separator = "\n    ";
-  for (const Life& life : history.lives)
-    text += std::exchange(separator, ",\n    ") + on_one_line(json_of(life));
-  text += "\n  ]\n}\n";
-  return text;
+  JsonLines text({{"history_schema", history_schema},
+                  {"verdict", history.verdict},
+                  {"runs", history.runs},
+                  {"findings", history.findings},
+                  {"notes", history.notes}});
+  text.add_list("cards", history.lives, life_tree);
+  return text.finish();
 }
 
 }  // namespace gpuvet::fleet

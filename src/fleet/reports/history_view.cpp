@@ -62,18 +62,16 @@ std::string describe_history(const History& history) {
 
 std::string title_of(const Life& life) {
   if (!life.serial.empty()) return fmt::format("{}, serial {}", life.name, life.serial);
-  return fmt::format("{}, {}", life.name,
-                     life.uuid.empty() ? "at " + life.snapshots.back().place() : life.uuid);
+  return fmt::format("{}, {}", life.name, life.uuid.empty() ? "at " + life.latest().place() : life.uuid);
 }
 
 std::string describe_runs(const Life& life) {
-  std::uint64_t total = 0;
-  for (const auto& [state, count] : life.runs) total += count;
   const std::string first = date_text(life.snapshots.front().time);
   const std::string last = date_text(life.snapshots.back().time);
   return fmt::format(
-      "{} {}: {}.{}", format_count(total, "run"),
-      first == last ? "on " + first : fmt::format("from {} to {}", first, last), describe_states(life.runs),
+      "{} {}: {}.{}", format_count(life.runs.size(), "run"),
+      first == last ? "on " + first : fmt::format("from {} to {}", first, last),
+      describe_states(life.run_counts()),
       life.is_removed ? " Another card has its slot now, so it does not count in the verdict." : "");
 }
 
@@ -81,9 +79,9 @@ std::string describe_difference(const Series& series) {
   const double first = series.points.front().second;
   const double last = series.points.back().second;
   if (first == last) return "";
-  if (series.name == heat_figure) return fmt::format("{:+.0f} C", last - first);
-  return series.is_count ? fmt::format("{:+.0f}", last - first)
-                         : fmt::format("{:+.1f}%", 100 * (last / first - 1));
+  if (series.measure == Measure::heat) return fmt::format("{:+.0f} C", last - first);
+  return series.measure ? fmt::format("{:+.1f}%", 100 * (last / first - 1))
+                        : fmt::format("{:+.0f}", last - first);
 }
 
 // The first and the latest of whatever is known.
@@ -101,8 +99,8 @@ std::vector<Row> comparison_of(const Life& life) {
   }
   for (const Series& series : life.series) {
     const bool is_alone = series.points.size() == 1 && life.snapshots.size() > 1;
-    rows.push_back({series_label(series), is_alone ? "-" : series_text(series, series.points.front().second),
-                    series_text(series, series.points.back().second), describe_difference(series)});
+    rows.push_back({series.label, is_alone ? "-" : series.text_of(series.points.front().second),
+                    series.text_of(series.points.back().second), describe_difference(series)});
   }
   if (life.snapshots.size() == 1) {
     for (Row& row : rows) row = {row[0], row[2], "", ""};
@@ -144,12 +142,12 @@ Html rows_html(const std::vector<Row>& rows, bool has_heading) {
 }
 
 output::html::Trace trace_of(const Series& series, Seconds start) {
-  const bool is_bytes = series.name == memory_figure || series.name == link_figure;
-  const bool is_rate = !series.is_count && series.name != heat_figure;
+  const bool is_bytes = series.measure == Measure::memory || series.measure == Measure::link;
+  const bool is_rate = series.measure && series.measure != Measure::heat;
   const bool is_tera = is_rate && !is_bytes && series.points.back().second >= 1e12;
-  output::html::Trace trace{.title = series_label(series), .is_close_up = !series.is_count, .has_dots = true};
-  if (!series.is_count)
-    trace.unit = !is_rate ? "\u00b0C" : is_bytes ? "GB/s" : is_tera ? "TFLOP/s" : "GFLOP/s";
+  output::html::Trace trace{
+      .title = series.label, .is_close_up = series.measure.has_value(), .has_dots = true};
+  if (series.measure) trace.unit = !is_rate ? "\u00b0C" : is_bytes ? "GB/s" : is_tera ? "TFLOP/s" : "GFLOP/s";
   for (const auto& [time, value] : series.points)
     trace.points.emplace_back(time - start, value / (is_tera ? 1e12 : is_rate ? 1e9 : 1));
   return trace;
@@ -162,11 +160,11 @@ Html plots_html(const Life& life) {
   output::html::TimeAxis axis{.length = length.count()};
   for (const double part : {0.1, 0.5, 0.9}) axis.add_tick(length * part, date_text(start + length * part));
   for (const Snapshot& snapshot : life.snapshots) {
-    if (snapshot.state == State::fail) axis.add_mark(snapshot.time - start);
+    if (snapshot.outcome->state == State::fail) axis.add_mark(snapshot.time - start);
   }
   Html plots;
   for (const Series& series : life.series) {
-    const bool is_level = series.is_count && series.points.front().second == series.points.back().second;
+    const bool is_level = !series.measure && series.points.front().second == series.points.back().second;
     if (series.points.size() > 1 && !is_level) plots += plot(trace_of(series, start), axis);
   }
   if (!plots.empty() && !axis.above.empty())

@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <numeric>
 #include <set>
 
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
-#include "checks/catalog.hpp"
 #include "fleet/reports/summary.hpp"
 #include "output/plain.hpp"
 #include "serialize/json.hpp"
@@ -28,107 +26,153 @@ bool is_real_serial(const std::string& serial) {
 }
 
 bool blames_card(const Finding& finding) {
-  static constexpr std::array others{cause::api_deviation, cause::compiler, cause::image_speedup_missed,
-                                     cause::below_floor};
   return finding.severity == Severity::fail && finding.action != Action::change_driver &&
-         std::ranges::find(others, finding.code, &Cause::code) == others.end();
+         !is_among(finding.code,
+                   {cause::api_deviation, cause::compiler, cause::image_speedup_missed, cause::below_floor});
 }
 
-CheckSet checks_that(const DeviceReport& device, bool (*holds)(const CheckResult&)) {
-  static const auto places = [] {
-    std::unordered_map<std::string, std::size_t> by_name;
-    for (const Check& check : all_checks()) by_name.try_emplace(check.name, by_name.size());
-    return by_name;
-  }();
-  CheckSet set;
-  for (const CheckResult& check : device.checks) {
-    if (const auto found = places.find(check.name); found != places.end() && holds(check))
-      set.set(found->second);
-  }
-  return set;
+CountReading reading_of(const std::optional<Counter>& counter, std::optional<std::uint64_t> in_life) {
+  if (!counter) return {.in_life = in_life};
+  return {counter->first, counter->last, counter->rise, in_life};
 }
 
-Snapshot snapshot_of(Entry entry, const DeviceReport& device, const Plan& plan) {
-  Card& card = entry.card.value();
+Outcome outcome_of(const Entry& entry, const DeviceReport& device) {
+  const Card& card = entry.card.value();
   const Health& health = device.health;
-  std::erase_if(card.figures,
-                [](const Figure& figure) { return figure.name == near_link_figure; });  // it has the link's
-  return {
-      .time = entry.time,
-      .file = std::move(entry.file),
-      .host = to_lower(entry.host),
-      .slot = card.pci.empty() ? fmt::format("device {}", card.index) : card.pci,
-      .state = entry.state,
-      .level = plan.level,
-      .is_status = entry.is_status,
-      .is_faulty = std::ranges::any_of(device.findings, blames_card),
-      .codes = transformed(device.findings, &Finding::code),
-      .heaviest = entry.state > State::pass && !entry.remarks.empty() ? entry.remarks.front() : Remark{},
-      .passed = checks_that(
-          device, [](const CheckResult& check) { return check.status == Status::pass && check.passes > 0; }),
-      .failed = checks_that(device, [](const CheckResult& check) { return check.status >= Status::fail; }),
-      .driver = std::move(card.driver),
-      .vbios = std::move(card.vbios),
-      .link = std::move(card.link),
-      .conditions = std::move(card.conditions),
-      .figures = std::move(card.figures),
-      .corrected = health.ecc_corrected,
-      .uncorrectable = health.ecc_uncorrectable,
-      .life_corrected = health.damage.life_corrected,
-      .life_uncorrectable = health.damage.life_uncorrectable,
-      .remapped_rows = health.remapped_rows ? std::optional(health.remapped_rows->last) : std::nullopt,
-      .retired_pages = health.damage.retired_pages};
+  return {.host = to_lower(entry.host),
+          .slot = card.pci.empty() ? fmt::format("device {}", card.index) : card.pci,
+          .has_address = !card.pci.empty(),
+          .state = entry.state,
+          .is_faulty = std::ranges::any_of(device.findings, blames_card),
+          .codes = transformed(device.findings, &Finding::code),
+          .uncorrectable = reading_of(health.ecc_uncorrectable, health.damage.life_uncorrectable),
+          .corrected = reading_of(health.ecc_corrected, health.damage.life_corrected),
+          .remapped_rows = {.in_life = health.remapped_rows ? std::optional(health.remapped_rows->last)
+                                                            : std::nullopt},
+          .retired_pages = {.in_life = health.damage.retired_pages}};
 }
 
-// Within one second the order is unknown, and the worse counts as the later.
-void sort_snapshots(std::vector<Snapshot>& snapshots) {
-  std::ranges::sort(snapshots, [](const Snapshot& one, const Snapshot& other) {
-    return std::tie(one.time, one.state, one.file) < std::tie(other.time, other.state, other.file);
-  });
+void keep_latest(Citation& kept, Citation citation) {
+  if (std::tie(citation.time, citation.file) > std::tie(kept.time, kept.file)) kept = std::move(citation);
+}
+
+// The words of the command that say which devices were to be tested.
+std::vector<std::string> choice_of(const Report& report) {
+  std::vector<std::string> words;
+  bool is_value = false;
+  for (const std::string& word : report.command) {
+    if (is_value || word.starts_with("--device")) words.push_back(word);
+    is_value = word == "--device";
+  }
+  return words;
+}
+
+void add_census(Outcomes& outcomes, std::set<std::string> cards, const Report& report,
+                const std::string& file) {
+  const auto lack = std::ranges::find(report.findings, cause::missing_device.code, &Finding::code);
+  Citation citation{output::start_time(report), file};
+  Census census{std::move(cards), report.plan.chosen_devices != true, {}, lack != report.findings.end()};
+  if (!census.saw_every_card) census.choice = choice_of(report);
+  // A run that ended early may not have looked.
+  const bool has_looked =
+      !census.cards.empty() || std::ranges::count(report.findings, cause::no_device.code, &Finding::code) > 0;
+  if (census.lacked_a_card) {
+    citation.finding = *lack;
+  } else if (!has_looked || is_in_future(citation.time)) {
+    return;
+  }
+  keep_latest(outcomes.censuses[to_lower(report.host.name)][census], std::move(citation));
 }
 
 }  // namespace
 
 void LifeCollector::add(const Report& report, const std::string& file) {
   if (output::start_time(report) == Seconds(0)) throw FormatError("it does not say when its run began");
+  const bool is_misdated = is_in_future(output::start_time(report));
+  if (is_misdated) add_file_finding(describe_future_date(report, file));
   std::vector<Entry> entries = summarise(report, file);
-  std::string run = fmt::format("{} {} {} {}", report.host.name, report.started, report.plan.seed,
-                                static_cast<int>(report.verdict));
+  std::string run =
+      fmt::format("{} {} {:.3f} {} {} {}", report.host.name, report.started, report.seconds.count(),
+                  report.plan.seed, name_of(report.verdict), join(report.command, " "));
   std::multiset<std::string> names;
   for (const Entry& entry : entries) {
     if (!entry.card) continue;
     names.insert({entry.card->serial, entry.card->uuid});
-    run += fmt::format(" {} {}", entry.card->index, entry.card->uuid);
+    run += fmt::format(" {} {} {}", entry.card->index, entry.card->uuid, name_of(entry.state));
+    for (const Finding& finding : entry.findings) run += finding.code;
   }
   const std::lock_guard lock(mutex_);
   if (!seen_runs_.insert(std::hash<std::string>()(run)).second) return;
-  if (report.plan.injection) ++rehearsals_;
-  for (std::size_t index = 0; index < report.devices.size(); ++index) {
-    if (entries[index].state == State::rehearsal) continue;
-    const Card& card = entries[index].card.value();
-    Life named{card.name, is_real_serial(card.serial) ? card.serial : "",
-               is_unique_uuid(card.uuid) && names.count(card.uuid) == 1 ? card.uuid : ""};
-    const bool shares_serial =
-        names.count(card.serial) > 1 || report.devices[index].health.properties.is_partition == true;
-    if (shares_serial) shared_serials_.insert(named.serial);
-    if (shares_serial && named.uuid.empty()) named.serial.clear();
-    const std::string by_place =
-        fmt::format("{} {} {} {}", to_lower(report.host.name), card.pci,
-                    card.pci.empty() || names.count(card.uuid) > 1 ? card.index : 0, card.name);
-    const std::string key = !named.uuid.empty()     ? "uuid " + named.uuid
-                            : !named.serial.empty() ? "serial " + named.serial + " " + named.name
-                                                    : "place " + by_place;
-    Gathered& gathered = cards_.try_emplace(key, Gathered{named}).first->second;
-    Life& life = gathered.life;
-    life.serial = std::max(life.serial, named.serial);
-    ++life.runs[entries[index].state];
-    life.snapshots.push_back(snapshot_of(std::move(entries[index]), report.devices[index], report.plan));
-    if (life.snapshots.size() >= snapshot_limit_ + snapshot_limit_ / 2) thin(gathered);
+  if (report.plan.injection) {
+    ++rehearsals_;
+    return;
   }
+  std::set<std::string> cards;
+  for (std::size_t index = 0; index < report.devices.size(); ++index) {
+    Entry& entry = entries[index];
+    const std::string card = identify(entry, report.devices[index], names);
+    cards.insert(card);
+    const bool is_left_out =
+        entry.state == State::rehearsal || (is_misdated && entry.state <= State::warning);
+    if (!is_left_out) add_card_run(card, std::move(entry), report.devices[index], report);
+  }
+  add_census(*outcomes_, std::move(cards), report, file);
   while (cards_.size() * snapshot_limit_ > most_snapshots && snapshot_limit_ > fewest_snapshots) {
     snapshot_limit_ /= 2;
     for (auto& card : cards_) thin(card.second);
   }
+}
+
+void LifeCollector::add_file_finding(const Finding& finding) {
+  constexpr std::size_t most_named = 10;
+  const std::lock_guard lock(mutex_);
+  auto& [by_message, count] = file_findings_[finding.code];
+  ++count;
+  by_message.emplace(finding.message, finding);
+  if (by_message.size() > most_named) by_message.erase(std::prev(by_message.end()));
+}
+
+// Returns the name under which the card is gathered. `names` are the serials and UUIDs of all the run's
+// cards.
+std::string LifeCollector::identify(const Entry& entry, const DeviceReport& device,
+                                    const std::multiset<std::string>& names) {
+  const Card& card = entry.card.value();
+  Life named{card.name, is_real_serial(card.serial) ? card.serial : "",
+             is_unique_uuid(card.uuid) && names.count(card.uuid) == 1 ? card.uuid : "",
+             device.info.kind == DeviceKind::cpu};
+  const bool shares_serial = names.count(card.serial) > 1 || device.health.properties.is_partition == true;
+  if (shares_serial) shared_serials_.insert(named.serial);
+  if (shares_serial && named.uuid.empty()) named.serial.clear();
+  const std::string by_place =
+      fmt::format("{} {} {} {}", to_lower(entry.host), card.pci,
+                  card.pci.empty() || names.count(card.uuid) > 1 ? card.index : 0, card.name);
+  std::string key = !named.uuid.empty()     ? "uuid " + named.uuid
+                    : !named.serial.empty() ? "serial " + named.serial + " " + named.name
+                                            : "place " + by_place;
+  Life& life = cards_.try_emplace(key, Gathered{named}).first->second.life;
+  life.serial = std::max(life.serial, named.serial);
+  return key;
+}
+
+void LifeCollector::add_card_run(const std::string& card, Entry entry, const DeviceReport& device,
+                                 const Report& report) {
+  Outcome outcome = outcome_of(entry, device);
+  outcome.card = card;
+  const bool has_failed = entry.state == State::fail;
+  outcome.work = (has_failed ? work_needed : work_done)(device, report, outcomes_->check_lists);
+  const CardRun run{output::start_time(report), &*outcomes_->all.insert(std::move(outcome)).first};
+  Finding leading = entry.state > State::pass && !entry.findings.empty() ? entry.findings.front() : Finding{};
+  if (has_failed) {
+    leading.action = entry.action;
+    keep_latest(outcomes_->failures[run.outcome], {run.time, entry.file, leading});
+  }
+  Gathered& gathered = cards_.at(card);
+  Card& summary = entry.card.value();
+  gathered.life.runs.push_back(run);
+  gathered.life.snapshots.push_back({run, std::move(entry.file), leading.code, std::move(summary.driver),
+                                     std::move(summary.vbios), std::move(summary.link),
+                                     std::move(summary.conditions), std::move(summary.figures)});
+  if (gathered.life.snapshots.size() >= snapshot_limit_ + snapshot_limit_ / 2) thin(gathered);
 }
 
 // Keeps the first snapshot, and in each stretch of time the last of each kind, so that a lone failure stays.
@@ -136,18 +180,18 @@ void LifeCollector::add(const Report& report, const std::string& file) {
 void LifeCollector::thin(Gathered& card) const {
   constexpr Seconds longest_stretch{1e10};
   std::vector<Snapshot>& snapshots = card.life.snapshots;
-  sort_snapshots(snapshots);
+  std::ranges::sort(snapshots, [](const Snapshot& one, const Snapshot& other) {
+    return std::tie(one.time, one.outcome->state, one.file) <
+           std::tie(other.time, other.outcome->state, other.file);
+  });
   const auto keep_one_of_each_kind = [&] {
-    std::set<std::tuple<double, State, std::string, Level, bool, bool>> kinds;
+    std::set<std::tuple<double, State, std::string, std::optional<Level>>> kinds;
     std::vector<Snapshot> kept;
     for (std::size_t index = snapshots.size(); index-- > 0;) {
       Snapshot& snapshot = snapshots[index];
-      const bool has_errors = snapshot.uncorrectable && snapshot.uncorrectable->last > 0;
-      if (kinds
-              .emplace(std::floor(snapshot.time / card.stretch), snapshot.state, snapshot.place(),
-                       snapshot.level, snapshot.is_status, has_errors)
-              .second ||
-          index == 0)
+      const Outcome& outcome = *snapshot.outcome;
+      const double stretch = std::floor(snapshot.time / card.stretch);
+      if (kinds.emplace(stretch, outcome.state, outcome.place(), outcome.work.level).second || index == 0)
         kept.push_back(std::move(snapshot));
     }
     snapshots.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
@@ -165,7 +209,7 @@ void LifeCollector::find_repeated_serials() {
   std::unordered_map<std::string, std::vector<std::pair<Seconds, Seconds>>> periods;
   for (const auto& [key, card] : cards_) {
     if (card.life.serial.empty() || card.life.uuid.empty()) continue;
-    const auto [first, last] = std::ranges::minmax(transformed(card.life.snapshots, &Snapshot::time));
+    const auto [first, last] = std::ranges::minmax(transformed(card.life.runs, &CardRun::time));
     periods[card.life.serial].emplace_back(first, last);
   }
   for (auto& [serial, of_uuids] : periods) {
@@ -185,23 +229,25 @@ void LifeCollector::join_by_serial() {
     Gathered& first = *firsts.try_emplace(life.serial + " " + life.name, &card).first->second;
     if (&first == &card) continue;
     const auto latest = [](const Life& one) {
-      return std::ranges::max(transformed(one.snapshots, &Snapshot::time));
+      return std::ranges::max(transformed(one.runs, &CardRun::time));
     };
     if (first.life.uuid.empty() || (!life.uuid.empty() && latest(life) > latest(first.life)))
       first.life.uuid = life.uuid;
-    for (const auto& [state, count] : life.runs) first.life.runs[state] += count;
+    std::ranges::copy(std::exchange(life.runs, {}), std::back_inserter(first.life.runs));
     std::ranges::move(std::exchange(life.snapshots, {}), std::back_inserter(first.life.snapshots));
     first.stretch = std::max(first.stretch, card.stretch);
   }
 }
 
 History LifeCollector::finish() {
+  std::erase_if(cards_, [](const auto& card) { return card.second.life.runs.empty(); });
   join_by_serial();
-  History history{.runs = seen_runs_.size() - rehearsals_};
+  History history{.runs = seen_runs_.size() - rehearsals_, .outcomes = outcomes_};
   bool is_thinned = false;
   std::size_t nameless = 0;
   for (auto& [key, card] : cards_) {
-    if (card.life.snapshots.empty()) continue;
+    if (card.life.runs.empty()) continue;
+    std::ranges::sort(card.life.runs, is_earlier);
     thin(card);
     is_thinned = is_thinned || card.stretch >= Seconds(1);
     if (card.life.serial.empty() && card.life.uuid.empty()) ++nameless;
@@ -215,9 +261,15 @@ History LifeCollector::finish() {
   }
   if (is_thinned) {
     history.notes.push_back(fmt::format(
-        "Every run is counted, but trends and changes rest on about {} runs of a card, spread over "
+        "Verdicts rest on every run, but trends and changes on about {} runs of a card, spread over "
         "its life.",
         snapshot_limit_));
+  }
+  for (const auto& [code, files] : file_findings_) {
+    for (const auto& named : files.by_message) history.findings.push_back(named.second);
+    if (files.count > files.by_message.size())
+      history.notes.push_back(
+          fmt::format("In all, {} got the finding {}.", format_count(files.count, "file"), code));
   }
   return history;
 }

@@ -1,4 +1,5 @@
-// Sorts runs, in any order, into the lives of their cards. It keeps a bounded number of snapshots.
+// Sorts runs, in any order, into the lives of their cards. Of every run it keeps the time and a pointer to
+// its outcome, and of a bounded number a whole snapshot.
 #pragma once
 
 #include <mutex>
@@ -11,8 +12,9 @@ namespace gpuvet::fleet {
 
 class LifeCollector {
  public:
-  // Any thread may call it. Throws a FormatError for a report that has no time.
+  // Any thread may call these two. The first throws a FormatError for a report that has no time.
   void add(const Report& report, const std::string& file);
+  void add_file_finding(const Finding& finding);
 
   History finish();
 
@@ -22,14 +24,25 @@ class LifeCollector {
     Seconds stretch{0.5};  // in which like snapshots count as one
   };
 
+  // Of one code. Only the first few are named.
+  struct FileFindings {
+    std::map<std::string, Finding> by_message;
+    std::size_t count = 0;
+  };
+
+  std::string identify(const Entry& entry, const DeviceReport& device,
+                       const std::multiset<std::string>& names);
+  void add_card_run(const std::string& card, Entry entry, const DeviceReport& device, const Report& report);
   void thin(Gathered& card) const;
   void find_repeated_serials();
   void join_by_serial();
 
   std::mutex mutex_;
+  std::shared_ptr<Outcomes> outcomes_ = std::make_shared<Outcomes>();
   std::unordered_map<std::string, Gathered> cards_;
   std::unordered_set<std::size_t> seen_runs_;       // a run may be in a report and in a log
   std::unordered_set<std::string> shared_serials_;  // of boards with several GPUs, and of partitions
+  std::map<std::string, FileFindings> file_findings_;
   std::size_t snapshot_limit_ = 128;
   std::uint64_t rehearsals_ = 0;
 };

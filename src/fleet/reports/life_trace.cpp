@@ -1,7 +1,8 @@
-// From a card's snapshots to its series and changes.
+// From a card's runs to its series, their trends and its changes.
 #include <fmt/format.h>
 
-#include "fleet/reports/compare.hpp"
+#include "analysis/causes.hpp"
+#include "base/text.hpp"
 #include "fleet/reports/history.hpp"
 
 namespace gpuvet::fleet {
@@ -22,24 +23,38 @@ class RisingTotal {
   std::uint64_t last_ = 0;
 };
 
-// Older reports and AMD's cards have only the count since the driver was loaded. When a count for life first
-// comes, what it adds is of unknown age, so the earlier points are raised by that much.
-Series count_series(const Life& life, const char* name, std::optional<Counter> Snapshot::*since_load,
-                    std::optional<std::uint64_t> Snapshot::*for_life) {
-  Series series{name, true};
+struct CountKind {
+  const char* name;
+  const char* label;
+  CountReading Outcome::*reading;
+  double least_growth = 1;
+  std::optional<std::uint64_t> failing_steps;
+};
+
+// One bad cell can give two steps: the error, and another before the reset that retires it. Some corrected
+// errors are normal in a card's life.
+constexpr std::array count_kinds{
+    CountKind{"uncorrectable_errors", "Uncorrectable errors", &Outcome::uncorrectable, 1, 3},
+    CountKind{"corrected_errors", "Corrected errors", &Outcome::corrected, 10'000},
+    CountKind{"remapped_rows", "Remapped rows", &Outcome::remapped_rows},
+    CountKind{"retired_pages", "Retired pages", &Outcome::retired_pages}};
+
+// Some runs have only the count since the driver was loaded. When a count for life first comes, what it adds
+// is of unknown age, so the earlier points are raised by that much.
+Series count_series(const Life& life, const CountKind& kind) {
+  Series series{kind.name, kind.label};
   RisingTotal loaded;
   RisingTotal lifelong;
   bool had_lifelong = false;
   double total = 0;
-  for (const Snapshot& snapshot : life.snapshots) {
-    const std::optional<Counter> counter = since_load != nullptr ? snapshot.*since_load : std::nullopt;
-    const std::optional<std::uint64_t> count = snapshot.*for_life;
-    if (!counter && !count) continue;
+  for (const auto& [time, outcome] : life.runs) {
+    const CountReading& reading = outcome->*kind.reading;
+    if (!reading.at_start && !reading.in_life) continue;
     const std::uint64_t loaded_before = loaded.total();
-    if (counter) loaded.add(*counter);
+    if (reading.at_start) loaded.add({*reading.at_start, reading.at_end, reading.rise});
     total += static_cast<double>(loaded.total() - loaded_before);
-    if (count) {
-      lifelong.add({*count, *count});
+    if (reading.in_life) {
+      lifelong.add({*reading.in_life, *reading.in_life});
       const double more = std::max(0.0, static_cast<double>(lifelong.total()) - total);
       if (!std::exchange(had_lifelong, true)) {
         for (auto& point : series.points) point.second += more;
@@ -48,32 +63,76 @@ Series count_series(const Life& life, const char* name, std::optional<Counter> S
       }
       total += more;
     }
-    series.points.emplace_back(snapshot.time, total);
+    series.points.emplace_back(time, total);
   }
   return series;
 }
 
-// Heat and the link belong to the slot as much as to the card.
-std::string conditions_of(const Snapshot& snapshot, const std::string& figure) {
-  return snapshot.conditions + (figure == heat_figure || figure == link_figure ? " " + snapshot.place() : "");
+void judge_count(const Series& series, const CountKind& kind, std::vector<Finding>& findings) {
+  const auto& points = series.points;
+  if (points.back().second - points.front().second < kind.least_growth) return;
+  std::uint64_t rises = 0;
+  for (std::size_t index = 1; index < points.size(); ++index) {
+    if (points[index].second > points[index - 1].second) ++rises;
+  }
+  findings.push_back(make_finding(
+      kind.failing_steps && rises >= kind.failing_steps ? cause::lasting_growth : cause::growing_damage,
+      fmt::format("{} rose from {:.0f} to {:.0f}, in {} between {} and {}.", series.label,
+                  points.front().second, points.back().second, format_count(rises, "step"),
+                  date_text(points.front().first), date_text(points.back().first))));
+}
+
+// Counts are judged by every run, and shown at their ends and where there is a snapshot.
+void add_count_series(Life& life) {
+  for (const CountKind& kind : count_kinds) {
+    const Series all = count_series(life, kind);
+    if (all.points.empty()) continue;
+    judge_count(all, kind, life.findings);
+    Series& shown = life.series.emplace_back(Series{all.name, all.label});
+    for (const auto& point : all.points) {
+      const bool is_end = &point == &all.points.front() || &point == &all.points.back();
+      if (is_end || std::ranges::binary_search(life.snapshots, point.first, {}, &Snapshot::time))
+        shown.points.push_back(point);
+    }
+  }
+}
+
+// Compares the medians of the first and the last third. With more points, a smaller change is sure.
+void judge_trend(const Series& series, Measure measure, std::vector<Finding>& findings) {
+  const std::vector<double> values = transformed(series.points, &std::pair<Seconds, double>::second);
+  const auto third = std::clamp<std::ptrdiff_t>(std::ssize(values) / 3, 1, 9);
+  const double before = median_of({values.begin(), values.begin() + third});
+  const double after = median_of({values.end() - third, values.end()});
+  if (excess_of(measure, after, {before, third < 2 ? allowance::short_past : allowance::long_past}) < 1)
+    return;
+  const bool is_heat = measure == Measure::heat;
+  findings.push_back(make_finding(
+      is_heat ? cause::running_hotter : cause::declining,
+      fmt::format("{} {} from {} to {} under like load, between {} and {}.", series.label,
+                  is_heat ? "rose" : "fell", series.text_of(before), series.text_of(after),
+                  date_text(series.points.front().first), date_text(series.points.back().first))));
 }
 
 // For each figure, under the latest conditions that came twice.
 void add_figure_series(Life& life) {
-  std::map<std::string, std::map<std::string, Series>> figures;
+  std::map<FigureKind, std::map<std::string, decltype(Series::points)>> figures;
   for (const Snapshot& snapshot : life.snapshots) {
-    for (const Figure& figure : snapshot.figures) {
-      Series& series = figures[figure.name]
-                           .try_emplace(conditions_of(snapshot, figure.name), Series{figure.name})
-                           .first->second;
-      series.points.emplace_back(snapshot.time, figure.value);
+    for (const auto& [kind, value] : snapshot.figures) {
+      if (kind.measure == Measure::near_link) continue;  // the link's own figure has the same value
+      // Heat and the link belong to the slot as much as to the card.
+      const bool is_of_slot = kind.measure == Measure::heat || kind.measure == Measure::link;
+      const std::string conditions =
+          snapshot.conditions + (is_of_slot ? " " + snapshot.outcome->place() : "");
+      figures[kind][conditions].emplace_back(snapshot.time, value);
     }
   }
-  for (const auto& [name, by_conditions] : figures) {
+  for (const auto& [kind, by_conditions] : figures) {
     const auto best = std::ranges::max_element(by_conditions, {}, [](const auto& one) {
-      return std::pair(one.second.points.size() > 1, one.second.points.back().first);
+      return std::pair(one.second.size() > 1, one.second.back().first);
     });
-    life.series.push_back(best->second);
+    const std::string label = figure_label(kind) + (kind.measure == Measure::heat ? " temperature" : " rate");
+    life.series.push_back({figure_name(kind), label, kind.measure, best->second});
+    judge_trend(life.series.back(), kind.measure, life.findings);
   }
 }
 
@@ -82,11 +141,12 @@ void add_figure_series(Life& life) {
 std::string date_text(Seconds time) { return utc_text(time).substr(0, 10); }
 
 std::vector<std::pair<std::string, std::string>> facts_of(const Snapshot& snapshot) {
+  const Outcome& outcome = *snapshot.outcome;
   // A status that passes says less than the test before it.
-  const bool has_verdict = !snapshot.is_status || snapshot.state != State::pass;
-  const std::string code = snapshot.heaviest.code.empty() ? "" : fmt::format(" ({})", snapshot.heaviest.code);
-  return {{"Verdict", has_verdict ? std::string(name_of(snapshot.state)) + code : ""},
-          {"Place", snapshot.place()},
+  const bool has_verdict = !outcome.is_status() || outcome.state != State::pass;
+  const std::string code = snapshot.leading_code.empty() ? "" : fmt::format(" ({})", snapshot.leading_code);
+  return {{"Verdict", has_verdict ? std::string(name_of(outcome.state)) + code : ""},
+          {"Place", outcome.place()},
           {"Driver", snapshot.driver},
           {"VBIOS", snapshot.vbios},
           {"Link", snapshot.link}};
@@ -101,26 +161,12 @@ void trace_life(Life& life) {
       if (!before.empty() && before != text) life.changes.push_back({snapshot.time, what, before, text});
     }
   }
-  life.series = {
-      count_series(life, "uncorrectable_errors", &Snapshot::uncorrectable, &Snapshot::life_uncorrectable),
-      count_series(life, "corrected_errors", &Snapshot::corrected, &Snapshot::life_corrected),
-      count_series(life, "remapped_rows", nullptr, &Snapshot::remapped_rows),
-      count_series(life, "retired_pages", nullptr, &Snapshot::retired_pages)};
-  std::erase_if(life.series, [](const Series& series) { return series.points.empty(); });
+  add_count_series(life);
   add_figure_series(life);
 }
 
-std::string series_label(const Series& series) {
-  if (series.name == heat_figure) return "Peak temperature";
-  if (!series.is_count) return figure_label(series.name) + " rate";
-  std::string label = series.name;
-  std::ranges::replace(label, '_', ' ');
-  label.front() = static_cast<char>(std::toupper(label.front()));
-  return label;
-}
-
-std::string series_text(const Series& series, double value) {
-  return series.is_count ? fmt::format("{:.0f}", value) : figure_text(series.name, value);
+std::string Series::text_of(double value) const {
+  return measure ? figure_text(*measure, value) : fmt::format("{:.0f}", value);
 }
 
 }  // namespace gpuvet::fleet

@@ -4,9 +4,11 @@
 
 #include <unordered_map>
 
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/census.hpp"
 #include "fleet/reports/compare.hpp"
+#include "fleet/reports/summary.hpp"
 #include "fleet/slurm/hosts.hpp"
 #include "os/system.hpp"
 
@@ -53,11 +55,43 @@ void keep_each_card_once(std::vector<Entry>& entries) {
   entries.resize(kept);
   for (std::size_t place = 0; place < kept; ++place) {
     if (repeats[place] == 0) continue;
-    entries[place].remarks.push_back(
-        {"repeated",
-         fmt::format("It is in {} reports; this is from {}.", repeats[place] + 1, entries[place].file),
-         Action::none});
+    entries[place].findings.push_back(make_finding(
+        cause::repeated,
+        fmt::format("It is in {} reports; this is from {}.", repeats[place] + 1, entries[place].file)));
   }
+}
+
+// gpuvet history follows each card from run to run, and so can come to another verdict. Takes the entries of
+// all runs.
+std::optional<std::string> explain_other_verdict(const std::vector<Entry>& entries) {
+  const bool has_failure = std::ranges::find(entries, State::fail, &Entry::state) != entries.end();
+  const auto is_doubtful = [&](const Entry& entry) {
+    return has_failure ? entry.state == State::fail : entry.card && entry.card->has_counted_errors;
+  };
+  const auto names_in = [](const Entry& entry) -> std::array<std::string_view, 3> {
+    if (!entry.card) return {entry.host};
+    return {entry.host, entry.card->uuid, entry.card->serial};
+  };
+  std::unordered_map<std::string_view, Seconds> doubted_since;  // by the name of a host or a card
+  for (const Entry& entry : entries) {
+    if (!is_doubtful(entry) || entry.time == Seconds(0)) continue;
+    for (const std::string_view name : names_in(entry)) {
+      Seconds& since = doubted_since.try_emplace(name, entry.time).first->second;
+      since = std::min(since, entry.time);
+    }
+  }
+  doubted_since.erase("");
+  const auto is_later_run = [&](const Entry& entry) {
+    return entry.state != State::fail && std::ranges::any_of(names_in(entry), [&](std::string_view name) {
+             return doubted_since.contains(name) && entry.time > doubted_since.at(name);
+           });
+  };
+  if (std::ranges::none_of(entries, is_later_run)) return std::nullopt;
+  return has_failure
+             ? "A failure is shown here whatever came later. gpuvet history may pass these reports, since it "
+               "clears a failure once a later run that could have met it passes, or the card is replaced."
+             : "Each card is judged here by one of its reports. gpuvet history may fail these reports, since "
+               "it sees whether uncorrectable errors keep rising from one report to the next.";
 }
 
 void note_shared_uuids(Overview& overview) {
@@ -82,10 +116,8 @@ void add_missing_hosts(std::vector<Entry>& entries, const Expectations& expected
     if (named.empty() || named.back() != entry.host) named.push_back(entry.host);
   }
   for (const std::string& host : absent_hosts(expected.hosts, named)) {
-    entries.push_back({.state = State::missing,
-                       .host = host,
-                       .remarks = {{"missing-host", "No report names this host.", Action::retest}},
-                       .action = Action::retest});
+    entries.push_back(entry_for(make_finding(cause::missing_host, "No report names this host."), host));
+    entries.back().state = State::missing;
   }
 }
 
@@ -94,12 +126,10 @@ void apply_baseline(Overview& overview, const std::vector<Entry>& baseline, bool
   const std::size_t judged = hold_against(baseline, entries, strict);
   overview.notes.push_back(fmt::format("Held against the baseline: {}.", format_count(judged, "card")));
   if (judged > 0) return;
-  entries.push_back({.state = State::inconclusive,
-                     .remarks = {{"baseline-unused",
-                                  "No card could be held against the baseline. Both runs need the same "
-                                  "model and settings, and must be long enough to judge.",
-                                  Action::retest}},
-                     .action = Action::retest});
+  entries.push_back(
+      entry_for(make_finding(cause::baseline_unused,
+                             "No card could be held against the baseline. Both runs need the same "
+                             "model and settings, and must be long enough to judge.")));
 }
 
 bool is_worse(const Entry& one, const Entry& other) {
@@ -118,6 +148,7 @@ Overview merge(std::vector<Entry> entries, Expectations expected) {
   std::vector<Entry>& baseline = expected.baseline ? *expected.baseline : no_baseline;
   unify_host_names(entries, baseline);
   std::vector<Entry> short_hosts = find_lost_cards(entries);
+  const std::optional<std::string> other_verdict = explain_other_verdict(entries);
   keep_each_card_once(entries);
   keep_each_card_once(baseline);
   add_short_hosts(entries, baseline, expected.strict, short_hosts);
@@ -138,13 +169,11 @@ Overview merge(std::vector<Entry> entries, Expectations expected) {
   if (expected.baseline) apply_baseline(overview, baseline, expected.strict);
   find_strays(overview.entries, expected.strict);
   note_shared_uuids(overview);
+  if (other_verdict) overview.notes.push_back(*other_verdict);
   add_missing_hosts(overview.entries, expected);
 
   std::ranges::stable_sort(overview.entries, is_worse);
-  const State worst = overview.entries.empty() ? State::missing : overview.entries.front().state;
-  overview.verdict = worst == State::fail     ? Verdict::fail
-                     : worst > State::warning ? Verdict::inconclusive
-                                              : Verdict::pass;
+  overview.verdict = verdict_in(overview.entries.empty() ? State::missing : overview.entries.front().state);
   return overview;
 }
 

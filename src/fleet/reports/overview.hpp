@@ -1,12 +1,10 @@
 // Many reports as one: a small summary of each card, and of whatever else needs a look.
 #pragma once
 
+#include "fleet/reports/figures.hpp"
 #include "model/names.hpp"
-#include "model/report.hpp"
 
 namespace gpuvet::fleet {
-
-inline constexpr std::uint32_t overview_schema = 1;
 
 // In rising order of weight.
 enum class State { pass, warning, rehearsal, inconclusive, unreadable, missing, fail };
@@ -14,24 +12,6 @@ enum class State { pass, warning, rehearsal, inconclusive, unreadable, missing, 
 constexpr auto names_of(State /*tag*/) {
   return word_list("pass", "warning", "rehearsal", "inconclusive", "unreadable", "missing", "fail");
 }
-
-struct Remark {
-  std::string code;
-  std::string message;
-  std::optional<Action> action;  // unknown in the reports of older releases
-};
-
-// The names of figures. Any other is a check's, and counts operations a second.
-inline constexpr std::string_view memory_figure = "memory_bytes_per_second";
-inline constexpr std::string_view link_figure = "link_bytes_per_second";
-// The same, where the host's memory was on the card's own NUMA node.
-inline constexpr std::string_view near_link_figure = "near_link_bytes_per_second";
-inline constexpr std::string_view heat_figure = "peak_celsius";
-
-struct Figure {
-  std::string name;
-  double value = 0;
-};
 
 struct Card {
   std::uint32_t index = 0;
@@ -42,9 +22,10 @@ struct Card {
   std::string driver;
   std::string vbios;
   std::vector<Figure> figures;  // only those steady enough to judge, and only of a card that passed
-  // Unlike the settings, this stays equal from one release to the next. Older overviews lack it.
+  // Equal where rates can be compared. Unlike the settings, it leaves out the version and unrelated checks.
   std::string conditions;
-  bool has_usual_settings = false;  // of its level
+  std::string usual_conditions;  // another name for them, such as "quick ECC", where they are the level's own
+  bool has_counted_errors = false;  // uncorrectable ones
   std::string serial;               // empty where unknown or not to be compared, as are the rest
   std::string name;
   std::string units;
@@ -59,10 +40,10 @@ struct Entry {
   std::string file;
   std::string started;
   std::optional<Card> card;
-  std::vector<Remark> remarks;  // the weightiest first
-  double excess = 0;            // how many times its allowance the worst figure is off
+  std::vector<Finding> findings;  // the weightiest first
+  double excess = 0;              // how many times its allowance the worst figure is off
   std::optional<Action> action = Action::none;
-  Seconds time{0};              // `started`, since 1970
+  Seconds time{0};              // `started`, since 1970; zero if that is unknown or in the future
   bool saw_every_card = false;  // of its host, since none was chosen
   bool is_status = false;       // nothing was tested
 };
@@ -79,7 +60,7 @@ struct Group {
   std::size_t cards = 0;
   std::map<std::string, std::size_t> drivers;
   std::map<std::string, std::size_t> vbioses;
-  std::map<std::string, Distribution> distributions;
+  std::map<FigureKind, Distribution> distributions;
 };
 
 using Groups = std::map<std::pair<std::string, std::string>, Group>;  // by model and settings

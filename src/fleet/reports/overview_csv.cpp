@@ -32,8 +32,8 @@ std::string overview_csv(const Overview& overview) {
                                          card.model,
                                          card.driver,
                                          card.vbios,
-                                         join(transformed(entry.remarks, &Remark::code), " "),
-                                         join(transformed(entry.remarks, &Remark::message), " "),
+                                         join(transformed(entry.findings, &Finding::code), " "),
+                                         join(transformed(entry.findings, &Finding::message), " "),
                                          entry.started,
                                          entry.file};
     text += join(transformed(cells, csv_cell), ",") + "\r\n";

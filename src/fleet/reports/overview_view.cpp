@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "fleet/reports/compare.hpp"
 #include "output/html/markup.hpp"
 #include "output/text/table.hpp"
 #include "output/wording.hpp"
@@ -73,7 +72,7 @@ Row cells_of(const Entry& entry) {
           std::string(entry.action > Action::none ? name_of(*entry.action) : "-")};
   if (!entry.card) return row;
   row[2] = fmt::format("{} {}", entry.card->index, entry.card->pci);
-  row[3] = entry.card->model.substr(0, entry.card->model.rfind(" ("));
+  row[3] = entry.card->name;
   if (!entry.card->serial.empty()) row[4] = entry.card->serial;
   return row;
 }
@@ -88,8 +87,8 @@ std::string describe_versions(const std::map<std::string, std::size_t>& versions
 
 std::string describe_medians(const Group& group) {
   std::vector<std::string> parts;
-  for (const auto& [name, distribution] : group.distributions)
-    parts.push_back(figure_label(name) + " " + figure_text(name, distribution.median));
+  for (const auto& [kind, distribution] : group.distributions)
+    parts.push_back(figure_label(kind) + " " + figure_text(kind.measure, distribution.median));
   return parts.empty() ? "no figure to judge" : join(parts, ", ");
 }
 
@@ -107,8 +106,8 @@ Html html_table(std::string_view title, const Row& headings, const Html& rows) {
 Html html_row(const Entry& entry) {
   const Row cells = cells_of(entry);
   Html last;
-  for (const Remark& remark : entry.remarks)
-    last += fill("<div><b>{}</b>: {}</div>", remark.code, remark.message);
+  for (const Finding& finding : entry.findings)
+    last += fill("<div><b>{}</b>: {}</div>", finding.code, finding.message);
   if (entry.card) last += fill(R"(<div class="muted">{} {}</div>)", entry.card->uuid, entry.file);
   return fill("<tr><td class=\"{}\">{}</td>{}<td>{}</td></tr>\n", style_of(entry.state), cells[0],
               html_cells(std::span(cells).subspan(1), "td"), last);
@@ -121,9 +120,9 @@ std::string overview_text(const Overview& overview, bool every_card) {
   std::vector<Row> rows{{"STATE", "HOST", "GPU", "MODEL", "SERIAL", "ACTION", "FINDINGS"}};
   for (const Entry& entry : listed) {
     rows.push_back(cells_of(entry));
-    for (const Remark& remark : entry.remarks) {
+    for (const Finding& finding : entry.findings) {
       if (rows.back().size() == rows.front().size()) rows.emplace_back(rows.front().size() - 1);
-      rows.back().push_back(remark.code + ": " + remark.message);
+      rows.back().push_back(finding.code + ": " + finding.message);
     }
   }
   std::string text = listed.empty() ? "" : output::format_table(rows, "lllllll") + "\n";

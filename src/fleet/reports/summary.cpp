@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "output/plain.hpp"
@@ -10,28 +11,17 @@
 namespace gpuvet::fleet {
 namespace {
 
-// Anything shorter measures launches, clocks that are still rising, or the heat of the job before.
-constexpr Seconds steady_sweeps{0.5};
-constexpr Seconds steady_burn{5};
-constexpr Seconds steady_heat{30};
-
 constexpr std::size_t kept_findings = 4;
 
-State state_of(Verdict verdict) {
+State state_for(Verdict verdict) {
   if (verdict == Verdict::pass) return State::pass;
   return verdict == Verdict::fail ? State::fail : State::inconclusive;
 }
 
 void take_findings(Entry& entry, const std::vector<Finding>& findings) {
-  for (const Finding& finding : findings) {
-    const State least = finding.severity == Severity::fail      ? State::fail
-                        : finding.severity == Severity::warning ? State::warning
-                                                                : State::inconclusive;
-    entry.state = std::max(entry.state, least);
-    if (entry.remarks.size() < kept_findings)
-      entry.remarks.push_back({finding.code, finding.message, finding.action});
-  }
+  entry.state = std::max(entry.state, state_of(findings));
   entry.action = action_of(findings);
+  std::copy_n(findings.begin(), std::min(findings.size(), kept_findings), std::back_inserter(entry.findings));
 }
 
 std::string model_of(const DeviceInfo& info) {
@@ -57,11 +47,12 @@ std::uint32_t digest_of(std::string text, const Plan& plan, bool only_steady) {
 Card card_of_run(const Report& report) {
   const Plan& plan = report.plan;
   if (plan.records_only) return {.settings = "status", .conditions = "status"};
+  const bool is_usual = plan.memory.is_default() && std::ranges::all_of(plan.steps, [](const Step& step) {
+                          return step.settings.empty();
+                        });
   return {.settings = fmt::format("{} {:08x}", name_of(plan.level), digest_of(report.version, plan, false)),
           .conditions = fmt::format("{} {:08x}", name_of(plan.level), digest_of("", plan, true)),
-          .has_usual_settings =
-              plan.memory.is_default() &&
-              std::ranges::all_of(plan.steps, [](const Step& step) { return step.settings.empty(); })};
+          .usual_conditions = std::string(is_usual ? name_of(plan.level) : "")};
 }
 
 Card card_of(const DeviceReport& device, Card card, const Plan& plan) {
@@ -77,7 +68,10 @@ Card card_of(const DeviceReport& device, Card card, const Plan& plan) {
   if (info.ecc) {
     card.settings += " ECC";
     card.conditions += " ECC";
+    if (!card.usual_conditions.empty()) card.usual_conditions += " ECC";
   }
+  card.has_counted_errors = device.health.damage.life_uncorrectable > 0U ||
+                            device.health.ecc_uncorrectable.value_or(Counter{}).last > 0;
   if (info.kind == DeviceKind::cpu) return card;
   card.units = std::to_string(info.compute_units);
   card.ecc = info.ecc ? "on" : "off";
@@ -87,68 +81,28 @@ Card card_of(const DeviceReport& device, Card card, const Plan& plan) {
   return card;
 }
 
-// An older release's report shows it only in its command.
-bool chose_devices(const Report& report) {
-  return report.plan.chosen_devices.value_or(std::ranges::any_of(report.command, [](const std::string& word) {
-    return any_glob_matches({"--device*", "-i*", "-g", "--gpu"}, word);
-  }));
-}
-
-// A card that stays under its power limit makes burn.power try other loads, whose rates are not comparable.
-bool is_steady_load(const CheckResult& check) {
-  return check.traits.heats && check.traits.steady_rate && !check.metrics.loads_tried;
-}
-
-std::vector<Figure> figures_of(const DeviceReport& device, Seconds length) {
-  std::vector<Figure> figures;
-  std::vector<double> sweeps;
-  Seconds swept{0};
-  for (const CheckResult& check : device.checks) {
-    if (const auto rate = check.metrics.bytes_per_second;
-        check.traits.rates_link && check.status == Status::pass && rate > 0) {
-      figures.push_back({std::string(link_figure), *rate});
-      if (device.numa_node) figures.push_back({std::string(near_link_figure), *rate});
-    }
-    const bool is_sweep = check.traits.is_steady_sweep();
-    const std::optional<double> rate =
-        is_sweep ? check.metrics.bytes_per_second : check.metrics.flops_per_second;
-    if (check.status != Status::pass || rate <= 0) continue;
-    const Seconds time = check.seconds / std::max<std::uint64_t>(check.passes, 1);
-    if (is_sweep) {
-      sweeps.push_back(*rate);
-      swept += time;
-    } else if (is_steady_load(check) && time >= steady_burn) {
-      figures.push_back({check.name + "_flops_per_second", *rate});
-    }
-  }
-  if (swept >= steady_sweeps) figures.push_back({std::string(memory_figure), median_of(sweeps)});
-  if (device.health.celsius && length >= steady_heat) {
-    figures.push_back({std::string(heat_figure), device.health.celsius->highest});
-  }
-  return figures;
-}
-
 void judge_card(Entry& entry, const DeviceReport& device, const Report& report) {
   if (report.plan.injection || device.injected) {
     entry.state = State::rehearsal;
-    entry.remarks = {{"injected", "A run with --inject, which does not judge the card.", Action::none}};
+    entry.findings = {make_finding(cause::injected, "A run with --inject, which does not judge the card.")};
     return;
   }
-  entry.state = state_of(device.verdict);
+  entry.state = state_for(device.verdict);
   take_findings(entry, device.findings);
   if (report.plan.records_only)
-    entry.remarks.push_back({"not-tested", "Only its records and sensors were read.", Action::none});
+    entry.findings.push_back(make_finding(cause::not_tested, "Only its records and sensors were read."));
   if (entry.state > State::warning || report.plan.records_only) return;
   Status heaviest = Status::skip;
   for (const CheckResult& check : device.checks) heaviest = std::max(heaviest, check.status);
   if (heaviest == Status::pass && device.health.shared == true) {
-    entry.remarks.push_back(
-        {"shared", "Another program used the card, so its rates are not compared.", Action::none});
+    entry.findings.push_back(
+        make_finding(cause::shared, "Another program used the card, so its rates are not compared."));
   } else if (heaviest == Status::pass) {
     entry.card->figures = figures_of(device, report.seconds);
   } else {
     entry.state = heaviest >= Status::fail ? State::fail : State::inconclusive;
-    entry.remarks.push_back({"inconsistent", "The report says pass, but its checks do not.", Action::retest});
+    entry.findings.push_back(
+        make_finding(cause::inconsistent, "The report says pass, but its checks do not."));
     entry.action = Action::retest;
   }
 }
@@ -160,8 +114,10 @@ std::vector<Entry> summarise(const Report& report, const std::string& file) {
             .file = file,
             .started = report.started,
             .time = output::start_time(report),
-            .saw_every_card = !chose_devices(report),
+            .saw_every_card = report.plan.chosen_devices != true,
             .is_status = report.plan.records_only};
+  const bool is_misdated = is_in_future(run.time);
+  if (is_misdated) run.time = Seconds(0);
   const Card shared = card_of_run(report);
   std::vector<Entry> entries;
   entries.reserve(report.devices.size());
@@ -173,15 +129,42 @@ std::vector<Entry> summarise(const Report& report, const std::string& file) {
     of_cards = std::max(of_cards, device.verdict);
   }
   take_findings(run, report.findings);
-  if (report.verdict > of_cards) run.state = std::max(run.state, state_of(report.verdict));
+  if (report.verdict > of_cards) run.state = std::max(run.state, state_for(report.verdict));
   if (report.signal)
-    run.remarks.push_back(
-        {"interrupted", fmt::format("Signal {} ended the run.", *report.signal), Action::retest});
-  if (entries.empty() && run.remarks.empty())
-    run.remarks.push_back({"no-device", "No device was tested.", Action::none});
+    run.findings.push_back(
+        make_finding(cause::interrupted, fmt::format("Signal {} ended the run.", *report.signal)));
+  if (entries.empty() && run.findings.empty())
+    run.findings.push_back(make_finding(cause::no_device, "No device was tested."));
   if (report.signal || entries.empty()) run.state = std::max(run.state, State::inconclusive);
+  if (is_misdated) {
+    run.state = std::max(run.state, State::warning);
+    run.findings.push_back(describe_future_date(report, file));
+  }
   if (run.state != State::pass) entries.push_back(std::move(run));
   return entries;
+}
+
+Entry entry_for(const Finding& finding, const std::string& host) {
+  Entry entry{.host = host};
+  take_findings(entry, {finding});
+  return entry;
+}
+
+State state_of(const std::vector<Finding>& findings) {
+  return findings.empty() ? State::pass : std::max(State::warning, state_for(verdict_of(findings)));
+}
+
+Verdict verdict_in(State state) {
+  if (state <= State::warning) return Verdict::pass;
+  return state == State::fail ? Verdict::fail : Verdict::inconclusive;
+}
+
+bool is_in_future(Seconds time) { return time > since_1970() + Seconds(300); }
+
+Finding describe_future_date(const Report& report, const std::string& file) {
+  return make_finding(cause::future_date,
+                      fmt::format("{} is dated {}, which is in the future. A pass in it clears nothing.",
+                                  file, report.started));
 }
 
 }  // namespace gpuvet::fleet

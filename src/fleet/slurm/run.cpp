@@ -9,9 +9,10 @@
 #include "os/folders.hpp"
 #include "os/signals.hpp"
 #include "output/sinks/console.hpp"
-#include "output/sinks/report_file.hpp"
+#include "output/sinks/output_file.hpp"
 #include "output/text/table.hpp"
 #include "output/wording.hpp"
+#include "serialize/json.hpp"
 
 namespace gpuvet::fleet {
 namespace {
@@ -48,9 +49,18 @@ os::Descriptor open_report_folder(const std::string& folder) {
 }
 
 // An earlier report must not speak for a node that gives none this time.
-void prepare_report_folder(const std::string& folder, const std::vector<SlurmNode>& nodes) {
+void prepare_report_folder(const std::string& folder, const std::vector<SlurmNode>& nodes,
+                           const std::vector<std::string>& in_use) {
   const os::Descriptor opened = open_report_folder(folder);
-  const output::ReportFile trial(node_report_path(folder, nodes.front().name));
+  for (const SlurmNode& node : nodes) {
+    const std::string path = node_report_path(folder, node.name);
+    for (const std::string& replaced : {path, path + ".old"}) {
+      parse_option("its file", replaced, [&](const std::string&) {
+        output::FileUses(in_use).add_output("--output", replaced);
+        const output::OutputFile trial(replaced);
+      });
+    }
+  }
   for (const SlurmNode& node : nodes) {
     const std::string name = node_report_path("", node.name);
     try {
@@ -65,7 +75,7 @@ void prepare_report_folder(const std::string& folder, const std::vector<SlurmNod
 std::optional<Finding> save_node_report(const std::string& folder, const Report& report) {
   const std::string path = node_report_path(folder, report.host.name);
   try {
-    output::ReportFile(path).write(report);
+    output::OutputFile(path).write_text(to_json(report));
     return std::nullopt;
   } catch (const std::runtime_error& error) {
     return make_finding(cause::report_not_written, output::announce_unwritten(path, error.what()));
@@ -96,8 +106,9 @@ std::optional<Finding> unseen_gpus(const SlurmNode& node, const Report& report) 
 
 int run_on_nodes(const RunSettings& options, const Launch& launch, bool expects_every_gpu) {
   const std::vector<SlurmNode> nodes = find_nodes(options.nodes, options.partition);
-  parse_option("--output", options.output,
-               [&](const std::string& folder) { prepare_report_folder(folder, nodes); });
+  parse_option("--output", options.output, [&](const std::string& folder) {
+    prepare_report_folder(folder, nodes, options.files_in_use);
+  });
 
   std::vector<Report> reports;
   std::vector<MissingNode> missing;

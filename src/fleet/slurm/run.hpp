@@ -7,6 +7,7 @@ namespace gpuvet::fleet {
 
 struct RunSettings {
   std::string nodes, partition, output;
+  std::vector<std::string> files_in_use;  // by the nodes, which may share this file system
   bool drain = false;
   bool quiet = false;
 };

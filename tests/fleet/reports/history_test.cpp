@@ -1,41 +1,21 @@
 #include <gmock/gmock.h>
 
-#include <nlohmann/json.hpp>
-
-#include "analysis/causes.hpp"
 #include "base/seed.hpp"
-#include "fleet/reports/life_collector.hpp"
-#include "fleet/reports/sample_fleet.hpp"
+#include "base/text.hpp"
+#include "fleet/reports/sample_history.hpp"
 #include "fleet/reports/show_history.hpp"
+#include "fleet/reports/summary_output.hpp"
 #include "support/program.hpp"
 
 namespace gpuvet::test {
 namespace {
 
 using testing::HasSubstr;
-using Reports = std::vector<Report>;
-
-// Card `name`, in the only slot of `host`, in that month of 2025.
-Report in_month(int month, const std::string& name = "a", const std::string& host = "n1") {
-  Report report = sample_node(host, 1);
-  report.started = fmt::format("2025-{:02}-01T00:00:00Z", month);
-  DeviceReport& device = report.devices[0];
-  device.info.uuid = "uuid-" + name;
-  device.info.pci = "0000:18:00.0";
-  device.health.properties.serial = name + "1";
-  return report;
-}
 
 Reports months(int count) {
   Reports reports;
   for (int month = 1; month <= count; ++month) reports.push_back(in_month(month));
   return reports;
-}
-
-Report failing(Report report, const Cause& why = cause::stuck_cell) {
-  give_finding(report, 0, why);
-  report.devices[0].checks[0].status = Status::fail;
-  return report;
 }
 
 Reports with_errors(const std::vector<std::uint64_t>& since_load) {
@@ -45,37 +25,17 @@ Reports with_errors(const std::vector<std::uint64_t>& since_load) {
   return reports;
 }
 
-fleet::History history_of(const Reports& reports) {
-  fleet::LifeCollector collector;
-  for (const Report& report : reports) collector.add(report, report.started + ".json");
-  fleet::History history = collector.finish();
-  judge_history(history);
-  return history;
-}
-
-// "code action" for each finding.
-Words flags_of(const Reports& reports) {
-  const fleet::History history = history_of(reports);
-  std::vector<Finding> findings = history.findings;
-  for (const fleet::Life& life : history.lives)
-    findings.insert(findings.end(), life.findings.begin(), life.findings.end());
-  return transformed(findings, [](const Finding& one) {
-    return fmt::format("{} {}", one.code, name_of(one.action.value()));
-  });
-}
-
 TEST(History, ErrorsThatClimbFailThoughEveryReportPassed) {
   const fleet::History history = history_of(with_errors({2, 12, 22, 32, 42, 52}));
   EXPECT_EQ(history.verdict, Verdict::fail);
-  EXPECT_THAT(history.lives.at(0).findings.at(0).message, HasSubstr("rose from 2 to 52, in 5 steps"));
+  EXPECT_EQ(flags_of(with_errors({2, 12, 22, 32})), Words{"growing-damage replace"});
   EXPECT_EQ(flags_of(with_errors({0, 1, 1, 1})), Words{"growing-damage retest"});
   EXPECT_EQ(flags_of(with_errors({2, 2, 2, 2})), Words{});
 }
 
 TEST(History, ACounterThatWasResetIsNoImprovement) {
   EXPECT_EQ(history_of(with_errors({9, 0})).lives.at(0).series.at(0).points.back().second, 9);
-  EXPECT_THAT(history_of(with_errors({9, 0, 4, 1, 0})).lives.at(0).findings.at(0).message,
-              HasSubstr("from 9 to 14"));
+  EXPECT_EQ(history_of(with_errors({9, 0, 4, 1, 0})).lives.at(0).series.at(0).points.back().second, 14);
 }
 
 TEST(History, TheCountForLifeShowsWhatRebootsHideButItsArrivalIsNoGrowth) {
@@ -134,8 +94,7 @@ TEST(History, ALighterRunDoesNotClearAFailure) {
 TEST(History, AFaultThatStaysWithTheSlotIsNotTheCards) {
   Reports reports{in_month(1), failing(in_month(2)), in_month(3, "a", "n2"), failing(in_month(3, "b"))};
   EXPECT_EQ(flags_of(reports), (Words{"slot-fault reseat", "standing-failure reseat"}));
-  EXPECT_THAT(history_of(reports).findings.at(0).message,
-              HasSubstr("2 cards had failures at n1 0000:18:00.0"));
+  EXPECT_EQ(history_of(reports).findings.at(0).subject, "n1 0000:18:00.0");
   // Here it follows the card, and the second card is bad too.
   reports[2] = failing(reports[2]);
   EXPECT_EQ(flags_of(reports), (Words{"standing-failure replace", "standing-failure replace"}));
@@ -170,7 +129,7 @@ TEST(History, ManyRunsInAnyOrderKeepFewSnapshotsAndTheLoneFailure) {
   reports[1234] = failing(reports[1234]);
   const fleet::History history = history_of(reports);
   EXPECT_LE(history.lives.at(0).snapshots.size(), 128U);
-  EXPECT_EQ(history.lives[0].runs.at(fleet::State::pass), 2999U);
+  EXPECT_EQ(history.lives[0].run_counts().at(fleet::State::pass), 2999U);
   EXPECT_EQ(history.lives[0].findings.at(0).code, "intermittent-fault");
   Rng rng(1);
   for (std::size_t at = 1; at < reports.size(); ++at) std::swap(reports[at], reports[rng.below(at + 1)]);
@@ -195,16 +154,16 @@ TEST(HistoryCommand, TwoReportsAreABeforeAndAfterAndTheirTextStaysText) {
   folder.write("in/2.log", to_json(Event{.body = event::RunStarted{}}) + closing_log_line(reports[1]));
   const Outcome outcome = run_gpuvet("history " + folder / "in" + " --report " + folder / "in/history.json");
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("Driver +1.2 +<b>2</b> +changed"));
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("Memory rate +1000 GB/s +1050 GB/s +\\+5.0%"));
-  EXPECT_THAT(outcome.out, HasSubstr("PASS: 1 card in 2 runs"));
-  EXPECT_EQ(
-      nlohmann::json::parse(folder.read("in/history.json")).at("cards").at(0).at("changes").at(0).at("what"),
-      "driver");
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("1.2 +<b>2</b>"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("1000 GB/s +1050 GB/s +\\+5.0%"));
+  const SummaryOutput saved = summary_in(folder.read("in/history.json"));
+  EXPECT_EQ(saved.runs, 2U);
+  EXPECT_EQ(saved.rows.size(), 1U);
+  EXPECT_THAT(folder.read("in/history.json"), HasSubstr(R"("what":"driver","from":"1.2","to":"<b>2</b>")"));
   folder.write("in/3.json", to_json(reports[2]));
   const Outcome page = run_gpuvet("history --format html " + folder / "in");
   EXPECT_EQ(page.exit_code, 0);
-  EXPECT_THAT(page.out, testing::AllOf(HasSubstr("Memory rate over time"), testing::Not(HasSubstr("<b>2"))));
+  EXPECT_THAT(page.out, testing::AllOf(HasSubstr("<svg"), testing::Not(HasSubstr("<b>2"))));
 }
 
 TEST(HistoryCommand, NamesWhatItCannotReadAndReadsTheFirstRelease) {
@@ -215,11 +174,35 @@ TEST(HistoryCommand, NamesWhatItCannotReadAndReadsTheFirstRelease) {
   EXPECT_EQ(outcome.exit_code, 3);
   EXPECT_THAT(outcome.out, HasSubstr("cut.json"));
   EXPECT_EQ(run_gpuvet("history --card nobody " + folder / "good.json").exit_code, 2);
-  EXPECT_THAT(run_gpuvet("history --card N1 " + folder / "good.json").out, HasSubstr("serial a1"));
-  const Outcome old = run_gpuvet("history " GPUVET_SOURCE_DIR "/tests/release/36a1f95/stored");
+  EXPECT_EQ(
+      summary_in(run_gpuvet("history --format json --card N1 " + folder / "good.json").out).rows.at(0).serial,
+      "a1");
+  const Outcome old = run_gpuvet("history --format json " GPUVET_SOURCE_DIR "/tests/release/36a1f95/stored");
   EXPECT_EQ(old.exit_code, 1);
-  EXPECT_THAT(old.out,
-              testing::AllOf(HasSubstr("[standing-failure]"), testing::Not(HasSubstr("unreadable"))));
+  EXPECT_THAT(summary_in(old.out).flags(), testing::Contains("fail standing-failure"));
+  EXPECT_THAT(summary_in(old.out).findings, testing::IsEmpty());
+}
+
+TEST(HistoryCommand, ItAndTheMergeEachNameTheOtherWhereTheirVerdictsDiffer) {
+  // The exit statuses of history and fleet merge, each with a mark if it names the other command.
+  const auto statuses_for = [](const Reports& reports) {
+    const Scratch folder;
+    for (const Report& report : reports) folder.write(report.started + ".json", to_json(report));
+    std::string statuses;
+    for (const auto& [command, other] :
+         {std::pair("history", "fleet merge"), std::pair("fleet merge", "history")}) {
+      const Outcome outcome = run_gpuvet(fmt::format("{} --format json {}", command, folder.path().string()));
+      const bool names_other = join(summary_in(outcome.out).notes, " ").find(other) != std::string::npos;
+      statuses += std::to_string(outcome.exit_code) + (names_other ? "*" : "");
+    }
+    return statuses;
+  };
+  EXPECT_EQ(statuses_for(months(2)), "00");
+  EXPECT_EQ(statuses_for({in_month(1), failing(in_month(2))}), "11");
+  EXPECT_EQ(statuses_for({failing(in_month(1)), in_month(2)}), "0*1*");
+  EXPECT_EQ(statuses_for({failing(in_month(1)), in_month(2, "b")}), "0*1*");
+  EXPECT_EQ(statuses_for({failing(in_month(1)), in_month(2, "a", "n2")}), "0*1*");
+  EXPECT_EQ(statuses_for(with_errors({1, 2, 3, 4})), "1*0*");
 }
 
 }  // namespace

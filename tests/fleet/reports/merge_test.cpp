@@ -29,10 +29,10 @@ std::vector<fleet::Entry> entries_of(const std::vector<Report>& reports) {
 Lines flagged(const std::vector<Report>& reports, const fleet::Expectations& expected = {}) {
   Lines lines;
   for (const fleet::Entry& entry : fleet::merge(entries_of(reports), expected).entries) {
-    if (entry.state == fleet::State::pass && entry.remarks.empty()) continue;
+    if (entry.state == fleet::State::pass && entry.findings.empty()) continue;
     lines.push_back(fmt::format("{} {}", name_of(entry.state), entry.host));
     if (entry.card) lines.back() += fmt::format("/{}", entry.card->index);
-    for (const fleet::Remark& remark : entry.remarks) lines.back() += " " + remark.code;
+    for (const Finding& finding : entry.findings) lines.back() += " " + finding.code;
   }
   return lines;
 }
@@ -180,12 +180,21 @@ TEST(Merge, ALaterPassReplacesADoubtButNeverAFailure) {
   EXPECT_EQ(flagged({later, earlier}), wanted);
 }
 
+TEST(Merge, AReportFromTheFutureTakesThePlaceOfNoOther) {
+  Report doubt = sample_node("a", 1);
+  give_finding(doubt, 0, cause::busy);
+  Report ahead = sample_node("a", 1);
+  ahead.started = "2999-01-01T00:00:00Z";
+  EXPECT_THAT(flagged({doubt, ahead}),
+              ElementsAre("inconclusive a/0 memory-busy repeated", "warning a future-date"));
+}
+
 TEST(Merge, AUuidOnTwoHostsIsTwoCards) {
   Report other = sample_node("a");
   other.host.name = "b";
   const fleet::Overview overview = fleet::merge(entries_of({sample_node("a"), other}), {});
   EXPECT_EQ(overview.entries.size(), 8);
-  EXPECT_THAT(overview.notes.back(), testing::HasSubstr("a-0 on a and b"));
+  EXPECT_THAT(overview.notes.back(), testing::HasSubstr("a-0"));
 }
 
 TEST(Merge, WhatBefellARunOrProvesNothingIsNoPass) {

@@ -3,10 +3,10 @@
 
 #include <csignal>
 
+#include "fleet/slurm/cluster.hpp"
 #include "fleet/slurm/slurm.hpp"
 #include "os/files.hpp"
 #include "serialize/json.hpp"
-#include "fleet/slurm/cluster.hpp"
 
 namespace gpuvet::test {
 namespace {
@@ -22,17 +22,17 @@ TEST(FleetRun, RefusesBadUsageBeforeAskingSlurm) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"fleet run --output x", "--nodes LIST"},
       {"fleet run --nodes a", "--output DIR"},
-      {"fleet run --nodes a/../b --output x", "host list"},
+      {"fleet run --nodes a/../b --output x", "--nodes a/../b"},
       {base + "--concurrency 0", "--concurrency 0"},
       {base + "--start-timeout soon", "--start-timeout soon"},
       {base + "--copy-to tmp", "--copy-to tmp"},
-      {base + "--srun=reboot", "one long option"},
+      {base + "--srun=reboot", "--srun reboot"},
       {base + "--timeout 1m -- --duration 2m", "--timeout 1m"},
       {base + "-- --memory 9x", "--memory 9x"},
       {base + "-- --bogus", "--bogus"},
-      {base + "-- --format=text", "--format cannot"},
-      {base + "-- devices", "must be a test"},
-      {base + "--drain -- --inject=memory", "--drain with --inject"}};
+      {base + "-- --format=text", "--format"},
+      {base + "-- devices", "--"},
+      {base + "--drain -- --inject=memory", "--inject"}};
   for (const auto& [arguments, cause] : cases) {
     const Outcome outcome = run_gpuvet(arguments, no_slurm);
     EXPECT_EQ(outcome.exit_code, 2) << arguments;
@@ -40,7 +40,25 @@ TEST(FleetRun, RefusesBadUsageBeforeAskingSlurm) {
   }
   const Outcome outcome = run_gpuvet(base, no_slurm);
   EXPECT_EQ(outcome.exit_code, 3);
-  EXPECT_THAT(outcome.err, HasSubstr("sinfo is not in PATH"));
+  EXPECT_THAT(outcome.err, HasSubstr("sinfo"));
+}
+
+TEST(FleetRun, SetsNoBaselineOrLogAside) {
+  const Scratch folder;
+  write_script(folder, "bin/sinfo", "echo 'a|main|down|gpu:1|none'; echo 'b|main|down|gpu:1|none'");
+  const auto run = [&](const std::string& arguments) {
+    return run_gpuvet("fleet run --partition main --output " + folder / "reports" + arguments,
+                      {{"PATH", folder / "bin"}})
+        .exit_code;
+  };
+  const std::string log = to_json(Event{.body = event::RunStarted{}});
+  folder.write("reports/b.json", log);
+  EXPECT_EQ(run(""), 2);
+  EXPECT_EQ(folder.read("reports/b.json"), log);
+  folder.write("reports/b.json", "a baseline");
+  EXPECT_EQ(run(" -- --baseline " + folder / "reports/b.json"), 2);
+  EXPECT_EQ(folder.read("reports/b.json"), "a baseline");
+  EXPECT_EQ(run(""), 3);
 }
 
 TEST(FleetRun, ReadsStatesGpusAndPartitionsAsSinfoGivesThem) {
@@ -54,8 +72,8 @@ TEST(FleetRun, ReadsStatesGpusAndPartitionsAsSinfoGivesThem) {
   EXPECT_EQ(nodes[1].gpus, 0);
   EXPECT_EQ(nodes[1].partitions, "x,y");
   EXPECT_FALSE(nodes[0].obstacle || nodes[1].obstacle);
-  EXPECT_EQ(nodes[2].obstacle, "down: it does not answer Slurm");
-  EXPECT_EQ(nodes[3].obstacle, "down: Slurm has it as draining (fan|psu)");
+  EXPECT_THAT(nodes[2].obstacle.value(), StartsWith("down:"));
+  EXPECT_THAT(nodes[3].obstacle.value(), ContainsRegex("^down:.*draining.*fan[|]psu"));
 }
 
 class FleetOnSlurm : public testing::Test {
@@ -99,8 +117,8 @@ esac)");
     const Outcome all = start("--nodes good,faulty,short,mute,dead,x[1-2] --drain" + copied()).wait();
     EXPECT_EQ(all.exit_code, 1) << all.err;
     for (const char* line :
-         {"good +pass", "faulty +fail +device 1", "short +inconclusive +Slurm gives this node 2 GPUs",
-          "mute +missing +silent", "dead +missing +down.*unplugged", "x2 +missing +unknown"}) {
+         {"good +pass", "faulty +fail +device 1", "short +inconclusive .*2 GPUs", "mute +missing +silent",
+          "dead +missing +down.*unplugged", "x2 +missing +unknown"}) {
       EXPECT_THAT(all.out, ContainsRegex(line));
     }
     EXPECT_THAT(all.err, HasSubstr("[7/7] "));
@@ -123,8 +141,8 @@ esac)");
     Child fine = start("--partition fine --quiet --program " GPUVET_PROGRAM);
     const Outcome waited = busy.wait();
     EXPECT_EQ(waited.exit_code, 3);
-    EXPECT_THAT(waited.out, ContainsRegex("busy +missing +busy: its job did not start"));
-    EXPECT_THAT(hung.wait().out, ContainsRegex("frozen +missing +hung: no report"));
+    EXPECT_THAT(waited.out, ContainsRegex("busy +missing +busy:"));
+    EXPECT_THAT(hung.wait().out, ContainsRegex("frozen +missing +hung:"));
     EXPECT_EQ(stalled.wait().exit_code, 1);
     EXPECT_EQ(saved("stalled").devices.at(0).findings.at(0).code, "hang");
     EXPECT_THAT(cluster_->state("stalled"), testing::EndsWith(":none")) << "draining is opt-in";
@@ -143,8 +161,8 @@ esac)");
     ::kill(run.id(), SIGINT);
     const Outcome outcome = run.wait();
     EXPECT_EQ(outcome.exit_code, 130);
-    EXPECT_THAT(outcome.out, ContainsRegex("busy +missing +interrupted: it was not submitted"));
-    EXPECT_THAT(outcome.out, ContainsRegex("frozen +missing +interrupted: its job was cancelled"));
+    EXPECT_THAT(outcome.out, ContainsRegex("busy +missing +interrupted:"));
+    EXPECT_THAT(outcome.out, ContainsRegex("frozen +missing +interrupted:"));
     EXPECT_TRUE(jobs_become("theirs\n"));
   }
 

@@ -1,0 +1,31 @@
+// The few numbers by which a card's run is compared with other runs.
+#pragma once
+
+#include "analysis/rates.hpp"
+
+namespace gpuvet::fleet {
+
+struct FigureKind {
+  Measure measure = Measure::memory;
+  std::string check;  // only for arithmetic, whose rate differs from load to load
+
+  auto operator<=>(const FigureKind&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+struct Figure {
+  FigureKind kind;
+  double value = 0;
+};
+
+// Only those that are steady enough to judge. `length` is the run's.
+std::vector<Figure> figures_of(const DeviceReport& device, Seconds length);
+
+// In JSON, as in "memory_bytes_per_second". Nothing for a name that a later release has added.
+std::string figure_name(const FigureKind& kind);
+std::optional<FigureKind> figure_named(std::string_view name);
+
+// "Memory" and "4.06 TB/s".
+std::string figure_label(const FigureKind& kind);
+std::string figure_text(Measure measure, double value);
+
+}  // namespace gpuvet::fleet

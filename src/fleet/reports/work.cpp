@@ -1,0 +1,249 @@
+#include "fleet/reports/work.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "analysis/causes.hpp"
+#include "base/text.hpp"
+#include "checks/catalog.hpp"
+#include "model/names.hpp"
+
+namespace gpuvet::fleet {
+namespace {
+
+// Whether the checks that failed are all that it takes to meet this finding again.
+bool lies_in_a_check(const std::string& code) {
+  return is_among(code,
+                  {cause::wrong_data, cause::stuck_cell, cause::bit_lane, cause::aliasing, cause::retention,
+                   cause::bad_read, cause::compute_unit, cause::compiler, cause::host_link, cause::peer_link,
+                   cause::peer_card, cause::peer_machine, cause::did_not_run, cause::blind, cause::hang,
+                   cause::api_deviation, cause::image_speedup_missed});
+}
+
+Source source_of(const std::string& code) {
+  if (is_among(code, {cause::ecc_uncorrectable, cause::ecc_corrected, cause::earlier_errors,
+                      cause::counts_unknown}))
+    return Source::ecc_counts;
+  if (is_among(code, {cause::hardware_event, cause::driver_event})) return Source::driver_events;
+  return code == cause::slow.code ? Source::baseline : Source::sensors;
+}
+
+std::set<Source> sources_of(const Health& health, const Plan& plan) {
+  const CardProperties& card = health.properties;
+  std::set<Source> sources{plan.memory.in_host ? Source::host_memory : Source::device_memory};
+  if (card.source || health.celsius) sources.insert(Source::sensors);
+  if (health.ecc_uncorrectable) sources.insert(Source::ecc_counts);
+  if (card.hears_xids == true || card.reads_kernel_log == true) sources.insert(Source::driver_events);
+  if (plan.baseline) sources.insert(Source::baseline);
+  return sources;
+}
+
+// Checks that compare only a part of the region lower `tested_bytes`, though their parts lie all over it.
+std::uint64_t region_bytes(const DeviceReport& device) {
+  const bool is_swept = std::ranges::any_of(device.checks, [](const CheckResult& check) {
+    return check.traits.subject == Subject::memory && check.status != Status::skip &&
+           !check.metrics.covered_bytes;
+  });
+  const std::vector<std::uint64_t>& buffers = device.memory.buffer_bytes;
+  return is_swept || buffers.empty() ? device.memory.tested_bytes
+                                     : std::accumulate(buffers.begin(), buffers.end(), std::uint64_t{0});
+}
+
+CheckWork as_planned(const CheckResult& check, const Plan& plan) {
+  for (const std::vector<Step>* steps : {&plan.steps, &plan.peer_steps}) {
+    const auto step = std::ranges::find(*steps, check.name, &Step::check);
+    if (step != steps->end()) return {check.name, step->settings, step->cases.empty()};
+  }
+  return {check.name};
+}
+
+// Instruction forms are cases too.
+std::vector<std::string> cases_run(const CheckResult& check) {
+  std::vector<std::string> names;
+  for (const CaseResult& result : check.cases) {
+    if (result.status != Status::skip) names.push_back(result.name);
+  }
+  if (!check.forms) return names;
+  for (const FormGroup& group : check.forms->groups)
+    names.insert(names.end(), group.names.begin(), group.names.end());
+  return names;
+}
+
+std::vector<std::string> cases_failed(const CheckResult& check) {
+  std::vector<std::string> names;
+  if (check.forms) names = transformed(check.forms->faulty, &FaultyForm::name);
+  for (const CaseResult& result : check.cases) {
+    if (result.status >= Status::fail) names.push_back(result.name);
+  }
+  return names;
+}
+
+const std::vector<CheckWork>* keep_once(std::vector<CheckWork> checks, CheckLists& lists) {
+  for (CheckWork& check : checks) {
+    std::ranges::sort(check.cases);
+    check.cases.erase(std::unique(check.cases.begin(), check.cases.end()), check.cases.end());
+  }
+  std::ranges::sort(checks);
+  return &*lists.insert(std::move(checks)).first;
+}
+
+// A longer time or a higher count does what a lesser one does. A choice, a pattern or a count of 0, which
+// stands for "all" or "none", must be the same.
+bool covers_setting(const Parameter* parameter, const Value& done, const Value& needed) {
+  const bool is_amount = parameter != nullptr && parameter->defaults &&
+                         parameter->type != Parameter::Type::choice && needed != Value(std::uint64_t{0}) &&
+                         done.index() == needed.index();
+  return is_amount ? done >= needed : done == needed;
+}
+
+// What neither run set follows from the levels, which covers() compares.
+bool covers_settings(const CheckWork& done, Level done_level, const CheckWork& needed, Level needed_level) {
+  if (done.settings == needed.settings) return true;
+  const auto check = std::ranges::find(all_checks(), done.name, &Check::name);
+  if (check == all_checks().end()) return false;
+  const Settings used = check->resolve(done.settings, done_level);
+  const Settings wanted = check->resolve(needed.settings, needed_level);
+  const auto is_covered = [&](const Settings::value_type& setting) {
+    const auto& [name, value] = setting;
+    if (!done.settings.contains(name)) {
+      if (!needed.settings.contains(name)) return true;
+      if (done.is_shortened || !used.contains(name)) return false;
+    }
+    return covers_setting(check->parameter(name), used.at(name), value);
+  };
+  // A run that fixed a pattern which the failure drew from its seed has one more setting.
+  return used.size() == wanted.size() && std::ranges::all_of(wanted, is_covered);
+}
+
+bool covers_checks(const Work& done, const Work& needed) {
+  return std::ranges::all_of(*needed.checks, [&](const CheckWork& wanted) {
+    const auto found = std::ranges::lower_bound(*done.checks, wanted.name, {}, &CheckWork::name);
+    return found != done.checks->end() && found->name == wanted.name &&
+           (found->has_usual_cases || !wanted.has_usual_cases) &&
+           std::ranges::includes(found->cases, wanted.cases) &&
+           covers_settings(*found, done.level.value_or(Level::quick), wanted,
+                           needed.level.value_or(Level::quick));
+  });
+}
+
+// An error that the card recorded, or one that came with heat or with the wait that other checks gave, may
+// have needed any of the run's load.
+bool needs_whole_run(const DeviceReport& device, const std::set<std::string>& codes) {
+  bool has_failed_check = false;
+  for (const CheckResult& check : device.checks) {
+    if (check.status < Status::fail) continue;
+    if (check.traits.wait == Wait::while_busy) return true;
+    has_failed_check = true;
+  }
+  return !has_failed_check || !std::ranges::all_of(codes, lies_in_a_check);
+}
+
+CheckWork needed_of(const CheckResult& check, const Plan& plan, bool is_whole_run) {
+  CheckWork work = as_planned(check, plan);
+  work.cases = cases_failed(check);
+  if (!is_whole_run && !work.cases.empty()) {
+    work.has_usual_cases = false;
+  } else if (!work.has_usual_cases) {
+    std::ranges::copy(cases_run(check), std::back_inserter(work.cases));
+  }
+  return work;
+}
+
+// The driver may place the region elsewhere in each run, so reaching the fault's offset is not enough. A
+// tenth is left for what is free to differ.
+void need_memory(Work& work, const DeviceReport& device, const CheckResult& check, const Plan& plan) {
+  const std::uint64_t region = region_bytes(device);
+  work.memory_bytes = region - region / 10;
+  if (check.tally.highest_offset)
+    work.reached_bytes = std::max(work.reached_bytes, std::min(*check.tally.highest_offset + 4, region));
+  work.sources.insert(plan.memory.in_host ? Source::host_memory : Source::device_memory);
+}
+
+}  // namespace
+
+Work work_done(const DeviceReport& passed, const Report& report, CheckLists& lists) {
+  const Plan& plan = report.plan;
+  Work work{.level = plan.records_only ? std::nullopt : std::optional(plan.level),
+            .duration = report.seconds >= plan.duration ? plan.duration : std::nullopt,
+            .memory_bytes = region_bytes(passed),
+            .sources = sources_of(passed.health, plan),
+            .min_bytes_per_second = plan.min_bytes_per_second,
+            .min_flops_per_second = plan.min_flops_per_second};
+  // A run that takes what is free can take no more.
+  work.reached_bytes = work.memory_bytes + (plan.memory.bytes ? 0 : work.memory_bytes / 20);
+  if (passed.health.counts_current == false) work.sources.erase(Source::ecc_counts);
+  for (const Finding& finding : passed.findings) work.codes.insert(finding.code);
+
+  std::vector<CheckWork> checks;
+  std::optional<std::uint64_t> fewest_passes;
+  for (std::size_t step = 0; step < passed.checks.size(); ++step) {
+    const CheckResult& check = passed.checks[step];
+    if (check.status != Status::pass || check.passes == 0) continue;
+    CheckWork& done = checks.emplace_back(as_planned(check, plan));
+    done.cases = cases_run(check);
+    done.is_shortened = check.shortened.has_value();
+    const bool runs_once = step < plan.opening_steps || check.traits.subject == Subject::peers;
+    if (!runs_once) fewest_passes = std::min(fewest_passes.value_or(check.passes), check.passes);
+  }
+  work.passes = fewest_passes.value_or(plan.passes.value_or(1));
+  work.checks = keep_once(std::move(checks), lists);
+  return work;
+}
+
+Work work_needed(const DeviceReport& failed, const Report& report, CheckLists& lists) {
+  const Plan& plan = report.plan;
+  Work work{.level = plan.records_only ? std::nullopt : std::optional(plan.level), .duration = plan.duration};
+  const std::set<Source> read = sources_of(failed.health, plan);
+  for (const Finding& finding : failed.findings) {
+    if (finding.severity != Severity::fail) continue;
+    work.codes.insert(finding.code);
+    const Source source = source_of(finding.code);
+    if (!lies_in_a_check(finding.code) && read.contains(source)) work.sources.insert(source);
+    if (finding.code != cause::below_floor.code) continue;
+    work.min_bytes_per_second = plan.min_bytes_per_second;
+    work.min_flops_per_second = plan.min_flops_per_second;
+  }
+
+  const bool is_whole_run = needs_whole_run(failed, work.codes);
+  std::vector<CheckWork> checks;
+  for (const CheckResult& check : failed.checks) {
+    const bool has_run = check.status != Status::skip || (check.first_start && check.passes == 0);
+    if (is_whole_run ? !has_run : check.status < Status::fail) continue;
+    checks.push_back(needed_of(check, plan, is_whole_run));
+    work.passes =
+        std::max({work.passes, is_whole_run ? check.passes : 0, check.first_bad_pass.value_or(0) + 1});
+    if (check.traits.subject == Subject::memory) need_memory(work, failed, check, plan);
+  }
+  work.checks = keep_once(std::move(checks), lists);
+  return work;
+}
+
+bool covers(const Work& done, const Work& needed) {
+  const bool is_as_long =
+      done.passes >= needed.passes || (needed.duration && done.duration >= needed.duration);
+  // What failed under --strict may be there still, as a warning.
+  const auto is_still_there = [&](const std::string& code) { return done.codes.contains(code); };
+  return done.level >= needed.level && is_as_long && done.memory_bytes >= needed.memory_bytes &&
+         done.reached_bytes >= needed.reached_bytes &&
+         done.min_bytes_per_second >= needed.min_bytes_per_second &&
+         done.min_flops_per_second >= needed.min_flops_per_second &&
+         std::ranges::includes(done.sources, needed.sources) &&
+         std::ranges::none_of(needed.codes, is_still_there) && covers_checks(done, needed);
+}
+
+std::string describe_work(const Work& needed) {
+  if (!needed.level) return "any run or status that reads the same records";
+  constexpr std::size_t most_named = 3;
+  const std::vector<CheckWork>& checks = *needed.checks;
+  const std::string names = checks.empty()               ? "any check"
+                            : checks.size() > most_named ? fmt::format("the same {} checks", checks.size())
+                                                         : join(transformed(checks, &CheckWork::name), ", ");
+  std::string text =
+      fmt::format("{} at the {} level, with that run's options", names, name_of(*needed.level));
+  if (const std::uint64_t bytes = std::max(needed.memory_bytes, needed.reached_bytes); bytes > 0)
+    text += fmt::format(", on at least {}", format_size(bytes));
+  return text;
+}
+
+}  // namespace gpuvet::fleet

@@ -1,0 +1,51 @@
+// The rule of a history: a failure stands until a later run that could have met it passes.
+// docs/reference/history.md says what that takes.
+#pragma once
+
+#include <set>
+
+#include "model/report.hpp"
+
+namespace gpuvet::fleet {
+
+struct CheckWork {
+  std::string name;
+  Settings settings;               // those that the user gave
+  bool has_usual_cases = true;     // --case left none out
+  std::vector<std::string> cases;  // sorted
+  bool is_shortened = false;       // it ran fewer rounds than the level's, to keep the level's time
+
+  auto operator<=>(const CheckWork&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+// Most runs do the same checks, so each list is kept once.
+using CheckLists = std::set<std::vector<CheckWork>>;
+
+// What a run looked at, besides the results of its checks.
+enum class Source { device_memory, host_memory, sensors, ecc_counts, driver_events, baseline };
+
+// What a run that passed did to a card, or the least that it must do to clear a failure.
+struct Work {
+  std::optional<Level> level;                      // nothing for gpuvet status
+  const std::vector<CheckWork>* checks = nullptr;  // in a CheckLists, and sorted
+  std::uint64_t passes = 0;
+  std::optional<Seconds> duration;  // as good as the passes, whose number varies in a given time
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t reached_bytes = 0;  // the end of the last wrong word, or how far a run is taken to reach
+  std::set<Source> sources;
+  std::optional<double> min_bytes_per_second;
+  std::optional<double> min_flops_per_second;
+  std::set<std::string> codes;  // a pass's warnings, or the findings that failed
+
+  auto operator<=>(const Work&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+Work work_done(const DeviceReport& passed, const Report& report, CheckLists& lists);
+Work work_needed(const DeviceReport& failed, const Report& report, CheckLists& lists);
+
+bool covers(const Work& done, const Work& needed);
+
+// "memory.march at the standard level, on at least 14 MiB"
+std::string describe_work(const Work& needed);
+
+}  // namespace gpuvet::fleet

@@ -1,0 +1,27 @@
+#include "serialize/upgrade.hpp"
+
+#include "base/text.hpp"
+
+namespace gpuvet {
+
+// Up to release fa07c0e, only a note says that a check ran fewer rounds.
+void bring_up_to_date(Report& report) {
+  for (DeviceReport& device : report.devices) {
+    for (CheckResult& check : device.checks) {
+      if (check.shortened) continue;
+      for (const std::string& note : check.notes) {
+        if (glob_matches("Ran * to keep the level's time; *", note)) check.shortened = note;
+      }
+    }
+  }
+}
+
+// Release 36a1f95 shows it only in its command.
+void derive_choice_of_devices(Report& report) {
+  if (report.plan.chosen_devices) return;
+  report.plan.chosen_devices = std::ranges::any_of(report.command, [](const std::string& word) {
+    return any_glob_matches({"--device*", "-i*", "-g", "--gpu"}, word);
+  });
+}
+
+}  // namespace gpuvet

@@ -1,0 +1,287 @@
+// A failure stands until a later run that could have met it passes.
+#include <gmock/gmock.h>
+
+#include "fleet/reports/sample_history.hpp"
+#include "os/system.hpp"
+#include "support/program.hpp"
+
+namespace gpuvet::test {
+namespace {
+
+Report run_of(int month, const Words& checks) { return with_checks(in_month(month), checks); }
+
+bool is_cleared(const Report& failure, const Report& later) {
+  return history_of({failure, later}).verdict == Verdict::pass;
+}
+
+// It was recorded while every check passed.
+Report with_record(Report report, const Cause& why) {
+  give_finding(report, 0, why);
+  return report;
+}
+
+Report with_memory(Report report, std::uint64_t bytes) {
+  report.plan.memory.bytes = report.devices[0].memory.tested_bytes = bytes;
+  return report;
+}
+
+Report with_setting(Report report, const std::string& name, const Value& value) {
+  report.plan.steps[0].settings[name] = value;
+  return report;
+}
+
+Reports hourly(const Report& report, std::size_t count) {
+  Reports reports(count, report);
+  const Seconds start = os::parse_utc(report.started).value();
+  for (std::size_t hour = 0; hour < count; ++hour)
+    reports[hour].started = utc_text(start + Seconds(3600) * hour);
+  return reports;
+}
+
+TEST(StandingFailure, ALaterFailureDoesNotTakeItsPlace) {
+  Reports reports{failing(run_of(1, {"memory.march"})),
+                  failing(run_of(2, {"transfer.pinned"}), cause::host_link)};
+  EXPECT_EQ(flags_of(reports), Words{"standing-failure replace"});
+  reports.push_back(run_of(3, {"transfer.pinned"}));
+  EXPECT_EQ(flags_of(reports), Words{"standing-failure replace"});
+  reports.back() = run_of(3, {"memory.march"});
+  EXPECT_EQ(flags_of(reports), Words{"standing-failure reseat"});
+  reports.push_back(run_of(4, {"transfer.pinned"}));
+  EXPECT_EQ(flags_of(reports), Words{});
+}
+
+TEST(StandingFailure, WrongDataOrAHangNeedsOnlyItsOwnCheck) {
+  for (const Cause& why : {cause::stuck_cell, cause::hang}) {
+    const Report failure = failing(run_of(1, {"memory.march", "api.fill"}), why);
+    EXPECT_TRUE(is_cleared(failure, run_of(2, {"memory.march"})));
+    EXPECT_FALSE(is_cleared(failure, run_of(2, {"api.fill"})));
+    EXPECT_FALSE(is_cleared(failure, run_of(2, {})));
+  }
+}
+
+TEST(StandingFailure, ARecordedErrorOrOneOfHeatNeedsTheWholeRun) {
+  const Words checks{"memory.march", "burn.power", "api.fill"};
+  for (const Report& failure : {with_record(run_of(1, checks), cause::ecc_uncorrectable),
+                                with_record(failing(run_of(1, checks)), cause::hardware_event),
+                                failing(run_of(1, checks), cause::hot_errors)}) {
+    EXPECT_TRUE(is_cleared(failure, run_of(2, checks)));
+    EXPECT_FALSE(is_cleared(failure, run_of(2, {"api.fill"})));
+    EXPECT_FALSE(is_cleared(failure, run_of(2, {"memory.march", "api.fill"})));
+    EXPECT_FALSE(is_cleared(failure, with_memory(run_of(2, checks), 4 * mib)));
+  }
+  const Report lost_in_wait = failing(run_of(1, {"memory.retention", "memory.stress"}), cause::retention);
+  EXPECT_FALSE(is_cleared(lost_in_wait, run_of(2, {"memory.retention"})));
+  EXPECT_TRUE(is_cleared(lost_in_wait, run_of(2, {"memory.retention", "memory.stress"})));
+}
+
+TEST(StandingFailure, ARunThatCouldNotReadTheRecordDoesNotClearIt) {
+  Report failure = with_record(run_of(1, {"api.fill"}), cause::ecc_uncorrectable);
+  failure.devices[0].health.ecc_uncorrectable = Counter{0, 1, 1};
+  failure.devices[0].health.properties.reads_kernel_log = true;
+  Report later = run_of(2, {"api.fill"});
+  EXPECT_FALSE(is_cleared(failure, later));
+  later.devices[0].health.ecc_uncorrectable = Counter{};
+  EXPECT_TRUE(is_cleared(failure, later));
+  EXPECT_FALSE(is_cleared(with_record(failure, cause::hardware_event), later));
+  later.devices[0].health.counts_current = false;
+  EXPECT_FALSE(is_cleared(failure, later));
+}
+
+TEST(StandingFailure, WhatAStatusFoundAStatusOrATestClears) {
+  const Report failure = with_record(run_of(1, {}), cause::recovery_needed);
+  EXPECT_TRUE(is_cleared(failure, run_of(2, {})));
+  Report test = run_of(2, {"api.fill"});
+  EXPECT_TRUE(is_cleared(failure, test));
+  test.devices[0].health = {};
+  EXPECT_FALSE(is_cleared(failure, test));
+}
+
+TEST(StandingFailure, TheMemoryMustBeAboutAsMuchAndReachTheFault) {
+  const auto stuck_at = [](std::uint64_t offset) {
+    Report failure = failing(with_memory(run_of(1, {"memory.march"}), 100 * mib));
+    failure.devices[0].checks[0].tally.add_word(offset, 0, 1);
+    return failure;
+  };
+  const auto pass_on = [](std::uint64_t bytes) { return with_memory(run_of(2, {"memory.march"}), bytes); };
+  EXPECT_FALSE(is_cleared(stuck_at(12 * mib), pass_on(4 * mib)));
+  EXPECT_FALSE(is_cleared(stuck_at(12 * mib), pass_on(50 * mib)));
+  EXPECT_TRUE(is_cleared(stuck_at(12 * mib), pass_on(95 * mib)));
+  EXPECT_FALSE(is_cleared(stuck_at(99 * mib), pass_on(99 * mib)));
+  EXPECT_TRUE(is_cleared(stuck_at(100 * mib - 4), pass_on(100 * mib)));
+  Report all_that_is_free = pass_on(98 * mib);
+  all_that_is_free.plan.memory = {};
+  EXPECT_TRUE(is_cleared(stuck_at(99 * mib), all_that_is_free));
+  all_that_is_free.plan.memory.in_host = true;
+  EXPECT_FALSE(is_cleared(stuck_at(99 * mib), all_that_is_free));
+  EXPECT_TRUE(is_cleared(failing(run_of(1, {"api.fill"})), with_memory(run_of(2, {"api.fill"}), mib)));
+}
+
+TEST(StandingFailure, AmountsMustBeAsLargeAndChoicesTheSame) {
+  const Report fade =
+      failing(with_setting(run_of(1, {"memory.fade"}), "wait", Seconds(60)), cause::retention);
+  Report later = run_of(2, {"memory.fade"});
+  later.plan.level = Level::standard;  // 10 s
+  EXPECT_FALSE(is_cleared(fade, later));
+  EXPECT_TRUE(is_cleared(fade, with_setting(later, "wait", Seconds(90))));
+  later.plan.level = Level::thorough;  // 300 s
+  EXPECT_TRUE(is_cleared(fade, later));
+  EXPECT_FALSE(is_cleared(failing(run_of(1, {"memory.fade"})), with_setting(later, "wait", Seconds(0.001))));
+
+  const Report march = failing(with_setting(run_of(1, {"memory.march"}), "rounds", std::uint64_t{20}));
+  later = run_of(2, {"memory.march"});
+  later.plan.level = Level::standard;  // 32 rounds
+  EXPECT_TRUE(is_cleared(march, later));
+  later.devices[0].checks[0].shortened = "5 of 32";
+  EXPECT_FALSE(is_cleared(march, later));
+
+  const Report burn = failing(with_setting(run_of(1, {"burn.power"}), "load", "fp32"), cause::wrong_data);
+  EXPECT_FALSE(is_cleared(burn, with_setting(run_of(2, {"burn.power"}), "load", "fp64")));
+  EXPECT_TRUE(is_cleared(burn, with_setting(run_of(2, {"burn.power"}), "load", "fp32")));
+}
+
+TEST(StandingFailure, TheCaseThatFailedMustHaveRun) {
+  const auto with_case = [](Report report, const std::string& name, Status status) {
+    report.plan.steps[0].cases = {name};
+    report.devices[0].checks[0].cases = {{name, status}};
+    return report;
+  };
+  const Report failure = with_case(failing(run_of(1, {"api.fill"})), "pattern.4", Status::fail);
+  const Report later = run_of(2, {"api.fill"});
+  EXPECT_TRUE(is_cleared(failure, with_case(later, "pattern.4", Status::pass)));
+  EXPECT_FALSE(is_cleared(failure, with_case(later, "pattern.1", Status::pass)));
+  EXPECT_FALSE(is_cleared(failure, with_case(later, "pattern.4", Status::skip)));
+  EXPECT_FALSE(is_cleared(failing(run_of(1, {"api.fill"})), with_case(later, "pattern.4", Status::pass)));
+
+  Report form = failing(run_of(1, {"logic.instructions"}), cause::compute_unit);
+  form.devices[0].checks[0].forms = FormResults{.faulty = {{.name = "cl.add.u32"}}};
+  Report search = run_of(2, {"logic.instructions"});
+  search.devices[0].checks[0].forms = FormResults{.groups = {{.names = {"cl.mul.u32"}}}};
+  EXPECT_FALSE(is_cleared(form, search));
+  search.devices[0].checks[0].forms->groups[0].names.emplace_back("cl.add.u32");
+  EXPECT_TRUE(is_cleared(form, search));
+}
+
+TEST(StandingFailure, OneThatCameLateNeedsAsManyPassesOrAsMuchTime) {
+  Report failure = failing(run_of(1, {"memory.march"}));
+  failure.plan.duration = Seconds(50);
+  failure.devices[0].checks[0].first_bad_pass = 40;
+  Report later = run_of(2, {"memory.march"});
+  later.devices[0].checks[0].passes = 40;
+  EXPECT_FALSE(is_cleared(failure, later));
+  later.plan.duration = Seconds(50);
+  EXPECT_TRUE(is_cleared(failure, later));
+  later.seconds = Seconds(20);  // --passes ended it first
+  EXPECT_FALSE(is_cleared(failure, later));
+  later.devices[0].checks[0].passes = 41;
+  EXPECT_TRUE(is_cleared(failure, later));
+}
+
+TEST(StandingFailure, ADemandThatWasDroppedIsNotMet) {
+  Report slow = with_record(run_of(1, {"memory.march"}), cause::below_floor);
+  slow.plan.min_bytes_per_second = 1e12;
+  Report later = run_of(2, {"memory.march"});
+  EXPECT_FALSE(is_cleared(slow, later));
+  later.plan.min_bytes_per_second = 1e12;
+  EXPECT_TRUE(is_cleared(slow, later));
+
+  Report strict = with_record(run_of(1, {"memory.march"}), cause::overheated);
+  strict.devices[0].findings[0].severity = Severity::fail;
+  EXPECT_TRUE(is_cleared(strict, later));
+  later.devices[0].findings = {make_finding(cause::overheated, "")};
+  EXPECT_FALSE(is_cleared(strict, later));
+}
+
+TEST(StandingFailure, ThinningChangesNoVerdict) {
+  Reports reports = hourly(run_of(3, {"api.fill"}), 400);
+  reports.push_back(failing(run_of(1, {"memory.march"})));
+  EXPECT_EQ(flags_of(reports), Words{"standing-failure replace"});
+  reports.push_back(run_of(2, {"memory.march"}));
+  reports.back().started = "2025-03-01T00:30:00Z";
+  EXPECT_EQ(flags_of(reports), Words{});
+
+  // Three steps in three hours, of which thinning keeps one snapshot.
+  reports = hourly(in_month(1), 2000);
+  for (std::size_t hour = 0; hour < reports.size(); ++hour) {
+    const std::uint64_t errors = std::clamp<std::uint64_t>(hour, 1000, 1003) - 1000;
+    reports[hour].devices[0].health.ecc_uncorrectable = Counter{errors, errors};
+  }
+  EXPECT_EQ(flags_of(reports), Words{"growing-damage replace"});
+}
+
+TEST(FutureReport, ClearsNothingAndItsDateIsNamed) {
+  for (const char* card : {"a", "b"}) {  // the same card, or another in its slot
+    Report ahead = in_month(2, card);
+    EXPECT_TRUE(is_cleared(failing(in_month(1)), ahead));
+    ahead.started = "2999-02-01T00:00:00Z";
+    const fleet::History history = history_of({failing(in_month(1)), ahead});
+    EXPECT_EQ(history.verdict, Verdict::fail);
+    EXPECT_EQ(history.findings.at(0).code, "future-date");
+    EXPECT_THAT(history.findings[0].message, testing::HasSubstr("dated " + ahead.started));
+    EXPECT_EQ(history_of({in_month(1), failing(ahead)}).verdict, Verdict::fail);
+  }
+}
+
+// The first `cards` of host n1's cards.
+Report host_in_month(int month, std::uint32_t cards, std::optional<std::uint32_t> expected = std::nullopt) {
+  Report report = sample_node("n1", cards);
+  report.started = in_month(month).started;
+  for (DeviceReport& device : report.devices)
+    device.info.pci = fmt::format("0000:1{}:00.0", device.info.index);
+  if (expected > cards) {
+    report.findings = {make_finding(cause::missing_device, "Too few.")};
+    report.verdict = Verdict::fail;
+  }
+  return report;
+}
+
+TEST(GoneCard, IsNamedUntilItIsBackOrReplaced) {
+  Reports reports{host_in_month(1, 2), host_in_month(2, 1, 2)};
+  const fleet::History history = history_of(reports);
+  EXPECT_EQ(history.verdict, Verdict::fail);
+  EXPECT_EQ(history.lives.at(0).uuid, "n1-1");
+  EXPECT_EQ(history.lives[0].state, fleet::State::fail);
+  EXPECT_EQ(flags_of(reports), Words{"missing-device reseat"});
+  reports.push_back(host_in_month(3, 1));
+  EXPECT_EQ(flags_of(reports), Words{"missing-device reseat"});
+  reports.push_back(host_in_month(4, 2));
+  EXPECT_EQ(flags_of(reports), Words{});
+  reports.back().devices[1].info.uuid = "new";
+  EXPECT_EQ(flags_of(reports), Words{});
+  reports.back().devices[1].info.pci = "0000:99:00.0";
+  EXPECT_EQ(flags_of(reports), Words{});
+}
+
+TEST(GoneCard, OneThatWasNeverSeenFailsItsHost) {
+  Reports reports{host_in_month(1, 1, 2), host_in_month(2, 1)};
+  EXPECT_EQ(history_of(reports).verdict, Verdict::fail);
+  EXPECT_EQ(history_of(reports).findings.at(0).code, "missing-device");
+  reports[1] = host_in_month(2, 2);
+  EXPECT_EQ(flags_of(reports), Words{});
+}
+
+TEST(GoneCard, WithoutAnExpectedCountItIsLostAndAChoiceOfDevicesLosesNone) {
+  Reports reports{host_in_month(1, 2), host_in_month(2, 1)};
+  EXPECT_EQ(flags_of(reports), Words{"lost-card reseat"});
+  EXPECT_EQ(history_of(reports).verdict, Verdict::inconclusive);
+  reports[1].plan.chosen_devices = true;
+  EXPECT_EQ(flags_of(reports), Words{});
+
+  Report moved = host_in_month(3, 1);
+  moved.host.name = "n2";
+  moved.devices[0].info.uuid = "n1-1";
+  EXPECT_EQ(flags_of({host_in_month(1, 2), host_in_month(2, 1), moved}), Words{});
+}
+
+TEST(GoneCard, ATestOfAnotherCardDoesNotBringItBack) {
+  const auto of_card = [](Report report, const char* address) {
+    report.plan.chosen_devices = true;
+    report.command = {"gpuvet", "--device", address};
+    return report;
+  };
+  const Report absent = of_card(host_in_month(1, 0, 1), "0000:10:00.0");
+  EXPECT_FALSE(is_cleared(absent, of_card(host_in_month(2, 1), "0000:11:00.0")));
+  EXPECT_TRUE(is_cleared(absent, of_card(host_in_month(2, 1), "0000:10:00.0")));
+}
+
+}  // namespace
+}  // namespace gpuvet::test
