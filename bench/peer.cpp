@@ -37,7 +37,8 @@ void compare_peer_rates() {
       throw std::runtime_error(found->finding.message);
     if (const auto* tested = std::get_if<event::LinkTested>(&body)) links.push_back(tested->link);
   };
-  peer::Network network(cards, {peer::open_cuda_port, 2 * copy_bytes, Seconds(15), emit});
+  peer::Network network(cards, {peer::open_cuda_port, std::nullopt, Seconds(15), emit});
+  network.reserve(copy_bytes);
   print_figure("opening_and_pair_seconds", time_of([&] {
                                              network.test_pairs({"peer.pairs", 2, copy_bytes, 1});
                                            }).count());

@@ -4,27 +4,29 @@
 #include <deque>
 
 #include "engine/engine.hpp"
-#include "harness/peer_context.hpp"
+#include "peer/network.hpp"
 
 namespace gpuvet {
 
-// A copy that hangs is left on its thread, so the process must end without destroying this.
 class PeerDevices : public DeviceSet {
  public:
-  PeerDevices(std::vector<DeviceInfo> cards, peer::OpenPort open, Emit emit)
-      : cards_(std::move(cards)), open_(std::move(open)), emit_(std::move(emit)) {}
+  PeerDevices(const std::vector<DeviceInfo>& cards, peer::OpenPort open, const Plan& plan, const Emit& emit)
+      : emit_(emit), network_(cards, {std::move(open), plan.memory.bytes, plan.hang_timeout, emit}) {}
 
-  void begin_pass(std::vector<StepContext::Assignment> steps) override;
+  void begin_pass(std::vector<StepContext::Assignment> steps) override {
+    contexts_.clear();
+    for (StepContext::Assignment& step : steps)
+      network_.reserve(contexts_.emplace_back(emit_, std::move(step)).count("mib") * mib);
+  }
+
   StepContext& context(std::size_t step) override { return contexts_.at(step); }
-  void run(std::size_t step) override;
-  [[nodiscard]] bool has_work() const override { return !network_ || network_->has_pairs(); }
+  void run(std::size_t step) override { context(step).check().run_on_peers(context(step), network_); }
+  [[nodiscard]] bool has_work() const override { return network_.has_pairs(); }
 
  private:
-  std::vector<DeviceInfo> cards_;
-  peer::OpenPort open_;
   Emit emit_;
-  std::optional<peer::Network> network_;
-  std::deque<PeerContext> contexts_;
+  peer::Network network_;
+  std::deque<StepContext> contexts_;
 };
 
 }  // namespace gpuvet

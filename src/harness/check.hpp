@@ -11,7 +11,7 @@
 namespace gpuvet {
 
 class CheckContext;
-class PeerContext;
+class StepContext;
 namespace opencl {
 class Device;
 struct Source;
@@ -76,8 +76,8 @@ struct Check {
   // Optional. Time that the parameters add to `seconds`.
   std::function<Seconds(const Settings&)> expected;
   std::function<void(CheckContext&)> run;
-  // In place of that, for a check that runs on all of a driver's cards together.
-  std::function<void(PeerContext&, peer::Network&)> run_on_peers;
+  // In place of that, for a check that runs on all of a driver's cards together. It has the parameter `mib`.
+  std::function<void(StepContext&, peer::Network&)> run_on_peers;
   // Optional. Called with this check's context before each earlier check that uses the region.
   std::function<void(CheckContext&)> watch;
   // Optional. The names that --case selects from.

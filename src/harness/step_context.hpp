@@ -1,5 +1,5 @@
 // What every check gets for one pass, whatever it runs on: its parameters, a seed, a time budget and a way to
-// report. CheckContext adds one device, and PeerContext several cards.
+// report. CheckContext adds a device to it.
 #pragma once
 
 #include "harness/check.hpp"
@@ -65,6 +65,7 @@ class StepContext {
   // `fraction` is of the innermost round. This and checkpoint() throw Stopped when the run is ending.
   void progress(double fraction);
   void checkpoint() const;
+  [[nodiscard]] bool should_stop() const;
   void sleep(Seconds time);
 
   // Runs long work that makes no driver call, and keeps it off the hang timeout.
@@ -100,7 +101,6 @@ class StepContext {
 
  protected:
   [[nodiscard]] const Plan& plan() const { return assignment_.plan; }
-  [[nodiscard]] bool should_stop() const;
   // Called when the check ends before its time, to report what it has seen and not explained.
   virtual void report_unexplained() {}
 

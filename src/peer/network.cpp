@@ -42,14 +42,21 @@ Network::Network(const std::vector<DeviceInfo>& cards, Options options)
     : cards_(transformed(cards, [](const DeviceInfo& info) { return Card{info}; })),
       options_(std::move(options)) {}
 
+std::uint64_t Network::fitting(std::uint64_t copy_bytes) const {
+  std::uint64_t size = std::min(copy_bytes, options_.most_bytes.value_or(UINT64_MAX) / 2);
+  for (const Card& card : cards_)
+    size = std::min({size, card.info.memory_bytes / 16, card.info.buffer_limit_bytes / 2});
+  return std::max(round_down(size, mib), mib);
+}
+
 // A port whose thread has hung may still be written to, so its card gets a new one.
 void Network::open_ports(const Trial& trial) {
   std::map<Card*, std::future<std::unique_ptr<Port>>> openings;
   for (Card& card : cards_) {
     if (card.port != nullptr || card.left_out) continue;
-    openings[&card] = on_own_thread([options = options_, info = card.info] {
-      std::unique_ptr<Port> port = options.open(info, options.port_bytes);
-      prove(*port, options.port_bytes);
+    openings[&card] = on_own_thread([open = options_.open, info = card.info, size = port_bytes_] {
+      std::unique_ptr<Port> port = open(info, size);
+      prove(*port, size);
       return port;
     });
   }

@@ -14,7 +14,7 @@ namespace gpuvet::peer {
 struct Trial {
   std::string check;
   std::uint64_t rounds = 1;
-  std::uint64_t copy_bytes = 0;  // at most half of a port's buffer
+  std::uint64_t copy_bytes = 0;  // from fitting()
   std::uint64_t seed = 0;
   std::function<bool()> should_stop = [] { return false; };
   std::function<void(double)> progress = [](double) {};  // called while no copy is under way, so it may throw
@@ -33,14 +33,19 @@ class Network {
  public:
   struct Options {
     OpenPort open;
-    std::uint64_t port_bytes = 0;
+    std::optional<std::uint64_t> most_bytes;  // to take on a card
     Seconds hang_timeout{15};
     Emit emit;  // it is called from several threads
   };
 
   Network(const std::vector<DeviceInfo>& cards, Options options);
 
-  // Whether any is left to test.
+  // That size of copy, or less where a card has no room for two of it.
+  [[nodiscard]] std::uint64_t fitting(std::uint64_t copy_bytes) const;
+  // Call it before the first trial, for each size that is to come.
+  void reserve(std::uint64_t copy_bytes) { port_bytes_ = std::max(port_bytes_, 2 * fitting(copy_bytes)); }
+
+  // Whether any pair is left to test.
   [[nodiscard]] bool has_pairs() const;
   // Disjoint pairs at once.
   Totals test_pairs(const Trial& trial);
@@ -68,6 +73,7 @@ class Network {
 
   std::vector<Card> cards_;
   Options options_;
+  std::uint64_t port_bytes_ = 0;
   std::set<Pair> broken_;
 };
 

@@ -122,7 +122,7 @@ void test_links(const job::TestLinks& work, const DeviceSink& send) {
   });
   for (const auto& monitor : monitors) monitor->await_reading();
   emit(event::DeviceReady{});
-  PeerDevices peers(cards, open, emit);
+  PeerDevices peers(cards, open, work.run.plan, emit);
   run_and_exit(peers, monitors, work.run, emit);
 }
 
