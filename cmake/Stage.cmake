@@ -25,7 +25,6 @@ endfunction()
 
 copy_notice(CLI11 libcli11-dev)
 copy_notice(fmt libfmt-dev)
-copy_notice(nlohmann-json nlohmann-json3-dev)
 copy_notice(RapidJSON rapidjson-dev)
 copy_notice(utfcpp libutfcpp-dev)
 copy_notice(OpenCL-CLHPP opencl-clhpp-headers)

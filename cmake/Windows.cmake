@@ -1,7 +1,7 @@
 # The libraries of a cross-build, which scripts/windows has put in GPUVET_LIBRARIES, and the zip that it makes.
 add_library(OpenCL::OpenCL STATIC IMPORTED)
 set_target_properties(OpenCL::OpenCL PROPERTIES IMPORTED_LOCATION ${GPUVET_LIBRARIES}/libOpenCL.a)
-foreach(name fmt::fmt-header-only nlohmann_json::nlohmann_json CLI11::CLI11)
+foreach(name fmt::fmt-header-only CLI11::CLI11)
   add_library(${name} INTERFACE IMPORTED)
 endforeach()
 target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY)

@@ -8,7 +8,6 @@ build_packages=(
   libfmt-dev
   libutfcpp-dev
   ninja-build
-  nlohmann-json3-dev
   ocl-icd-opencl-dev
   opencl-clhpp-headers
   rapidjson-dev

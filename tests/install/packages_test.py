@@ -8,7 +8,7 @@ from pathlib import Path
 
 from support import BUILD, LINKS, SOURCE, VERSION, dynamic_entries, files_under, run, run_as_user, scratch
 
-NOTICES = {"CLI11.txt", "fmt.txt", "nlohmann-json.txt", "OpenCL-CLHPP.txt", "OpenCL-Headers.txt",
+NOTICES = {"CLI11.txt", "fmt.txt", "OpenCL-CLHPP.txt", "OpenCL-Headers.txt",
            "RapidJSON.txt", "utfcpp.txt"}
 
 

@@ -47,7 +47,7 @@ class Prefix(unittest.TestCase):
 
     def test_no_build_file_names_the_checkout_or_a_private_dependency(self) -> None:
         for file in [*self.prefix.rglob("*.cmake"), *self.prefix.rglob("*.pc")]:
-            self.assertNotRegex(file.read_text(), f"{re.escape(str(SOURCE))}/|fmt|nlohmann|rapidjson|utf8|CLI11", file)
+            self.assertNotRegex(file.read_text(), f"{re.escape(str(SOURCE))}/|fmt|rapidjson|utf8|CLI11", file)
 
     def test_every_example_builds_through_find_package_and_passes(self) -> None:
         build = scratch()
