@@ -2,9 +2,21 @@
 
 #include "analysis/causes.hpp"
 #include "analysis/verdict.hpp"
+#include "os/append_file.hpp"
 #include "os/signals.hpp"
 
 namespace gpuvet::output {
+namespace {
+
+AsyncWriter::Write open_log(const std::string& path) {
+  const auto file = std::make_shared<os::AppendFile>(path);
+  // As it will begin once this run is in it, so that a torn first line is taken.
+  if (const std::string head = file->head(64); !head.empty() && !begins_like_log(head + "\n" + R"({"time":)"))
+    throw UsageError("it holds something other than a log; name another file");
+  return [file](const std::string& lines) { return file->append(lines); };
+}
+
+}  // namespace
 
 ReportSinks::ReportSinks(const ReportOptions& options, std::vector<std::string> inputs,
                          std::optional<Seconds> deadline)
@@ -24,7 +36,7 @@ ReportSinks::ReportSinks(const ReportOptions& options, std::vector<std::string> 
     add(*options.reproducers, [this](const Report&) { reproducers_->write(); });
   }
   if (options.log) {
-    parse_option("--log", *options.log, [&](const std::string& path) { log_.emplace(path); });
+    log_.emplace(parse_option("--log", *options.log, open_log));
     add(*options.log, [this](const Report& report) { end_log(report); });
   }
 
@@ -39,7 +51,7 @@ ReportSinks::ReportSinks(const ReportOptions& options, std::vector<std::string> 
 }
 
 void ReportSinks::follow(const Event& event, const Report& so_far) {
-  if (log_) log_->add(event);
+  if (log_) log_->send(log_filter_.line_for(event));
   if (reproducers_) reproducers_->follow(event, so_far);
   if (ocp_) stream_->send(ocp_->follow(event, so_far));
 }
@@ -54,7 +66,8 @@ Report ReportSinks::deliver(Report report) {
 void ReportSinks::end_log(const Report& report) {
   constexpr Seconds patience{30};
   const Seconds until = std::min(monotonic_now() + patience, deadline_.value_or(Seconds::max()));
-  if (const std::optional<std::string> failure = log_->end(report, until)) throw std::runtime_error(*failure);
+  log_->send(closing_log_line(report));
+  if (const std::optional<std::string> failure = log_->flush(until)) throw std::runtime_error(*failure);
 }
 
 void ReportSinks::show(const std::string& text) {

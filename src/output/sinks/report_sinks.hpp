@@ -4,9 +4,10 @@
 
 #include "output/machine/ocp.hpp"
 #include "output/machine/status_line.hpp"
-#include "output/sinks/log_file.hpp"
+#include "output/sinks/async_writer.hpp"
 #include "output/sinks/reproducer_folder.hpp"
 #include "output/sinks/sinks.hpp"
+#include "serialize/log.hpp"
 
 namespace gpuvet::output {
 
@@ -40,7 +41,8 @@ class ReportSinks : Sinks<Report> {
   void show(const std::string& text);
 
   std::optional<Seconds> deadline_;
-  std::optional<LogFile> log_;
+  LogFilter log_filter_;
+  std::optional<AsyncWriter> log_;
   std::optional<ReproducerFolder> reproducers_;
   std::optional<OcpStream> ocp_;
   std::optional<AsyncWriter> stream_;  // standard output, where the run may not wait for its reader
