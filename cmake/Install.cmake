@@ -48,17 +48,19 @@ foreach(name IN LISTS link_names)
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/${link_folder}/ DESTINATION ${link_folder})
 
+set(completion ${PROJECT_SOURCE_DIR}/src/cli/manual/gpuvet)
+install(FILES ${completion}.bash RENAME gpuvet DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES ${completion}.zsh RENAME _gpuvet DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
-  message(STATUS "gpuvet: no man page or completion without CMAKE_CROSSCOMPILING_EMULATOR")
+  message(STATUS "gpuvet: no man page without CMAKE_CROSSCOMPILING_EMULATOR")
   return()
 endif()
 
 set(manual ${PROJECT_BINARY_DIR}/manual)
-add_custom_command(OUTPUT ${manual}/gpuvet.1 ${manual}/gpuvet.bash ${manual}/_gpuvet
-  COMMAND gpuvet_write_manual ${manual} ${link_names}
+file(MAKE_DIRECTORY ${manual})
+add_custom_command(OUTPUT ${manual}/gpuvet.1 COMMAND gpuvet_write_manual ${manual}/gpuvet.1
   DEPENDS gpuvet_write_manual VERBATIM)
 add_custom_target(gpuvet_manual_files DEPENDS ${manual}/gpuvet.1)
 add_dependencies(gpuvet_installed gpuvet_manual_files)
 install(FILES ${manual}/gpuvet.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(FILES ${manual}/gpuvet.bash RENAME gpuvet DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES ${manual}/_gpuvet DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)

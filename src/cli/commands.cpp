@@ -86,6 +86,8 @@ int obey(const std::vector<std::string>& command_line) {
   std::optional<output::ExitStyle> style;
   try {
     if (command_line.size() == 2 && command_line[1] == os::worker_argument) run_worker();
+    if (command_line.size() > 2 && command_line[1] == "--complete")
+      return output::print(completions(std::span(command_line).subspan(2))) ? exit_pass : exit_inconclusive;
     style = find_exit_style(command_line);
     if (style) answer_signals_as(*style);
     const Options options = parse_options(command_line);
@@ -96,6 +98,8 @@ int obey(const std::vector<std::string>& command_line) {
       return merges ? fleet::merge_reports(options.fleet_merge) : fleet_run_command(options.fleet_run);
     }
     return commands.at(options.command)(options);
+  } catch (const Interrupted& interrupted) {
+    return exit_for_signal(interrupted.signal);
   } catch (const UsageError& error) {
     return refuse(error.what(), exit_usage, style);
   } catch (const std::bad_alloc&) {

@@ -29,6 +29,24 @@ int exit_status_for(const Report& report, const Options& options);
 // For commands that print only text or JSON.
 bool wants_json(const Options& options);
 
+// A signal came while workers were being asked, before any run.
+struct Interrupted {
+  int signal = 0;
+};
+
+// Has workers answer a question such as take_inventory. Throws Interrupted.
+template <class Question>
+auto ask_workers(const RunRequest& request, Question question) {
+  StopController stop_controller(request.began, std::nullopt);
+  auto answer = question(stop_controller, request.plan.hang_timeout);
+  if (stop_controller.signal()) throw Interrupted{*stop_controller.signal()};
+  return answer;
+}
+
+// `words` follow the program's name, and the last is the one that is being typed. The first line of the
+// answer is the kind of word that fits there, and each other is a choice.
+std::string completions(std::span<const std::string> words);
+
 // The whole program.
 int main(const std::vector<std::string>& command_line);
 

@@ -12,10 +12,7 @@ namespace gpuvet::cli {
 
 int devices_command(const Options& options) {
   const bool json = wants_json(options);
-  StopController stop_controller(options.began, std::nullopt);
-  const DeviceInventory inventory = take_inventory(stop_controller, make_request(options).plan.hang_timeout);
-  if (stop_controller.signal()) return exit_for_signal(*stop_controller.signal());
-
+  const DeviceInventory inventory = ask_workers(make_request(options), take_inventory);
   const std::vector<DeviceInfo> devices = inventory.devices();
   std::vector<output::Row> rows{{"index", "kind", "name", "memory", "PCI address", "UUID", "driver"}};
   for (const DeviceInfo& device : devices) {

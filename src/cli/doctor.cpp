@@ -57,12 +57,7 @@ std::string describe_trial(const DeviceReport& device) {
 }  // namespace
 
 int doctor_command(const Options& options) {
-  DeviceInventory inventory;
-  {
-    StopController stop_controller(options.began, std::nullopt);
-    inventory = take_inventory(stop_controller, make_request(options).plan.hang_timeout);
-    if (stop_controller.signal()) return exit_for_signal(*stop_controller.signal());
-  }
+  const DeviceInventory inventory = ask_workers(make_request(options), take_inventory);
   output::print(describe_drivers(inventory));
 
   const Report report = inventory.devices().empty() ? Report{} : try_devices(options);

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "cli/add_option.hpp"
 #include "cli/commands.hpp"
-#include "cli/syntax.hpp"
 
 namespace gpuvet::cli {
 namespace {
@@ -186,6 +185,11 @@ std::string describe_extras(const CLI::App& app) {
                      join(words, " "));
 }
 
+output::ExitStyle parse_exit_style(const std::string& text) {
+  if (const auto style = from_name<output::ExitStyle>(to_lower(text))) return *style;
+  throw UsageError("unknown style; use nagios, npd or slurm");
+}
+
 }  // namespace
 
 std::optional<output::ExitStyle> find_exit_style(const std::vector<std::string>& command_line) {
@@ -195,7 +199,7 @@ std::optional<output::ExitStyle> find_exit_style(const std::vector<std::string>&
     if (command_line[at] == option && at + 1 < command_line.size()) text = command_line[at + 1];
     if (command_line[at].starts_with(option + "=")) text = command_line[at].substr(option.size() + 1);
   }
-  return text ? std::optional(parse_option(option, *text, output::parse_exit_style)) : std::nullopt;
+  return text ? std::optional(parse_option(option, *text, parse_exit_style)) : std::nullopt;
 }
 
 Options parse_options(const std::vector<std::string>& command_line) {
@@ -228,11 +232,23 @@ Options parse_options(const std::vector<std::string>& command_line) {
   return options;
 }
 
-Syntax program_syntax() {
-  Options unused;
-  CLI::App app(purpose, "gpuvet");
-  define_commands(app, unused);
-  return syntax_of(app);
+std::unique_ptr<CLI::App> define_program(Options& options) {
+  auto app = std::make_unique<CLI::App>(purpose, "gpuvet");
+  define_commands(*app, options);
+  return app;
+}
+
+std::vector<const CLI::Option*> shown_options(const CLI::App& command, bool operands) {
+  return command.get_options([&](const CLI::Option* option) {
+    return !option->get_group().empty() && option->get_positional() == operands;
+  });
+}
+
+std::vector<std::string> names_of_option(const CLI::Option& option) {
+  std::vector<std::string> names;
+  for (const std::string& name : option.get_snames()) names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) names.push_back("--" + name);
+  return names;
 }
 
 }  // namespace gpuvet::cli

@@ -6,6 +6,10 @@
 #include "fleet/reports/show_history.hpp"
 #include "output/sinks/report_sinks.hpp"
 
+namespace CLI {
+class Option;
+}
+
 namespace gpuvet::cli {
 
 using Text = std::optional<std::string>;
@@ -39,5 +43,18 @@ Options parse_options(const std::vector<std::string>& command_line);
 
 // Looks for --exit-style alone, since it also says how to refuse a command line that cannot be parsed.
 std::optional<output::ExitStyle> find_exit_style(const std::vector<std::string>& command_line);
+
+// The definition itself, for completion and the man page.
+std::unique_ptr<CLI::App> define_program(Options& options);
+// The operands of a command, or else its other options, less those that --help hides.
+std::vector<const CLI::Option*> shown_options(const CLI::App& command, bool operands);
+// "-v" and "--verbose"
+std::vector<std::string> names_of_option(const CLI::Option& option);
+
+// The operand of fleet run, which follows -- and is a command line itself.
+inline constexpr const char* node_arguments = "ARGUMENTS";
+// The names under which gpuvet takes an older tool's command line.
+inline constexpr std::array older_tools{"memtestCL",    "memtestcl", "ocl_memtest",
+                                        "cuda_memtest", "gpu_burn",  "gpu-burn"};
 
 }  // namespace gpuvet::cli

@@ -9,17 +9,6 @@
 #include "os/console.hpp"
 
 namespace gpuvet::compat {
-namespace {
-
-template <class Question>
-auto ask_workers(const RunRequest& request, Question question) {
-  StopController stop_controller(request.began, std::nullopt);
-  auto answer = question(stop_controller, request.plan.hang_timeout);
-  if (stop_controller.signal()) throw Interrupted{*stop_controller.signal()};
-  return answer;
-}
-
-}  // namespace
 
 ToolSession::ToolSession(std::vector<std::string> command_line)
     : request_{{.plan = {.seed = std::random_device{}()}}, std::move(command_line), monotonic_now()},
@@ -55,11 +44,13 @@ bool ToolSession::take_own_option(Arguments& arguments) {
 }
 
 const DeviceInventory& ToolSession::inventory() {
-  if (!request_.inventory) request_.inventory = ask_workers(request_, take_inventory);
+  if (!request_.inventory) request_.inventory = cli::ask_workers(request_, take_inventory);
   return *request_.inventory;
 }
 
-std::vector<std::string> ToolSession::platform_order() { return ask_workers(request_, ask_platform_order); }
+std::vector<std::string> ToolSession::platform_order() {
+  return cli::ask_workers(request_, ask_platform_order);
+}
 
 std::vector<NumberedDevice> ToolSession::gpus(std::optional<std::uint64_t> number) {
   std::vector<NumberedDevice> all;

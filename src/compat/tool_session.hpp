@@ -1,19 +1,11 @@
 // What every older tool's front needs: the devices, a supervised run, its two streams and --report.
 #pragma once
 
+#include "cli/commands.hpp"
 #include "compat/arguments.hpp"
-#include "model/exit_status.hpp"
 #include "os/system.hpp"
-#include "output/sinks/async_writer.hpp"
-#include "output/sinks/report_sinks.hpp"
-#include "supervisor/supervisor.hpp"
 
 namespace gpuvet::compat {
-
-// A signal came before the run began.
-struct Interrupted {
-  int signal = 0;
-};
 
 // A device as the older tool numbers it.
 struct NumberedDevice {

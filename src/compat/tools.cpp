@@ -41,7 +41,7 @@ int run_tool(const Tool& tool, const std::vector<std::string>& command_line, std
   try {
     Arguments arguments({command_line.begin() + first_argument, command_line.end()});
     status = tool.run(arguments, session);
-  } catch (const Interrupted& interrupted) {
+  } catch (const cli::Interrupted& interrupted) {
     status = exit_for_signal(interrupted.signal);
   } catch (const UsageError& error) {
     session.print_error(fmt::format("ERROR: {}\n", printable(error.what())));

@@ -30,6 +30,10 @@ COMPLETIONS = {
     "run -q --format prom\t": "run -q --format prometheus",
     "devices --format j\t": "devices --format json",
     "fleet merge --format h\t": "fleet merge --format html",
+    "fleet merge --format cs\t": "fleet merge --format csv",
+    "compat ocl\t": "compat ocl_memtest",
+    "--device 0000:c4:00.0,cp\t": "--device 0000:c4:00.0,cpu",
+    "--set=memory.fade.wai\t90m": "--set=memory.fade.wait=90m",
     "--only memory.marc\t": "--only memory.march",
     "--skip=memory.march,memory.fad\t": "--skip=memory.march,memory.fade",
     "--set memory.fade.wai\t90m": "--set memory.fade.wait=90m",
@@ -83,7 +87,7 @@ class Shell:
         (folder / "saved.json").touch()
         (folder / "shelf").mkdir()
         command, setup = SHELLS[name]
-        environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "TERM": "dumb", "PS1": "ready$ "}
+        environment = {"PATH": f"{prefix}/bin:{os.environ['PATH']}", "HOME": str(folder), "TERM": "dumb", "PS1": "ready$ "}
         self.id, self.terminal = pty.fork()
         if self.id == 0:
             os.chdir(folder)

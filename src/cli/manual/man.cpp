@@ -1,11 +1,13 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <CLI/CLI.hpp>
 #include <cstdlib>
 
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
 #include "cli/manual/manual.hpp"
+#include "cli/options.hpp"
 #include "output/text/table.hpp"
 
 namespace gpuvet::manual {
@@ -63,43 +65,54 @@ std::string entry(const std::string& heading, std::string_view text) {
   return fmt::format(".TP\n{}\n{}", heading, paragraph(text));
 }
 
-std::string option_entry(const cli::Argument& option) {
-  const std::string value = option.value_name.empty() ? "" : " " + italic(option.value_name);
-  return entry(bold(join(option.names, ", ")) + value, option.summary);
+std::string option_entry(const CLI::Option& option) {
+  const std::string value = option.get_items_expected_max() == 0 ? "" : " " + italic(option.get_type_name());
+  return entry(bold(join(cli::names_of_option(option), ", ")) + value, option.get_description());
 }
 
-std::string synopsis(const cli::Syntax& command) {
-  std::string line = bold(command.path) + " [\\fIOPTIONS\\fR]";
-  for (const cli::Argument& operand : command.operands) {
-    const char* dashes = operand.takes == cli::Argument::Takes::command_line ? "\\-\\- " : "";
-    const std::string name = italic(operand.value_name);
-    line += operand.required ? " " + name : fmt::format(" [{}{}]", dashes, name);
+// "gpuvet fleet run"
+std::string path_of(const CLI::App& command) {
+  return (command.get_parent() != nullptr ? path_of(*command.get_parent()) + " " : "") + command.get_name();
+}
+
+// Those that have none under them, in the order of the help.
+std::vector<const CLI::App*> commands_under(const CLI::App& parent) {
+  std::vector<const CLI::App*> commands;
+  for (const CLI::App* command : parent.get_subcommands({})) {
+    const std::vector<const CLI::App*> under = commands_under(*command);
+    commands.insert(commands.end(), under.begin(), under.end());
+    if (under.empty()) commands.push_back(command);
+  }
+  return commands;
+}
+
+std::string synopsis(const CLI::App& command) {
+  std::string line = bold(path_of(command)) + " [\\fIOPTIONS\\fR]";
+  for (const CLI::Option* operand : cli::shown_options(command, true)) {
+    const char* dashes = operand->get_name() == cli::node_arguments ? "\\-\\- " : "";
+    const std::string name = italic(operand->get_name());
+    line += operand->get_required() ? " " + name : fmt::format(" [{}{}]", dashes, name);
   }
   return line + "\n";
 }
 
 // Options that are the same as the program's own are only named.
-std::string command_section(const cli::Syntax& command, const cli::Syntax& program) {
-  std::string entries;
+std::string command_section(const CLI::App& command, const CLI::App& program) {
+  std::string text = fmt::format(".SS {}\n{}", path_of(command), paragraph(command.get_description() + "."));
+  for (const CLI::Option* operand : cli::shown_options(command, true))
+    text += entry(italic(operand->get_name()), operand->get_description());
   std::vector<std::string> shared;
-  for (const cli::Argument& operand : command.operands) {
-    entries += entry(italic(operand.value_name), operand.summary);
-  }
-  for (const cli::Argument& option : command.options) {
-    const auto same = [&option](const cli::Argument& other) {
-      return other.names == option.names && other.summary == option.summary;
-    };
-    if (std::ranges::any_of(program.options, same)) {
-      shared.push_back(option.names.back());
+  for (const CLI::Option* option : cli::shown_options(command, false)) {
+    const CLI::Option* general = program.get_option_no_throw(option->get_name());
+    if (general != nullptr && general->get_description() == option->get_description()) {
+      shared.push_back(option->get_name());
     } else {
-      entries += option_entry(option);
+      text += option_entry(*option);
     }
   }
-  std::string text = fmt::format(".SS {}\n{}{}", command.path, paragraph(command.summary + "."), entries);
   if (!shared.empty()) text += ".PP\n" + paragraph(fmt::format("As under OPTIONS: {}.", join(shared, ", ")));
-  if (command.footer != program.footer && !command.footer.empty())
-    text += ".PP\n" + paragraph(command.footer);
-  return text;
+  const std::string footer = command.get_footer();
+  return footer.empty() || footer == program.get_footer() ? text : text + ".PP\n" + paragraph(footer);
 }
 
 std::string check_entry(const Check& check) {
@@ -116,18 +129,21 @@ std::string page_date() {
 
 }  // namespace
 
-std::string man_page(const cli::Syntax& program, const std::vector<std::string>& links) {
-  std::vector<const cli::Syntax*> commands = cli::every_command(program);
-  std::erase_if(commands, [](const cli::Syntax* command) { return !command->commands.empty(); });
+std::string man_page() {
+  cli::Options unused;
+  const std::unique_ptr<CLI::App> definition = cli::define_program(unused);
+  const CLI::App& program = *definition;
+  const std::vector<const CLI::App*> commands = commands_under(program);
 
   std::string page = fmt::format(".TH GPUVET 1 {} \"gpuvet {}\"\n.nh\n.ad l\n", page_date(), GPUVET_VERSION);
   page += ".SH NAME\ngpuvet \\- test whether a GPU stores and computes correctly\n";
   page += ".SH SYNOPSIS\n" + synopsis(program);
-  for (const cli::Syntax* command : commands) page += ".br\n" + synopsis(*command);
-  page += fmt::format(".SH DESCRIPTION\n{}{}.SH OPTIONS\n", paragraph(program.summary), description);
-  for (const cli::Argument& option : program.options) page += option_entry(option);
+  for (const CLI::App* command : commands) page += ".br\n" + synopsis(*command);
+  page +=
+      fmt::format(".SH DESCRIPTION\n{}{}.SH OPTIONS\n", paragraph(program.get_description()), description);
+  for (const CLI::Option* option : cli::shown_options(program, false)) page += option_entry(*option);
   page += ".SH COMMANDS\n";
-  for (const cli::Syntax* command : commands) page += command_section(*command, program);
+  for (const CLI::App* command : commands) page += command_section(*command, program);
   page += ".SH CHECKS\n";
   page +=
       paragraph("Each with the levels that run it. For its parameters and cases, run gpuvet checks NAME.");
@@ -136,8 +152,8 @@ std::string man_page(const cli::Syntax& program, const std::vector<std::string>&
   page += entry(italic("lib/gpuvet/compat"),
                 fmt::format("Under the prefix: links called {}. Started by one of these names, gpuvet takes "
                             "that tool's command line.",
-                            join(links, ", ")));
-  return page + ".SH EXIT STATUS\n" + paragraph(program.footer) + closing_sections;
+                            fmt::join(cli::older_tools, ", ")));
+  return page + ".SH EXIT STATUS\n" + paragraph(program.get_footer()) + closing_sections;
 }
 
 }  // namespace gpuvet::manual

@@ -4,7 +4,6 @@
 
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
-#include "model/names.hpp"
 #include "output/plain.hpp"
 #include "output/wording.hpp"
 
@@ -62,13 +61,6 @@ std::string fit_line(ExitStyle style, std::string_view state, std::string_view t
 }
 
 }  // namespace
-
-ExitStyle parse_exit_style(const std::string& text) {
-  if (to_lower(text) == "nagios") return ExitStyle::nagios;
-  if (to_lower(text) == "npd") return ExitStyle::npd;
-  if (to_lower(text) == "slurm") return ExitStyle::slurm;
-  throw UsageError("unknown style; use nagios, npd or slurm");
-}
 
 int styled_exit_code(ExitStyle style, const Report& report) {
   const bool nagios = style == ExitStyle::nagios;

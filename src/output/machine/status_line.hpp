@@ -1,14 +1,13 @@
 // One line and an exit code, as monitoring systems want them from a plug-in.
 #pragma once
 
-#include "model/report.hpp"
+#include "model/names.hpp"
 
 namespace gpuvet::output {
 
 enum class ExitStyle { nagios, npd, slurm };
 
-// Throws a UsageError.
-ExitStyle parse_exit_style(const std::string& text);
+constexpr auto names_of(ExitStyle /*tag*/) { return word_list("nagios", "npd", "slurm"); }
 
 // Anything but a verdict on the hardware.
 constexpr int unknown_exit_code(ExitStyle style) { return style == ExitStyle::nagios ? 3 : 2; }
