@@ -142,6 +142,20 @@ TEST(Destinations, ALogThatFillsTheDiskIsNoPassInAnyReport) {
   EXPECT_EQ(Outcome{.report = report_from_json(scratch.read("a.json"))}.codes(), Words{"report-not-written"});
 }
 
+TEST(Destinations, ASummaryThatCannotBePrintedIsNoPassInItsFileEither) {
+  const Scratch scratch;
+  SampleRun run;
+  run.end_checks();
+  scratch.write("n1.json", to_json(run.finish()));
+  for (const std::string command : {"fleet merge ", "history "}) {
+    const std::string arguments = command + scratch / "n1.json" + " --report " + scratch / "summary.json";
+    EXPECT_EQ(run_gpuvet(arguments).exit_code, 0) << command;
+    EXPECT_EQ(Child(in_shell("exec \"$@\" >/dev/full", arguments)).wait().exit_code, 3) << command;
+    EXPECT_EQ(json::text_of(JsonDocument(scratch.read("summary.json")).root()["verdict"]), "inconclusive")
+        << command;
+  }
+}
+
 TEST(ExitStyles, APassIsOneLineAndNothingElse) {
   const Outcome outcome = run_gpuvet(one_check + "--exit-style=npd");
   EXPECT_EQ(outcome.exit_code, 0);

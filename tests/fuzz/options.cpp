@@ -85,7 +85,9 @@ void require_sound_plan(const library::Options& options) {
   const auto run = unless_refused<std::invalid_argument>([&] { return resolve_library_options(options); });
   if (!run) return;
   require(!run->plan.steps.empty() || !run->plan.peer_steps.empty(), "a plan has a step");
-  const Plan sent = job_from_json(to_json(Job{.plan = run->plan})).plan;
+  const Plan sent =
+      std::get<job::BuildPrograms>(job_from_json(to_json(Job{job::BuildPrograms{.plan = run->plan}})).work)
+          .plan;
   require(sent.steps.size() == run->plan.steps.size() && sent.seed == run->plan.seed,
           "the worker gets the plan");
   for (const Step& step : sent.steps) {

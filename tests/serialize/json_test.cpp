@@ -45,7 +45,8 @@ TEST(JsonForm, EveryKindOfEventReadsBackFromOneLine) {
 
 TEST(JsonForm, EverySeedReachesTheWorkerExactly) {
   EXPECT_TRUE(rc::check([](std::uint64_t seed) {
-    RC_ASSERT(job_from_json(to_json(Job{.plan = {.seed = seed}})).plan.seed == seed);
+    const Job read = job_from_json(to_json(Job{job::BuildPrograms{.plan = {.seed = seed}}}));
+    RC_ASSERT(std::get<job::BuildPrograms>(read.work).plan.seed == seed);
   }));
 }
 
