@@ -84,6 +84,7 @@ std::vector<std::vector<Event>> sample_runs() {
       run_of("bench.sgemm",
              {Occupied{1, false}, Counted{{1, 0, 0, 0, false, false}}, Counted{{9, 1, 500, 2, true, true}},
               passed_with("bench.sgemm", {.flops_per_second = 1e9, .host_seconds = 2, .buffer_seconds = 1})}),
+      run_of("blas.igemm", {FaultsSeen{test::one_bad_bit("blas.igemm")}, GaveUp{"a crash"}}),
       run_with_links(),
       run_of("api.copy",
              {CaseStarted{"one"}, CaseFinished{"api.copy", {"one", Status::fail, "it differs"}},
