@@ -7,32 +7,34 @@
 namespace gpuvet {
 namespace {
 
-constexpr std::size_t device_limit = 1024;
-constexpr std::size_t check_limit = 256;
-constexpr std::size_t peer_check_limit = 16;
-constexpr std::size_t result_limit = 50'000;  // of all the devices
-constexpr std::size_t link_limit = 65'536;
-constexpr std::size_t list_limit = 4096;
-constexpr std::size_t name_limit_bytes = 1024;
+constexpr std::size_t most_saved_devices = 1024;
+constexpr std::size_t most_saved_checks = 256;
+constexpr std::size_t most_saved_peer_checks = 8;
+constexpr std::size_t most_saved_results = 50'000;  // of all the devices
+constexpr std::size_t most_saved_links = 65'536;
+constexpr std::size_t most_saved_entries = 4096;
+constexpr std::size_t most_saved_name_bytes = 1024;
 
-void limit(std::size_t count, std::size_t most, const char* what) {
+void require_at_most(std::size_t count, std::size_t most, const char* what) {
   if (count > most) throw PastLimit(fmt::format("it passes the limit of {} {}", most, what));
 }
 
 // Each is repeated for every card of an overview, or sets the width of a table's column.
 void limit_names(std::initializer_list<std::optional<std::string_view>> names) {
-  for (const auto& name : names) limit(name.value_or("").size(), name_limit_bytes, "bytes in a name");
+  for (const auto& name : names)
+    require_at_most(name.value_or("").size(), most_saved_name_bytes, "bytes in a name");
 }
 
 void limit_run(const Report& report) {
   const Plan& plan = report.plan;
-  limit(report.devices.size(), device_limit, "devices");
-  limit(plan.baseline ? plan.baseline->size() : 0, device_limit, "devices in a baseline");
-  limit(plan.steps.size(), check_limit, "checks");
-  limit(plan.peer_steps.size(), peer_check_limit, "checks of links");
-  limit(report.devices.size() * (plan.steps.size() + plan.peer_steps.size()), result_limit, "results");
-  limit(report.links.size(), link_limit, "links");
-  limit(report.findings.size(), list_limit, "findings");
+  require_at_most(report.devices.size(), most_saved_devices, "devices");
+  require_at_most(plan.baseline ? plan.baseline->size() : 0, most_saved_devices, "devices in a baseline");
+  require_at_most(plan.steps.size(), most_saved_checks, "checks");
+  require_at_most(plan.peer_steps.size(), most_saved_peer_checks, "checks of links");
+  require_at_most(report.devices.size() * (plan.steps.size() + plan.peer_steps.size()), most_saved_results,
+                  "results");
+  require_at_most(report.links.size(), most_saved_links, "links");
+  require_at_most(report.findings.size(), most_saved_entries, "findings");
   limit_names({report.host.name, report.started});
   std::size_t choices = 0;
   for (const std::vector<Step>* steps : {&plan.steps, &plan.peer_steps}) {
@@ -41,22 +43,26 @@ void limit_run(const Report& report) {
       limit_names({step.check});
     }
   }
-  limit(choices, 4 * list_limit, "settings and cases in a plan");
+  require_at_most(choices, 4 * most_saved_entries, "settings and cases in a plan");
 }
 
 void limit_device(const DeviceReport& device) {
   const CardProperties& card = device.health.properties;
-  limit(device.checks.size(), check_limit, "checks");
-  limit(device.findings.size(), list_limit, "findings");
-  limit(device.health.samples.size(), list_limit, "samples");
-  limit(device.shares.size(), list_limit, "shares");
+  require_at_most(device.checks.size(), most_saved_checks, "checks");
+  require_at_most(device.findings.size(), most_saved_entries, "findings");
+  require_at_most(device.health.samples.size(), most_saved_entries, "samples");
+  require_at_most(device.health.events.size(), most_saved_entries, "events");
+  require_at_most(device.shares.size(), most_saved_entries, "shares");
   limit_names(
       {device.info.name, device.info.uuid, device.info.pci, device.info.driver, card.serial, card.vbios});
+  std::size_t notes = device.notes.size();
   for (const CheckResult& check : device.checks) {
-    limit(check.cases.size(), list_limit, "cases");
-    limit(check.faults.size(), list_limit, "faults");
+    notes += check.notes.size();
+    require_at_most(check.cases.size(), most_saved_entries, "cases");
+    require_at_most(check.faults.size(), most_saved_entries, "faults");
     limit_names({check.name});
   }
+  require_at_most(notes, most_saved_entries, "notes");
 }
 
 struct Unread {};
@@ -77,10 +83,10 @@ void fields(auto& visit, ReportOutline& report) { visit("devices", report.device
 
 void require_few_results(const JsonDocument& report) {
   const std::vector<DeviceOutline> devices = report.read<ReportOutline>().devices;
-  limit(devices.size(), device_limit, "devices");
+  require_at_most(devices.size(), most_saved_devices, "devices");
   std::size_t results = 0;
   for (const DeviceOutline& device : devices) results += device.checks.size();
-  limit(results, result_limit, "results");
+  require_at_most(results, most_saved_results, "results");
 }
 
 void require_within_limits(const Report& report) {
@@ -97,7 +103,7 @@ void require_within_limits(const Report& report, std::optional<std::uint32_t> ch
 
 // The line that names a device is longer than twice the number of checks.
 void require_room_in_log(std::uint64_t planned_results, std::uint64_t bytes) {
-  limit(planned_results, result_limit + bytes / 2, "results for a log of its size");
+  require_at_most(planned_results, most_saved_results + bytes / 2, "results for a log of its size");
 }
 
 }  // namespace gpuvet

@@ -133,8 +133,8 @@ void require_safe_to_show(const Report& report) {
 }
 
 void require_safe_to_show(const fleet::Overview& overview) {
-  require_printable(fleet::overview_text(overview, true));
-  require_safe_markup(fleet::overview_html(overview, true));
+  require_printable(fleet::overview_text(overview, {.verbose = true}));
+  require_safe_markup(fleet::overview_html(overview, {.verbose = true}));
   const auto cards = std::count_if(overview.entries.begin(), overview.entries.end(),
                                    [](const fleet::Entry& entry) { return entry.card.has_value(); });
   require(std::ssize(fleet::cards_from_json(fleet::overview_json(overview)).value()) == cards,
@@ -142,8 +142,8 @@ void require_safe_to_show(const fleet::Overview& overview) {
 }
 
 void require_safe_to_show(const fleet::History& history) {
-  require_printable(fleet::history_text(history, true));
-  require_safe_markup(fleet::history_html(history, true));
+  require_printable(fleet::history_text(history, {.verbose = true}));
+  require_safe_markup(fleet::history_html(history, {.verbose = true}));
   require_json(fleet::history_json(history));
 }
 

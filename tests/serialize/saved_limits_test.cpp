@@ -16,7 +16,7 @@ std::string list_of(std::size_t count, const std::string& element = "{}") {
   return "[" + join(Words(count, element), ",") + "]";
 }
 
-std::string report_with(const std::string& members) {
+std::string report_text_with(const std::string& members) {
   return R"({"schema":1,"verdict":"fail","host":{},)" + members + "}";
 }
 
@@ -46,12 +46,13 @@ TEST(SavedLimits, AReportThatPassesOneIsRefusedByIt) {
            {R"("devices":)" + list_of(201, R"({"checks":)" + list_of(250) + "}"), 50'000},
            {R"("devices":[{"findings":)" + list_of(4097) + "}]", 4096},
            {R"("devices":[{"checks":[{"cases":)" + list_of(4097) + "}]}]", 4096},
+           {R"("devices":[{"checks":[{"notes":)" + list_of(4097, R"("")") + "}]}]", 4096},
            {R"("devices":[{"name":)" + long_name + "}]", 1024},
            {R"("devices":[],"findings":)" + list_of(4097), 4096},
            {R"("devices":[],"links":)" + list_of(65'537), 65'536},
            {R"("devices":[],"plan":{"steps":)" + list_of(257) + "}", 256},
            {R"("devices":[],"plan":{"baseline":)" + list_of(1025) + "}", 1024}}) {
-    const std::string text = report_with(members);
+    const std::string text = report_text_with(members);
     EXPECT_THAT([&] { parse_saved_report(text, traits_of); }, throws_limit(limit)) << members.substr(0, 40);
   }
 }
@@ -61,7 +62,7 @@ TEST(SavedLimits, SoIsALog) {
               throws_limit(1024));
   EXPECT_THAT([] { read_as_log(log_with(257, R"("device":0,"event":"check_started","check":"c@")")); },
               throws_limit(256));
-  EXPECT_THAT([] { read_as_log(log_with(0, "") + report_with(R"("devices":)" + list_of(1025))); },
+  EXPECT_THAT([] { read_as_log(log_with(0, "") + report_text_with(R"("devices":)" + list_of(1025))); },
               throws_limit(1024));
   // No run passes a limit, but together they would make far more results than the log has bytes.
   std::string runs;
@@ -98,7 +99,7 @@ TEST(SavedLimits, EveryCheckOnAMachineOf128DevicesIsWithinThem) {
 
 TEST(SavedLimits, EveryCommandThatReadsAReportNamesTheLimit) {
   const Scratch folder;
-  folder.write("many.json", report_with(R"("devices":)" + list_of(499'000)));
+  folder.write("many.json", report_text_with(R"("devices":)" + list_of(499'000)));
   for (const auto& [command, status] : std::map<std::string, int>{{"report", 2},
                                                                   {"history", 3},
                                                                   {"fleet merge", 3},

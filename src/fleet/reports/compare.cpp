@@ -66,13 +66,6 @@ void hold_figure(Entry& entry, const Figure& figure, const Distribution& others,
   entry.excess = std::max(entry.excess, excess);
 }
 
-const Distribution* find_distribution(const Groups& groups, const Card& card, const Figure& figure) {
-  const auto group = groups.find({card.model, card.settings});
-  if (group == groups.end()) return nullptr;
-  const auto distribution = group->second.distributions.find(figure.kind);
-  return distribution == group->second.distributions.end() ? nullptr : &distribution->second;
-}
-
 // Something in which the cards of one kind should be alike.
 struct Likeness {
   std::string Card::*kind;
@@ -82,29 +75,22 @@ struct Likeness {
 };
 
 void find_strays_of(std::vector<Entry>& entries, const Likeness& likeness, bool strict) {
-  const auto known = [&](const Entry& entry) {
-    return entry.card && !((*entry.card).*likeness.value).empty();
-  };
-  std::map<std::string, std::map<std::string, std::size_t>> counts;
-  std::map<std::string, std::size_t> totals;
-  for (const Entry& entry : entries) {
-    if (!known(entry)) continue;
-    ++counts[(*entry.card).*likeness.kind][(*entry.card).*likeness.value];
-    ++totals[(*entry.card).*likeness.kind];
-  }
-  std::map<std::string, std::string> usual;
-  for (const auto& [kind, values] : counts) {
-    for (const auto& [value, count] : values) {
-      if (2 * count > totals[kind]) usual[kind] = value;
-    }
-  }
+  std::map<std::string_view, std::map<std::string_view, std::vector<Entry*>>> kinds;  // and values
   for (Entry& entry : entries) {
-    const auto most = known(entry) ? usual.find((*entry.card).*likeness.kind) : usual.end();
-    if (most == usual.end() || most->second == (*entry.card).*likeness.value) continue;
-    const std::string message = fmt::format(
-        "{} {}, where {} of this model's {} cards have {}.", likeness.label, (*entry.card).*likeness.value,
-        counts[most->first][most->second], totals[most->first], most->second);
-    flag(entry, make_finding(likeness.cause, message), strict, /*leads=*/false);
+    if (entry.card && !((*entry.card).*likeness.value).empty())
+      kinds[(*entry.card).*likeness.kind][(*entry.card).*likeness.value].push_back(&entry);
+  }
+  for (const auto& [kind, values] : kinds) {
+    std::size_t total = 0;
+    for (const auto& [value, cards] : values) total += cards.size();
+    const auto& [usual, most] =
+        *std::ranges::max_element(values, {}, [](const auto& one) { return one.second.size(); });
+    for (const auto& [value, cards] : values) {
+      if (value == usual || 2 * most.size() <= total) continue;
+      const std::string message = fmt::format("{} {}, where {} of this model's {} cards have {}.",
+                                              likeness.label, value, most.size(), total, usual);
+      for (Entry* entry : cards) flag(*entry, make_finding(likeness.cause, message), strict, /*leads=*/false);
+    }
   }
 }
 
@@ -160,12 +146,13 @@ std::size_t judge_figures(std::vector<Entry>& entries, const Groups& groups, std
                           const std::function<void(Entry&, const Figure&, const Distribution&)>& judge) {
   std::size_t judged = 0;
   for (Entry& entry : entries) {
-    if (!entry.card) continue;
+    const auto group = entry.card ? groups.find({entry.card->model, entry.card->settings}) : groups.end();
+    if (group == groups.end()) continue;
     bool any = false;
     for (const Figure& figure : entry.card->figures) {
-      const Distribution* distribution = find_distribution(groups, *entry.card, figure);
-      if (distribution == nullptr || distribution->cards < fewest_cards) continue;
-      judge(entry, figure, *distribution);
+      const auto found = group->second.distributions.find(figure.kind);
+      if (found == group->second.distributions.end() || found->second.cards < fewest_cards) continue;
+      judge(entry, figure, found->second);
       any = true;
     }
     judged += any ? 1 : 0;

@@ -142,10 +142,10 @@ Finding describe_standing(const std::set<const Outcome*>& failures, const Outcom
     return std::tuple(action_for(failure), citation.time, std::string_view(citation.file));
   });
   const Citation& citation = outcomes.failures.at(cited);
-  Finding finding =
-      make_finding(cause::standing_failure,
-                   fmt::format("It failed on {}, and has not passed the same checks since. {} ({})",
-                               date_text(citation.time), citation.finding.message, citation.file));
+  Finding finding = make_finding(
+      cause::standing_failure,
+      fmt::format("It failed on {}, and has passed no run since that could have met that failure. {} ({})",
+                  date_text(citation.time), citation.finding.message, citation.file));
   finding.action = action_for(cited);
   if (is_of_slot(cited)) finding.next_step = "Its slot is the suspect, so test it in another.";
   finding.next_step +=

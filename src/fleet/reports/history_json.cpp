@@ -52,7 +52,7 @@ json::Tree life_tree(const Life& life) {
 
 }  // namespace
 
-std::string history_json(const History& history) {
+std::string history_json(const History& history, const output::Style& /*style*/) {
   JsonLines text({{"history_schema", history_schema},
                   {"verdict", history.verdict},
                   {"runs", history.runs},

@@ -86,16 +86,15 @@ std::string describe_difference(const Series& series) {
 
 // The first and the latest of whatever is known.
 std::vector<Row> comparison_of(const Life& life) {
-  const auto known = [&](std::size_t fact, auto snapshot, auto end) {
-    while (snapshot != end && facts_of(*snapshot)[fact].second.empty()) ++snapshot;
-    return snapshot != end ? facts_of(*snapshot)[fact].second : "";
-  };
   std::vector<Row> rows{{"", "First", "Latest", "Change"}};
-  const auto facts = facts_of(life.snapshots.front());
-  for (std::size_t fact = 0; fact < facts.size(); ++fact) {
-    const std::string first = known(fact, life.snapshots.begin(), life.snapshots.end());
-    const std::string last = known(fact, life.snapshots.rbegin(), life.snapshots.rend());
-    if (!first.empty()) rows.push_back({facts[fact].first, first, last, first != last ? "changed" : ""});
+  const auto facts = transformed(life.snapshots, facts_of);
+  for (std::size_t fact = 0; fact < facts.front().size(); ++fact) {
+    std::vector<std::string> known =
+        transformed(facts, [&](const auto& of_run) { return of_run[fact].second; });
+    std::erase(known, "");
+    if (known.empty()) continue;
+    rows.push_back({facts.front()[fact].first, known.front(), known.back(),
+                    known.front() != known.back() ? "changed" : ""});
   }
   for (const Series& series : life.series) {
     const bool is_alone = series.points.size() == 1 && life.snapshots.size() > 1;
@@ -174,14 +173,14 @@ Html plots_html(const Life& life) {
 
 }  // namespace
 
-std::string history_text(const History& history, bool every_card) {
-  const std::vector<const Life*> shown = shown_lives(history, every_card);
+std::string history_text(const History& history, const output::Style& style) {
+  const std::vector<const Life*> shown = shown_lives(history, style.verbose);
   std::string text;
   for (const Life* life : shown) {
     text += output::wrap(fmt::format("{}: {}", title_of(*life), name_of(life->state)));
     text += output::wrap(describe_runs(*life), "  ");
     text += output::format_table(comparison_of(*life), "llll", "  ");
-    if (const std::vector<Row> changes = changes_of(*life, every_card); !changes.empty())
+    if (const std::vector<Row> changes = changes_of(*life, style.verbose); !changes.empty())
       text += "\n" + output::format_table(changes, "lll", "  ");
     if (!life->findings.empty()) text += "\n" + findings_text(life->findings, "  ");
     text += "\n";
@@ -189,11 +188,12 @@ std::string history_text(const History& history, bool every_card) {
   text += findings_text(history.findings, "");
   for (const std::string& note : history_notes(history, shown.size())) text += output::wrap(note);
   if (!text.empty() && !text.ends_with("\n\n")) text += "\n";
-  return text + fmt::format("{}: {}\n", output::verdict_word(history.verdict), describe_history(history));
+  text += fmt::format("{}: {}\n", output::verdict_word(history.verdict), describe_history(history));
+  return output::fit_to_width(text, style.columns);
 }
 
-std::string history_html(const History& history, bool every_card) {
-  const std::vector<const Life*> shown = shown_lives(history, every_card);
+std::string history_html(const History& history, const output::Style& style) {
+  const std::vector<const Life*> shown = shown_lives(history, style.verbose);
   Html body = fill("<h1>History: <span class=\"{0}\">{0}</span></h1>\n<p>{1}</p>\n{2}",
                    name_of(history.verdict), describe_history(history), findings_html(history.findings));
   for (const Life* life : shown) {

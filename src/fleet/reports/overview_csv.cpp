@@ -17,7 +17,7 @@ std::string csv_cell(const std::string& text) {
 
 }  // namespace
 
-std::string overview_csv(const Overview& overview) {
+std::string overview_csv(const Overview& overview, const output::Style& /*style*/) {
   std::string text =
       "state,action,host,gpu,pci,serial,uuid,model,driver,vbios,codes,findings,started,file\r\n";
   for (const Entry& entry : overview.entries) {

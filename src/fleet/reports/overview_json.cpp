@@ -44,7 +44,7 @@ json::Tree group_tree(const Groups::value_type& named) {
 
 }  // namespace
 
-std::string overview_json(const Overview& overview) {
+std::string overview_json(const Overview& overview, const output::Style& /*style*/) {
   JsonLines text(
       {{"fleet_schema", overview_schema}, {"verdict", overview.verdict}, {"notes", overview.notes}});
   text.add_list("groups", overview.groups, group_tree);

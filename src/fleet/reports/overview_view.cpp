@@ -115,8 +115,8 @@ Html html_row(const Entry& entry) {
 
 }  // namespace
 
-std::string overview_text(const Overview& overview, bool every_card) {
-  const std::span<const Entry> listed = listed_entries(overview, every_card);
+std::string overview_text(const Overview& overview, const output::Style& style) {
+  const std::span<const Entry> listed = listed_entries(overview, style.verbose);
   std::vector<Row> rows{{"STATE", "HOST", "GPU", "MODEL", "SERIAL", "ACTION", "FINDINGS"}};
   for (const Entry& entry : listed) {
     rows.push_back(cells_of(entry));
@@ -134,11 +134,12 @@ std::string overview_text(const Overview& overview, bool every_card) {
     text += output::wrap("Medians: " + describe_medians(group), "  ", 2);
   }
   for (const std::string& note : notes_of(overview, listed.size())) text += output::wrap(note);
-  return text + fmt::format("\n{}: {}\n", output::verdict_word(overview.verdict), describe_counts(overview));
+  text += fmt::format("\n{}: {}\n", output::verdict_word(overview.verdict), describe_counts(overview));
+  return output::fit_to_width(text, style.columns);
 }
 
-std::string overview_html(const Overview& overview, bool every_card) {
-  const std::span<const Entry> listed = listed_entries(overview, every_card);
+std::string overview_html(const Overview& overview, const output::Style& style) {
+  const std::span<const Entry> listed = listed_entries(overview, style.verbose);
   Html cards;
   for (const Entry& entry : listed) cards += html_row(entry);
   Html models;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "output/sinks/sinks.hpp"
-#include "output/text/table.hpp"
 
 namespace gpuvet::fleet {
 
@@ -16,19 +15,12 @@ struct HistoryOptions : output::SinkOptions {
 // Returns the exit status.
 int show_history(const HistoryOptions& options);
 
-// Among many cards, those that plainly passed are shown only under `every_card`.
-std::string history_text(const History& history, bool every_card);
-std::string history_html(const History& history, bool every_card);
-std::string history_json(const History& history);
+// Among many cards, those that plainly passed are shown only under --verbose.
+std::string history_text(const History& history, const output::Style& style);
+std::string history_html(const History& history, const output::Style& style);
+std::string history_json(const History& history, const output::Style& style = {});
 
-inline constexpr std::array<output::FormatOf<History>, 3> history_formats{{
-    {"text", ".txt",
-     [](const History& all, const output::Style& style) {
-       return output::fit_to_width(history_text(all, style.verbose), style.columns);
-     }},
-    {"json", ".json", [](const History& all, const output::Style&) { return history_json(all); }},
-    {"html", ".html",
-     [](const History& all, const output::Style& style) { return history_html(all, style.verbose); }},
-}};
+inline constexpr std::array<output::FormatOf<History>, 3> history_formats{
+    {{"text", ".txt", history_text}, {"json", ".json", history_json}, {"html", ".html", history_html}}};
 
 }  // namespace gpuvet::fleet

@@ -242,7 +242,7 @@ std::string describe_work(const Work& needed) {
   std::string text =
       fmt::format("{} at the {} level, with that run's options", names, name_of(*needed.level));
   if (const std::uint64_t bytes = std::max(needed.memory_bytes, needed.reached_bytes); bytes > 0)
-    text += fmt::format(", on at least {}", format_size(bytes));
+    text += fmt::format(", on about {} or more", format_size(bytes));
   return text;
 }
 

@@ -128,6 +128,7 @@ TEST(HistoryModel, TheFailuresAreThoseOfTheModelInAnyOrder) {
     Rng rng(seed);
     const std::vector<ModelRun> runs = draw_runs(rng);
     Reports reports;
+    reports.reserve(runs.size());
     for (const ModelRun& run : runs) reports.push_back(report_of(run, reports.size()));
     for (std::size_t at = 1; at < reports.size(); ++at) std::swap(reports[at], reports[rng.below(at + 1)]);
 

@@ -8,7 +8,7 @@
 namespace gpuvet::test {
 namespace {
 
-Report run_of(int month, const Words& checks) { return with_checks(in_month(month), checks); }
+Report run_in_month(int month, const Words& checks) { return with_checks(in_month(month), checks); }
 
 bool is_cleared(const Report& failure, const Report& later) {
   return history_of({failure, later}).verdict == Verdict::pass;
@@ -39,46 +39,47 @@ Reports hourly(const Report& report, std::size_t count) {
 }
 
 TEST(StandingFailure, ALaterFailureDoesNotTakeItsPlace) {
-  Reports reports{failing(run_of(1, {"memory.march"})),
-                  failing(run_of(2, {"transfer.pinned"}), cause::host_link)};
+  Reports reports{failing(run_in_month(1, {"memory.march"})),
+                  failing(run_in_month(2, {"transfer.pinned"}), cause::host_link)};
   EXPECT_EQ(flags_of(reports), Words{"standing-failure replace"});
-  reports.push_back(run_of(3, {"transfer.pinned"}));
+  reports.push_back(run_in_month(3, {"transfer.pinned"}));
   EXPECT_EQ(flags_of(reports), Words{"standing-failure replace"});
-  reports.back() = run_of(3, {"memory.march"});
+  reports.back() = run_in_month(3, {"memory.march"});
   EXPECT_EQ(flags_of(reports), Words{"standing-failure reseat"});
-  reports.push_back(run_of(4, {"transfer.pinned"}));
+  reports.push_back(run_in_month(4, {"transfer.pinned"}));
   EXPECT_EQ(flags_of(reports), Words{});
 }
 
 TEST(StandingFailure, WrongDataOrAHangNeedsOnlyItsOwnCheck) {
   for (const Cause& why : {cause::stuck_cell, cause::hang}) {
-    const Report failure = failing(run_of(1, {"memory.march", "api.fill"}), why);
-    EXPECT_TRUE(is_cleared(failure, run_of(2, {"memory.march"})));
-    EXPECT_FALSE(is_cleared(failure, run_of(2, {"api.fill"})));
-    EXPECT_FALSE(is_cleared(failure, run_of(2, {})));
+    const Report failure = failing(run_in_month(1, {"memory.march", "api.fill"}), why);
+    EXPECT_TRUE(is_cleared(failure, run_in_month(2, {"memory.march"})));
+    EXPECT_FALSE(is_cleared(failure, run_in_month(2, {"api.fill"})));
+    EXPECT_FALSE(is_cleared(failure, run_in_month(2, {})));
   }
 }
 
 TEST(StandingFailure, ARecordedErrorOrOneOfHeatNeedsTheWholeRun) {
   const Words checks{"memory.march", "burn.power", "api.fill"};
-  for (const Report& failure : {with_record(run_of(1, checks), cause::ecc_uncorrectable),
-                                with_record(failing(run_of(1, checks)), cause::hardware_event),
-                                failing(run_of(1, checks), cause::hot_errors)}) {
-    EXPECT_TRUE(is_cleared(failure, run_of(2, checks)));
-    EXPECT_FALSE(is_cleared(failure, run_of(2, {"api.fill"})));
-    EXPECT_FALSE(is_cleared(failure, run_of(2, {"memory.march", "api.fill"})));
-    EXPECT_FALSE(is_cleared(failure, with_memory(run_of(2, checks), 4 * mib)));
+  for (const Report& failure : {with_record(run_in_month(1, checks), cause::ecc_uncorrectable),
+                                with_record(failing(run_in_month(1, checks)), cause::hardware_event),
+                                failing(run_in_month(1, checks), cause::hot_errors)}) {
+    EXPECT_TRUE(is_cleared(failure, run_in_month(2, checks)));
+    EXPECT_FALSE(is_cleared(failure, run_in_month(2, {"api.fill"})));
+    EXPECT_FALSE(is_cleared(failure, run_in_month(2, {"memory.march", "api.fill"})));
+    EXPECT_FALSE(is_cleared(failure, with_memory(run_in_month(2, checks), 4 * mib)));
   }
-  const Report lost_in_wait = failing(run_of(1, {"memory.retention", "memory.stress"}), cause::retention);
-  EXPECT_FALSE(is_cleared(lost_in_wait, run_of(2, {"memory.retention"})));
-  EXPECT_TRUE(is_cleared(lost_in_wait, run_of(2, {"memory.retention", "memory.stress"})));
+  const Report lost_in_wait =
+      failing(run_in_month(1, {"memory.retention", "memory.stress"}), cause::retention);
+  EXPECT_FALSE(is_cleared(lost_in_wait, run_in_month(2, {"memory.retention"})));
+  EXPECT_TRUE(is_cleared(lost_in_wait, run_in_month(2, {"memory.retention", "memory.stress"})));
 }
 
 TEST(StandingFailure, ARunThatCouldNotReadTheRecordDoesNotClearIt) {
-  Report failure = with_record(run_of(1, {"api.fill"}), cause::ecc_uncorrectable);
+  Report failure = with_record(run_in_month(1, {"api.fill"}), cause::ecc_uncorrectable);
   failure.devices[0].health.ecc_uncorrectable = Counter{0, 1, 1};
   failure.devices[0].health.properties.reads_kernel_log = true;
-  Report later = run_of(2, {"api.fill"});
+  Report later = run_in_month(2, {"api.fill"});
   EXPECT_FALSE(is_cleared(failure, later));
   later.devices[0].health.ecc_uncorrectable = Counter{};
   EXPECT_TRUE(is_cleared(failure, later));
@@ -88,9 +89,9 @@ TEST(StandingFailure, ARunThatCouldNotReadTheRecordDoesNotClearIt) {
 }
 
 TEST(StandingFailure, WhatAStatusFoundAStatusOrATestClears) {
-  const Report failure = with_record(run_of(1, {}), cause::recovery_needed);
-  EXPECT_TRUE(is_cleared(failure, run_of(2, {})));
-  Report test = run_of(2, {"api.fill"});
+  const Report failure = with_record(run_in_month(1, {}), cause::recovery_needed);
+  EXPECT_TRUE(is_cleared(failure, run_in_month(2, {})));
+  Report test = run_in_month(2, {"api.fill"});
   EXPECT_TRUE(is_cleared(failure, test));
   test.devices[0].health = {};
   EXPECT_FALSE(is_cleared(failure, test));
@@ -98,11 +99,13 @@ TEST(StandingFailure, WhatAStatusFoundAStatusOrATestClears) {
 
 TEST(StandingFailure, TheMemoryMustBeAboutAsMuchAndReachTheFault) {
   const auto stuck_at = [](std::uint64_t offset) {
-    Report failure = failing(with_memory(run_of(1, {"memory.march"}), 100 * mib));
+    Report failure = failing(with_memory(run_in_month(1, {"memory.march"}), 100 * mib));
     failure.devices[0].checks[0].tally.add_word(offset, 0, 1);
     return failure;
   };
-  const auto pass_on = [](std::uint64_t bytes) { return with_memory(run_of(2, {"memory.march"}), bytes); };
+  const auto pass_on = [](std::uint64_t bytes) {
+    return with_memory(run_in_month(2, {"memory.march"}), bytes);
+  };
   EXPECT_FALSE(is_cleared(stuck_at(12 * mib), pass_on(4 * mib)));
   EXPECT_FALSE(is_cleared(stuck_at(12 * mib), pass_on(50 * mib)));
   EXPECT_TRUE(is_cleared(stuck_at(12 * mib), pass_on(95 * mib)));
@@ -113,30 +116,33 @@ TEST(StandingFailure, TheMemoryMustBeAboutAsMuchAndReachTheFault) {
   EXPECT_TRUE(is_cleared(stuck_at(99 * mib), all_that_is_free));
   all_that_is_free.plan.memory.in_host = true;
   EXPECT_FALSE(is_cleared(stuck_at(99 * mib), all_that_is_free));
-  EXPECT_TRUE(is_cleared(failing(run_of(1, {"api.fill"})), with_memory(run_of(2, {"api.fill"}), mib)));
+  EXPECT_TRUE(
+      is_cleared(failing(run_in_month(1, {"api.fill"})), with_memory(run_in_month(2, {"api.fill"}), mib)));
 }
 
 TEST(StandingFailure, AmountsMustBeAsLargeAndChoicesTheSame) {
   const Report fade =
-      failing(with_setting(run_of(1, {"memory.fade"}), "wait", Seconds(60)), cause::retention);
-  Report later = run_of(2, {"memory.fade"});
+      failing(with_setting(run_in_month(1, {"memory.fade"}), "wait", Seconds(60)), cause::retention);
+  Report later = run_in_month(2, {"memory.fade"});
   later.plan.level = Level::standard;  // 10 s
   EXPECT_FALSE(is_cleared(fade, later));
   EXPECT_TRUE(is_cleared(fade, with_setting(later, "wait", Seconds(90))));
   later.plan.level = Level::thorough;  // 300 s
   EXPECT_TRUE(is_cleared(fade, later));
-  EXPECT_FALSE(is_cleared(failing(run_of(1, {"memory.fade"})), with_setting(later, "wait", Seconds(0.001))));
+  EXPECT_FALSE(
+      is_cleared(failing(run_in_month(1, {"memory.fade"})), with_setting(later, "wait", Seconds(0.001))));
 
-  const Report march = failing(with_setting(run_of(1, {"memory.march"}), "rounds", std::uint64_t{20}));
-  later = run_of(2, {"memory.march"});
+  const Report march = failing(with_setting(run_in_month(1, {"memory.march"}), "rounds", std::uint64_t{20}));
+  later = run_in_month(2, {"memory.march"});
   later.plan.level = Level::standard;  // 32 rounds
   EXPECT_TRUE(is_cleared(march, later));
   later.devices[0].checks[0].shortened = "5 of 32";
   EXPECT_FALSE(is_cleared(march, later));
 
-  const Report burn = failing(with_setting(run_of(1, {"burn.power"}), "load", "fp32"), cause::wrong_data);
-  EXPECT_FALSE(is_cleared(burn, with_setting(run_of(2, {"burn.power"}), "load", "fp64")));
-  EXPECT_TRUE(is_cleared(burn, with_setting(run_of(2, {"burn.power"}), "load", "fp32")));
+  const Report burn =
+      failing(with_setting(run_in_month(1, {"burn.power"}), "load", "fp32"), cause::wrong_data);
+  EXPECT_FALSE(is_cleared(burn, with_setting(run_in_month(2, {"burn.power"}), "load", "fp64")));
+  EXPECT_TRUE(is_cleared(burn, with_setting(run_in_month(2, {"burn.power"}), "load", "fp32")));
 }
 
 TEST(StandingFailure, TheCaseThatFailedMustHaveRun) {
@@ -145,16 +151,17 @@ TEST(StandingFailure, TheCaseThatFailedMustHaveRun) {
     report.devices[0].checks[0].cases = {{name, status}};
     return report;
   };
-  const Report failure = with_case(failing(run_of(1, {"api.fill"})), "pattern.4", Status::fail);
-  const Report later = run_of(2, {"api.fill"});
+  const Report failure = with_case(failing(run_in_month(1, {"api.fill"})), "pattern.4", Status::fail);
+  const Report later = run_in_month(2, {"api.fill"});
   EXPECT_TRUE(is_cleared(failure, with_case(later, "pattern.4", Status::pass)));
   EXPECT_FALSE(is_cleared(failure, with_case(later, "pattern.1", Status::pass)));
   EXPECT_FALSE(is_cleared(failure, with_case(later, "pattern.4", Status::skip)));
-  EXPECT_FALSE(is_cleared(failing(run_of(1, {"api.fill"})), with_case(later, "pattern.4", Status::pass)));
+  EXPECT_FALSE(
+      is_cleared(failing(run_in_month(1, {"api.fill"})), with_case(later, "pattern.4", Status::pass)));
 
-  Report form = failing(run_of(1, {"logic.instructions"}), cause::compute_unit);
+  Report form = failing(run_in_month(1, {"logic.instructions"}), cause::compute_unit);
   form.devices[0].checks[0].forms = FormResults{.faulty = {{.name = "cl.add.u32"}}};
-  Report search = run_of(2, {"logic.instructions"});
+  Report search = run_in_month(2, {"logic.instructions"});
   search.devices[0].checks[0].forms = FormResults{.groups = {{.names = {"cl.mul.u32"}}}};
   EXPECT_FALSE(is_cleared(form, search));
   search.devices[0].checks[0].forms->groups[0].names.emplace_back("cl.add.u32");
@@ -162,10 +169,10 @@ TEST(StandingFailure, TheCaseThatFailedMustHaveRun) {
 }
 
 TEST(StandingFailure, OneThatCameLateNeedsAsManyPassesOrAsMuchTime) {
-  Report failure = failing(run_of(1, {"memory.march"}));
+  Report failure = failing(run_in_month(1, {"memory.march"}));
   failure.plan.duration = Seconds(50);
   failure.devices[0].checks[0].first_bad_pass = 40;
-  Report later = run_of(2, {"memory.march"});
+  Report later = run_in_month(2, {"memory.march"});
   later.devices[0].checks[0].passes = 40;
   EXPECT_FALSE(is_cleared(failure, later));
   later.plan.duration = Seconds(50);
@@ -177,14 +184,14 @@ TEST(StandingFailure, OneThatCameLateNeedsAsManyPassesOrAsMuchTime) {
 }
 
 TEST(StandingFailure, ADemandThatWasDroppedIsNotMet) {
-  Report slow = with_record(run_of(1, {"memory.march"}), cause::below_floor);
+  Report slow = with_record(run_in_month(1, {"memory.march"}), cause::below_floor);
   slow.plan.min_bytes_per_second = 1e12;
-  Report later = run_of(2, {"memory.march"});
+  Report later = run_in_month(2, {"memory.march"});
   EXPECT_FALSE(is_cleared(slow, later));
   later.plan.min_bytes_per_second = 1e12;
   EXPECT_TRUE(is_cleared(slow, later));
 
-  Report strict = with_record(run_of(1, {"memory.march"}), cause::overheated);
+  Report strict = with_record(run_in_month(1, {"memory.march"}), cause::overheated);
   strict.devices[0].findings[0].severity = Severity::fail;
   EXPECT_TRUE(is_cleared(strict, later));
   later.devices[0].findings = {make_finding(cause::overheated, "")};
@@ -192,10 +199,10 @@ TEST(StandingFailure, ADemandThatWasDroppedIsNotMet) {
 }
 
 TEST(StandingFailure, ThinningChangesNoVerdict) {
-  Reports reports = hourly(run_of(3, {"api.fill"}), 400);
-  reports.push_back(failing(run_of(1, {"memory.march"})));
+  Reports reports = hourly(run_in_month(3, {"api.fill"}), 400);
+  reports.push_back(failing(run_in_month(1, {"memory.march"})));
   EXPECT_EQ(flags_of(reports), Words{"standing-failure replace"});
-  reports.push_back(run_of(2, {"memory.march"}));
+  reports.push_back(run_in_month(2, {"memory.march"}));
   reports.back().started = "2025-03-01T00:30:00Z";
   EXPECT_EQ(flags_of(reports), Words{});
 
