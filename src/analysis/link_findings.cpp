@@ -7,6 +7,7 @@
 #include "analysis/causes.hpp"
 #include "analysis/diagnosis_evidence.hpp"
 #include "analysis/health_findings.hpp"
+#include "analysis/rates.hpp"
 #include "base/text.hpp"
 
 namespace gpuvet {
@@ -86,11 +87,12 @@ class LinkJudge {
           transformed(links, [](const PeerLink* link) { return link->bytes_per_second.value_or(0); });
       std::ranges::sort(rates);
       const double usual = rates.at(rates.size() * 3 / 4);
-      constexpr double least_share = 0.75;
-      warn_of_slow(
-          links_where(links,
-                      [&](const PeerLink& link) { return link.bytes_per_second < least_share * usual; }),
-          usual);
+      warn_of_slow(links_where(links,
+                               [&](const PeerLink& link) {
+                                 return excess_of(Measure::link, link.bytes_per_second.value_or(0),
+                                                  {usual, allowance::twin}) > 1;
+                               }),
+                   usual);
     }
   }
 
@@ -140,6 +142,9 @@ class LinkJudge {
       if (own.empty() && !report_.plan.steps.empty()) return;
       result = card.checks.insert(
           result, {.name = step.check, .traits = step.traits, .passes = 1, .parameters = step.settings});
+      for (const PeerLink* link : own) {
+        if (link->from == card.info.index) result->seconds += link->seconds;
+      }
     }
     result->metrics.verified_bytes.reset();
     for (const PeerLink* link : own) {

@@ -149,7 +149,8 @@ struct Counted {
 // For gpuvet watch, which tests a card only while its job leaves room.
 struct Occupied {
   std::optional<std::uint64_t> free_bytes;
-  std::optional<bool> exclusive;
+  std::optional<bool> display;    // whether one is attached
+  std::optional<bool> exclusive;  // the card takes one process at most
 };
 
 // These two belong to the run, and name their cards themselves.

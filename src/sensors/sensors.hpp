@@ -4,17 +4,11 @@
 #include <filesystem>
 #include <memory>
 
-#include "model/device_info.hpp"
-#include "model/health.hpp"
-#include "model/peer_link.hpp"
+#include "model/event.hpp"
 
 namespace gpuvet::sensors {
 
-struct Occupancy {
-  std::optional<std::uint64_t> free_bytes;
-  std::optional<bool> display;    // whether one is attached
-  std::optional<bool> exclusive;  // the card takes one process at most
-};
+using Occupancy = event::Occupied;
 
 class Source {
  public:

@@ -68,8 +68,7 @@ void follow_records(const job::FollowRecords& work, const Emit& emit) {
     sensors::drop_impossible(sample);
     emit(event::Sampled{sample});
     emit(event::Counted{card->counts()});
-    const sensors::Occupancy occupancy = card->occupancy();
-    emit(event::Occupied{occupancy.free_bytes, occupancy.exclusive});
+    emit(card->occupancy());
   };
   read();
   while (rest(work.interval, emit)) read();

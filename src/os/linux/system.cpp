@@ -9,9 +9,7 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
-#include <ctime>
 #include <thread>
 
 namespace gpuvet::os {
@@ -69,23 +67,6 @@ std::filesystem::path own_program() { return std::filesystem::read_symlink("/pro
 
 bool is_naturally_before(const std::string& one, const std::string& other) {
   return ::strverscmp(one.c_str(), other.c_str()) < 0;
-}
-
-std::string local_time(const char* format) {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  ::localtime_r(&now, &parts);
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), format, &parts)};
-}
-
-std::optional<Seconds> parse_utc(const std::string& text) {
-  std::tm parts{};
-  const char* rest = ::strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  if (rest == nullptr || ::strptime(rest + std::strspn(rest, ".0123456789"), "%z", &parts) == nullptr)
-    return std::nullopt;
-  const long ahead = parts.tm_gmtoff;
-  return Seconds(::timegm(&parts) - ahead);
 }
 
 SharedLibrary::SharedLibrary(const std::string& name)

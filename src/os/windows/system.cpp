@@ -1,10 +1,8 @@
 #include "os/system.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <array>
-#include <regex>
 #include <thread>
 
 #include "os/windows/win32.hpp"
@@ -78,24 +76,6 @@ bool is_naturally_before(const std::string& one, const std::string& other) {
       ::CompareStringEx(LOCALE_NAME_INVARIANT, SORT_DIGITSASNUMBERS | SORT_STRINGSORT, widened(one).c_str(),
                         -1, widened(other).c_str(), -1, nullptr, nullptr, 0);
   return order == CSTR_LESS_THAN || (order != CSTR_GREATER_THAN && one < other);
-}
-
-std::string local_time(const char* format) {
-  return fmt::format(fmt::runtime(fmt::format("{{:{}}}", format)), fmt::localtime(std::time(nullptr)));
-}
-
-std::optional<Seconds> parse_utc(const std::string& text) {
-  using namespace std::chrono;
-  static const std::regex shape(
-      R"(^(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)[.\d]{0,16}(?:Z|([+-])(\d\d):?(\d\d)?))");
-  std::smatch parts;
-  if (!std::regex_search(text, parts, shape)) return std::nullopt;
-  const auto number = [&](std::size_t index) { return parts[index].matched ? std::stoi(parts[index]) : 0; };
-  const year_month_day date = year(number(1)) / number(2) / number(3);
-  if (!date.ok()) return std::nullopt;
-  const minutes ahead = (hours(number(8)) + minutes(number(9))) * (parts[7] == "-" ? -1 : 1);
-  return sys_days(date).time_since_epoch() + hours(number(4)) + minutes(number(5)) + seconds(number(6)) -
-         ahead;
 }
 
 // The thread that reads sensors can outlive a run, so its code must outlive FreeLibrary.
