@@ -16,6 +16,39 @@ auto transformed(const Items& items, Function function) {
   return results;
 }
 
+// The items for which `is_wanted`, which may be a member, holds.
+template <class Items, class Predicate>
+auto filtered(const Items& items, Predicate is_wanted) {
+  std::vector<std::ranges::range_value_t<Items>> wanted;
+  std::ranges::copy_if(items, std::back_inserter(wanted), is_wanted);
+  return wanted;
+}
+
+// The first item whose `key`, which may be a member, equals `wanted`. Null where there is none.
+template <class Items, class Key, class Value>
+auto* find_by(Items& items, Key key, const Value& wanted) {
+  const auto found =
+      std::ranges::find_if(items, [&](const auto& item) { return std::invoke(key, item) == wanted; });
+  return found != std::end(items) ? &*found : nullptr;
+}
+
+template <class Items, class Value, class Key = std::identity>
+bool contains(const Items& items, const Value& wanted, Key key = {}) {
+  return find_by(items, key, wanted) != nullptr;
+}
+
+template <class Item>
+void add_once(std::vector<Item>& items, std::type_identity_t<Item> item) {
+  if (!contains(items, item)) items.push_back(std::move(item));
+}
+
+template <class Items, class Function>
+auto sum_of(const Items& items, Function function) {
+  std::remove_cvref_t<decltype(std::invoke(function, *std::begin(items)))> sum{};
+  for (const auto& item : items) sum += std::invoke(function, item);
+  return sum;
+}
+
 inline double median_of(std::vector<double> values) {
   const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
   std::nth_element(values.begin(), middle, values.end());

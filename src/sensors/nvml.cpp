@@ -34,7 +34,8 @@ std::optional<Number> unless_zero(std::optional<Number> number) {
   return number != Number{0} ? number : std::nullopt;
 }
 
-std::optional<std::uint64_t> sum_of(std::optional<std::uint64_t> one, std::optional<std::uint64_t> other) {
+std::optional<std::uint64_t> sum_if_known(std::optional<std::uint64_t> one,
+                                          std::optional<std::uint64_t> other) {
   return one && other ? std::optional(*one + *other) : std::nullopt;
 }
 
@@ -116,7 +117,7 @@ class NvmlSource : public Card {
         .ecc_uncorrectable = errors(nvml::uncorrected_errors, nvml::since_driver_load),
         .link_replays = get<unsigned>("nvmlDeviceGetPcieReplayCounter"),
         .link_corrected = field(nvml::link_corrected_errors),
-        .link_uncorrected = sum_of(field(nvml::link_non_fatal_errors), field(nvml::link_fatal_errors)),
+        .link_uncorrected = sum_if_known(field(nvml::link_non_fatal_errors), field(nvml::link_fatal_errors)),
         .damage = damage()};
     unsigned for_corrected = 0;
     unsigned for_uncorrected = 0;
@@ -152,7 +153,7 @@ class NvmlSource : public Card {
       const auto count = [&](int kind) {
         return get<unsigned long long>("nvmlDeviceGetNvLinkErrorCounter", port, kind);
       };
-      if (const auto errors = sum_of(count(nvml::port_replays), count(nvml::port_recoveries)))
+      if (const auto errors = sum_if_known(count(nvml::port_replays), count(nvml::port_recoveries)))
         ports.errors["port " + std::to_string(port)] = *errors;
     }
     return ports.up > 0 || !ports.down.empty() ? std::optional(ports) : std::nullopt;
@@ -192,8 +193,8 @@ class NvmlSource : public Card {
   }
 
   [[nodiscard]] Damage damage() {
-    Damage damage{.retired_pages = sum_of(field(nvml::pages_retired_for_corrected),
-                                          field(nvml::pages_retired_for_uncorrected)),
+    Damage damage{.retired_pages = sum_if_known(field(nvml::pages_retired_for_corrected),
+                                                field(nvml::pages_retired_for_uncorrected)),
                   .life_corrected = errors(nvml::corrected_errors, nvml::for_life),
                   .life_uncorrectable = errors(nvml::uncorrected_errors, nvml::for_life)};
     nvml::SramErrors sram{.version = nvml::first_version<nvml::SramErrors>};
