@@ -14,5 +14,5 @@ add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,gpuvet_serialize>:-fno
 # Unoptimised, the host's matrix products and the fault layer's loops over memory take minutes. The rest
 # would take longer to optimise than to run.
 if(GPUVET_SANITIZE STREQUAL "address,undefined")
-  add_compile_options("$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,gpuvet_checks_blas;gpuvet_search_forms;gpuvet_blas_reference;fault_layer>:-O1>")
+  add_compile_options("$<$<IN_LIST:$<TARGET_PROPERTY:NAME>,gpuvet_checks_blas;gpuvet_search;gpuvet_blas;fault_layer>:-O1>")
 endif()

@@ -29,11 +29,11 @@ std::string in_capitals(std::string_view word) {
 
 }  // namespace
 
-opencl::Source MatrixPath::source_for(std::string_view architecture, NumberFormat format) const {
+opencl::Source MatrixPath::source_for(const Capabilities& device, NumberFormat format) const {
   opencl::Source chosen = source;
-  chosen.options += " -D" + in_capitals(architecture);
-  if (architecture.starts_with("xmx"))
-    chosen.options += fmt::format(" -DSUB_GROUP={}", architecture.substr(3));
+  chosen.options += device.has_ptx() ? fmt::format(" -DSM_{}", device.sm)
+                                     : " -D" + in_capitals(name_of(device.instruction_set));
+  if (device.xmx_width() > 0) chosen.options += fmt::format(" -DSUB_GROUP={}", device.xmx_width());
   const std::string_view name = traits_of(format).name;
   if (!shares_program || format == NumberFormat::fp8) {
     chosen.options += fmt::format(" -DFORMAT={} -DKERNEL_NAME=multiply_{}", in_capitals(name), name);
@@ -43,40 +43,40 @@ opencl::Source MatrixPath::source_for(std::string_view architecture, NumberForma
 
 const std::vector<MatrixPath>& matrix_paths() {
   using enum NumberFormat;
-  using opencl::capability_in;
+  using enum InstructionSet;
   static const std::vector<MatrixPath> paths{
       {.source = {.name = "wgmma",
                   .text = with_tiles(embedded::wgmma_cl),
                   .options = "-DHAS_PTX",
                   .binary_edits = {{".target sm_90", ".target sm_90a"}, {"//sm_90a ", ""}}},
        .tile_columns = 256,
-       .is_offered = [](std::string_view architecture, NumberFormat) { return architecture == "sm_90"; },
+       .is_offered = [](const Capabilities& device, NumberFormat) { return device.sm == 90; },
        .shares_program = true},
       {.source = {"mma.sync", with_tiles(embedded::mma_cl), "-DHAS_PTX"},
        .tile_columns = 256,
-       .is_offered =
-           [](std::string_view architecture, NumberFormat format) {
-             return capability_in(architecture) >= (format == fp8 ? 89 : 80);
-           },
+       .is_offered = [](const Capabilities& device,
+                        NumberFormat format) { return device.sm >= (format == fp8 ? 89 : 80); },
        .shares_program = true},
       {.source = {"mma.turing", with_tiles(embedded::turing_cl, embedded::blocks_cl), "-DHAS_PTX"},
        .is_offered =
-           [](std::string_view architecture, NumberFormat format) {
-             return capability_in(architecture) >= 75 && (format == fp16 || format == int8);
+           [](const Capabilities& device, NumberFormat format) {
+             return device.sm >= 75 && (format == fp16 || format == int8);
            }},
       {.source = {"mfma", with_tiles(embedded::mfma_cl, embedded::blocks_cl)},
        .is_offered =
-           [](std::string_view architecture, NumberFormat format) {
-             return architecture == "cdna3" || (architecture == "cdna2" && format != tf32 && format != fp8);
+           [](const Capabilities& device, NumberFormat format) {
+             if (device.instruction_set == cdna2) return format != tf32 && format != fp8;
+             return device.instruction_set == cdna3;
            }},
       {.source = {"wmma", with_tiles(embedded::wmma_cl, embedded::blocks_cl)},
        .is_offered =
-           [](std::string_view architecture, NumberFormat format) {
-             return format != tf32 && (architecture == "rdna4" || (architecture == "rdna3" && format != fp8));
+           [](const Capabilities& device, NumberFormat format) {
+             if (device.instruction_set == rdna3) return format != tf32 && format != fp8;
+             return device.instruction_set == rdna4 && format != tf32;
            }},
       {.source = {"xmx", with_tiles(embedded::xmx_cl, embedded::blocks_cl)},
-       .is_offered = [](std::string_view architecture, NumberFormat format) {
-         return architecture.starts_with("xmx") && format != tf32 && format != fp8;
+       .is_offered = [](const Capabilities& device, NumberFormat format) {
+         return device.xmx_width() > 0 && format != tf32 && format != fp8;
        }}};
   return paths;
 }

@@ -7,14 +7,14 @@
 namespace gpuvet::blas {
 namespace {
 
-std::vector<Tiling> supported_tilings(const cl::Device& device, const Call& call) {
+std::vector<Tiling> supported_tilings(const Capabilities& device, const Call& call) {
   const auto require = [&](bool present, const char* what) {
     if (!present)
       throw Error(routine_name(call.routine, call.type) + ": the device has no " + what,
                   CL_INVALID_OPERATION);
   };
-  require(!is_double(call.type) || opencl::has_extension(device, "cl_khr_fp64"), "fp64");
-  require(call.path == Path::buffer || device.getInfo<CL_DEVICE_IMAGE_SUPPORT>() != 0, "images");
+  require(!is_double(call.type) || device.has("cl_khr_fp64"), "fp64");
+  require(call.path == Path::buffer || device.images, "images");
   std::vector<Tiling> tilings = tilings_for(device, call);
   require(!tilings.empty(), "work-groups of 4 or more");
   return tilings;
@@ -28,12 +28,12 @@ struct Routines::State {
   std::optional<Tiling> forced_tiling;
   cl::Device device = queue.getInfo<CL_QUEUE_DEVICE>();
   cl::Context context = queue.getInfo<CL_QUEUE_CONTEXT>();
+  Capabilities capabilities = Capabilities::of(device);
   Scratch scratch{context, device};
   std::map<std::tuple<Type, Path, bool, bool>, Kernels> kernels;
 
   [[nodiscard]] std::size_t most_items(const cl::Kernel& kernel) const {
-    return std::min(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device),
-                    device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
+    return std::min(kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device), capabilities.largest_group);
   }
 
   // Nothing where the compiler needed more registers than the group's size allows.
@@ -58,7 +58,7 @@ struct Routines::State {
     const std::tuple key{call.type, call.path, call.matrix_units, fills_large_tiles(call)};
     if (const auto found = kernels.find(key); found != kernels.end()) return found->second;
     for (const Tiling& tiling :
-         forced_tiling ? std::vector{*forced_tiling} : supported_tilings(device, call)) {
+         forced_tiling ? std::vector{*forced_tiling} : supported_tilings(capabilities, call)) {
       try {
         if (const std::optional<Kernels> built = build_kernels(tiling, call)) return kernels[key] = *built;
       } catch (const opencl::BuildFailed&) {
@@ -97,11 +97,9 @@ void Routines::enqueue(const Call& call, const Controls& controls) {
   }
 }
 
-std::string Routines::prepare(const Call& call) {
-  return state_->kernels_for(call).tiling.mma > 0 ? "mma.sync" : "portable";
-}
+const Tiling& Routines::prepare(const Call& call) { return state_->kernels_for(call).tiling; }
 
-std::vector<opencl::Source> Routines::first_sources(const cl::Device& device, const Call& call) {
+std::vector<opencl::Source> Routines::first_sources(const Capabilities& device, const Call& call) {
   const Tiling tiling = supported_tilings(device, call).front();
   std::vector sources{source_for(tiling, call)};
   if (call.routine == Routine::trsm) sources.push_back(inversion_source(tiling, call.type));

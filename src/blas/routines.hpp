@@ -1,12 +1,11 @@
 // The routines, with the controls that a checker needs beyond the public interface.
 #pragma once
 
-#include "blas/call.hpp"
+#include "blas/tiling.hpp"
 #include "device/opencl/launch_tracker.hpp"
 
 namespace gpuvet::blas {
 
-struct Tiling;
 class TileLog;
 
 struct Controls {
@@ -38,11 +37,11 @@ class Routines {
   // cl::Error and opencl::BuildFailed.
   void enqueue(const Call& call, const Controls& controls = {});
 
-  // Builds what the call needs, and names it: "portable" or "mma.sync".
-  std::string prepare(const Call& call);
+  // Builds what the call needs, and returns the tiling that it will have.
+  const Tiling& prepare(const Call& call);
 
   // The programs that prepare() would try first, so that they can be built ahead on another thread.
-  static std::vector<opencl::Source> first_sources(const cl::Device& device, const Call& call);
+  static std::vector<opencl::Source> first_sources(const Capabilities& device, const Call& call);
 
   // The most device memory that enqueue() takes for itself for this call, and gives back in
   // release_scratch().

@@ -17,6 +17,22 @@ opencl::Source blas_source(std::string_view text, const Tiling& tiling, Type typ
           fmt::format("-D{}{}{}", number, options, tiling.has_ptx ? " -DHAS_PTX" : "")};
 }
 
+// For a card with memory of its own. Compute capability 8.0 brings asynchronous copies and fp64 matrices.
+std::vector<Tiling> large_tilings(const Capabilities& device, const Call& call) {
+  const bool wide = is_double(call.type);
+  std::vector<Tiling> tilings;
+  if (device.sm >= 80 && call.path == Path::buffer && (!wide || call.matrix_units)) {
+    const std::size_t mma = device.sm < 90 ? 8 : 16;
+    if (device.sm == 90 && fills_large_tiles(call))
+      tilings.push_back(wide ? Tiling{128, 128, 16, 4, 16, mma, 0, 4}
+                             : Tiling{128, 128, 8, 8, 16, 0, 128, 3});
+    tilings.push_back(wide ? Tiling{128, 64, 16, 4, 8, mma, 0, 4} : Tiling{128, 64, 8, 8, 16, 0, 128, 3});
+  }
+  tilings.push_back(wide ? Tiling{128, 128, 8, 8, 8}
+                         : Tiling{128, 64, 8, 8, 8, 0, device.has_ptx() ? 168U : 0U});
+  return tilings;
+}
+
 }  // namespace
 
 bool fills_large_tiles(const Call& call) {
@@ -24,41 +40,24 @@ bool fills_large_tiles(const Call& call) {
   return call.routine == Routine::gemm && call.m * call.n * parts_of(call.type) >= least_side * least_side;
 }
 
-std::vector<Tiling> discrete_tilings(cl_uint capability, const Call& call) {
-  const bool wide = is_double(call.type);
+std::vector<Tiling> tilings_for(const Capabilities& device, const Call& call) {
   std::vector<Tiling> tilings;
-  if (capability >= 80 && call.path == Path::buffer && (!wide || call.matrix_units)) {
-    const std::size_t mma = capability < 90 ? 8 : 16;
-    if (capability == 90 && fills_large_tiles(call))
-      tilings.push_back(wide ? Tiling{128, 128, 16, 4, 16, mma, 0, 4}
-                             : Tiling{128, 128, 8, 8, 16, 0, 128, 3});
-    tilings.push_back(wide ? Tiling{128, 64, 16, 4, 8, mma, 0, 4} : Tiling{128, 64, 8, 8, 16, 0, 128, 3});
-  }
-  tilings.push_back(wide ? Tiling{128, 128, 8, 8, 8}
-                         : Tiling{128, 64, 8, 8, 8, 0, capability > 0 ? 168U : 0U});
-  for (Tiling& tiling : tilings) tiling.has_ptx = capability > 0;
-  return tilings;
-}
-
-std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call) {
-  const cl_uint capability = opencl::nvidia_capability(device);
-  std::vector<Tiling> tilings;
-  if (!opencl::runs_items_in_turn(device)) {
+  if (!device.runs_items_in_turn) {
     // Integrated GPUs have too few registers for the largest tiles.
-    if (device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() == 0 || capability > 0)
-      tilings = discrete_tilings(capability, call);
+    if (!device.unified_memory || device.has_ptx()) tilings = large_tilings(device, call);
     tilings.push_back({64, 64, 4, 4, 16});
   }
   tilings.push_back({32, 32, 8, 4, 8});
   tilings.push_back({8, 8, 4, 4, 4});
-  // NVIDIA's driver states 48 KiB on every card, and lets a kernel declare all that the card has.
-  const std::uint64_t local_limit = capability == 90 ? 227 * kib : device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  // Only there has a real card run these kernels with more local memory than its driver states.
+  const std::uint64_t local_limit =
+      device.is_confirmed() ? device.unstated_local_bytes() : device.local_bytes;
   std::erase_if(tilings, [&](const Tiling& tiling) {
     const std::size_t local_bytes = std::max<std::size_t>(tiling.stages, 2) * tiling.depth *
                                     (tiling.tile_m + tiling.tile_n) * part_bytes(call.type);
-    return tiling.group_size() > device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() || local_bytes > local_limit;
+    return tiling.group_size() > device.largest_group || local_bytes > local_limit;
   });
-  for (Tiling& tiling : tilings) tiling.has_ptx = capability > 0;
+  for (Tiling& tiling : tilings) tiling.has_ptx = device.has_ptx();
   return tilings;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blas/call.hpp"
+#include "device/capabilities.hpp"
 #include "device/opencl/programs.hpp"
 
 namespace gpuvet::blas {
@@ -27,9 +28,7 @@ struct Tiling {
 bool fills_large_tiles(const Call& call);
 
 // Best first. Each fits the device's limits.
-std::vector<Tiling> tilings_for(const cl::Device& device, const Call& call);
-// The first of those, for a card with memory of its own. `capability` is NVIDIA's, or 0.
-std::vector<Tiling> discrete_tilings(cl_uint capability, const Call& call);
+std::vector<Tiling> tilings_for(const Capabilities& device, const Call& call);
 
 // Real and complex types of one precision share a program.
 opencl::Source source_for(const Tiling& tiling, const Call& call);

@@ -97,12 +97,12 @@ std::vector<Check> checks() {
 }
 }  // namespace api
 
-namespace matrices {
+namespace blas {
 std::vector<Check> checks() {
   return checks_of(Subject::arithmetic,
                    {ONE(igemm_check), SEVERAL(routine_checks), SEVERAL(path_benchmarks)});
 }
-}  // namespace matrices
+}  // namespace blas
 
 namespace peer {
 std::vector<Check> checks() { return checks_of(Subject::peers, {SEVERAL(link_checks)}); }
@@ -128,7 +128,7 @@ std::vector<Check> listed_checks() {
   std::vector<Check> all =
       concatenate({burn::opening_checks(), memory::checks(), logic::cool_checks(),
                    burn::checks_after_memory(), logic::checks(), transfer::checks(), api::checks(),
-                   matrices::checks(), burn::closing_checks(), peer::checks()});
+                   blas::checks(), burn::closing_checks(), peer::checks()});
   // A check that watches holds a slice of the region while those before it run.
   for (auto check = all.begin(); check != all.end() && !check->watch; ++check) {
     check->traits.spares_slice = check->needs.region && !check->needs.whole_region;

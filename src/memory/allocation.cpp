@@ -49,7 +49,7 @@ class SpillGauge {
 cl::Buffer allocate_in_host(const opencl::Device& device, std::uint64_t size_bytes) {
   using CreateBuffer = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
   constexpr cl_bitfield nv_location_host = 1;
-  void* const own_call = opencl::has_extension(device.handle(), "cl_nv_create_buffer")
+  void* const own_call = device.capabilities().has("cl_nv_create_buffer")
                              ? clGetExtensionFunctionAddressForPlatform(
                                    device.handle().getInfo<CL_DEVICE_PLATFORM>(), "clCreateBufferNV")
                              : nullptr;
@@ -65,7 +65,7 @@ cl::Buffer allocate_in_host(const opencl::Device& device, std::uint64_t size_byt
 
 FreeMemory survey(const opencl::Device& device, const sensors::Source* sensors) {
   FreeMemory room{.host_bytes = sensors::available_host_bytes(),
-                  .narrow_addresses = device.handle().getInfo<CL_DEVICE_ADDRESS_BITS>() == 32};
+                  .narrow_addresses = device.capabilities().narrow_addresses};
   if (sensors != nullptr) {
     const sensors::Occupancy occupancy = sensors->occupancy();
     room.free_bytes = occupancy.free_bytes;

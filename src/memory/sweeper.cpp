@@ -26,8 +26,8 @@ bool is_walk(Operation operation) {
 // A CPU runs a group's work-items one after another, so its groups are small enough to stay in its first
 // cache.
 Geometry geometry_for(const opencl::Device& device) {
-  return opencl::runs_items_in_turn(device.handle()) ? Geometry{32, most_rounds, most_rounds, most_rounds}
-                                                     : Geometry{};
+  return device.capabilities().runs_items_in_turn ? Geometry{32, most_rounds, most_rounds, most_rounds}
+                                                  : Geometry{};
 }
 
 // Cuts the next slice off the end of `rest` at which the launch begins.

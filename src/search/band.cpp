@@ -8,8 +8,6 @@
 namespace gpuvet::search {
 namespace {
 
-using instructions::NumberType;
-
 // A number's exponent field, with zero below the subnormals.
 int size_class(const NumberType& type, std::uint64_t bits) {
   const std::uint64_t size = bits & ~type.sign_bit();
@@ -26,8 +24,8 @@ int wrong_number(const NumberType& type, const Sighting& seen) {
 
 }  // namespace
 
-std::optional<Band> find_band(const instructions::Form& form, const instructions::OperandTable& table,
-                              const std::vector<Sighting>& wrong, const std::vector<Sighting>& ordinary) {
+std::optional<Band> find_band(const Form& form, const OperandTable& table, const std::vector<Sighting>& wrong,
+                              const std::vector<Sighting>& ordinary) {
   constexpr std::array subjects{"results", "first operands", "second operands", "third operands"};
   if (wrong.size() < 3 || ordinary.empty()) return std::nullopt;
   std::optional<Band> band;

@@ -1,14 +1,11 @@
 // What one launch of a search kernel gave, and the vote on it.
 #pragma once
 
-#include "search/forms/expected.hpp"
-#include "search/forms/target.hpp"
 #include "model/forms.hpp"
+#include "search/forms/expected.hpp"
+#include "search/target.hpp"
 
 namespace gpuvet::search {
-
-using instructions::Result;
-using instructions::Target;
 
 // The kernel's arguments of the same names.
 struct Window {

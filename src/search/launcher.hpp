@@ -1,16 +1,12 @@
-// Launches the search's kernels. forms/search.cl is the device's half.
+// Launches the search's kernels. search.cl is the device's half.
 #pragma once
 
-#include "harness/check_context.hpp"
-#include "search/forms/kernels.hpp"
 #include "device/cuda/cluster_launcher.hpp"
+#include "harness/check_context.hpp"
 #include "search/digests.hpp"
+#include "search/kernels.hpp"
 
 namespace gpuvet::search {
-
-using instructions::Batch;
-using instructions::Form;
-using instructions::OperandTable;
 
 // The functions after launch() are about the latest launch.
 class Launcher {

@@ -10,8 +10,6 @@
 namespace gpuvet::search {
 namespace {
 
-using instructions::NumberType;
-
 constexpr std::uint32_t replays = 200;
 
 // The results that differ from their teams' in a stretch of steps.
@@ -155,8 +153,8 @@ class Replayer {
     std::map<Result, std::uint64_t> counts;
     launch(1, {},
            [&](const Lane& /*where*/, std::uint32_t /*part*/, const Result& result) { ++counts[result]; });
-    const std::vector<instructions::Expected> expected = instructions::expect(
-        {form_, replay_.operands, replay_.position, replay_.position, target.keeps_subnormals});
+    const std::vector<Expected> expected =
+        expect({form_, replay_.operands, replay_.position, replay_.position, target.device.keeps_subnormals});
     replay_.right = nearest_result(form_.result, expected);
     std::uint64_t most = 0;
     for (const auto& [result, count] : counts) {
@@ -222,7 +220,7 @@ class Replayer {
                         .right_units = right_units.size()};
     for (std::size_t which = 0; which < form_.operands.size(); ++which) {
       const NumberType& type = form_.operands[which];
-      std::vector<instructions::Expected> numbers;
+      std::vector<Expected> numbers;
       numbers.reserve(static_cast<std::size_t>(type.count));
       for (int index = 0; index < type.count; ++index) {
         numbers.push_back({.bits = replay_.operands.number(which, replay_.position, type, index)});

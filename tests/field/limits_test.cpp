@@ -45,7 +45,7 @@ TEST(Limits, EveryPortableKernelCompilesFor32BitAddresses) {
                                       logic::source(device),
                                       logic::declared_local_source(device, 32 * kib),
                                       api::relay_source(),
-                                      matrices::fill_source(),
+                                      blas::fill_source(),
                                       burn::operand_source(),
                                       blas::source_for({64, 64, 4, 4, 16}, {.type = blas::Type::i})};
   for (const blas::Type type : {blas::Type::s, blas::Type::d}) {

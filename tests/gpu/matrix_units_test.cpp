@@ -22,12 +22,12 @@ class OnMatrixUnits : public test::OnGpu {
     const std::size_t size = result_bytes(inputs.format);
     std::vector<std::uint8_t> bytes(product.result().size_bytes);
     device().read(product.result().buffer, 0, bytes.size(), bytes.data());
-    const matrices::ExactProduct host = inputs.exact_product();
+    const blas::ExactProduct host = inputs.exact_product();
     for (std::size_t index = 0; index < bytes.size() / size; ++index) {
       std::uint64_t bits = 0;
       std::memcpy(&bits, &bytes[index * size], size);
-      const matrices::Entry expected = host.element(index / inputs.size.columns, index % inputs.size.columns);
-      ASSERT_EQ(matrices::value_of(type, bits), static_cast<double>(expected.real)) << index;
+      const blas::Entry expected = host.element(index / inputs.size.columns, index % inputs.size.columns);
+      ASSERT_EQ(blas::value_of(type, bits), static_cast<double>(expected.real)) << index;
     }
   }
 

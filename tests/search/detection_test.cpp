@@ -31,21 +31,20 @@ TEST(Search, ASoundDevicePassesAndTheReportListsEveryForm) {
     EXPECT_NE(group.left_out.has_value(), group.results_per_lane > 0) << group.names.front();
     listed += group.names.size();
   }
-  EXPECT_EQ(listed,
-            std::ranges::count(instructions::general_forms(), false, &instructions::Form::is_builtin));
+  EXPECT_EQ(listed, std::ranges::count(search::general_forms(), false, &search::Form::is_builtin));
   EXPECT_THAT(outcome.check("logic.matrix_units").reason.value_or(""), HasSubstr("needs NVIDIA's driver"));
 }
 
 TEST(Search, DefectsDrawnAtRandomAreFoundAndNamed) {
-  std::vector<const instructions::Form*> forms;
-  for (const instructions::Form& form : instructions::general_forms()) {
+  std::vector<const search::Form*> forms;
+  for (const search::Form& form : search::general_forms()) {
     if (form.is_portable() && form.needs.empty()) forms.push_back(&form);
   }
   Rng rng(13);
   std::map<std::string, Lane> planted;
   std::string faults = "units:count=4";
   for (std::uint32_t lane = 0; planted.size() < 8; lane += 1 + rng.below(7)) {
-    const instructions::Form& form = *forms[rng.below(forms.size())];
+    const search::Form& form = *forms[rng.below(forms.size())];
     const auto unit = static_cast<std::uint32_t>(rng.below(4));
     if (!planted.emplace(form.name, Lane{unit, lane}).second) continue;
     faults +=

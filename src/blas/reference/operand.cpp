@@ -4,7 +4,7 @@
 
 #include "blas/reference/entries.cl.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 std::uint64_t Entries::real_dot(std::size_t row, const std::vector<std::uint64_t>& factors) const {
   const std::uint32_t row_key = row_keys_[row];
@@ -23,7 +23,7 @@ std::uint64_t Entries::real_dot(std::size_t row, const std::vector<std::uint64_t
 }
 
 std::string with_operands(std::string_view text) {
-  return fmt::format("#define INVERSE_BLOCK {}\n{}{}", blas::inverse_block, embedded::entries_cl, text);
+  return fmt::format("#define INVERSE_BLOCK {}\n{}{}", inverse_block, embedded::entries_cl, text);
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -2,22 +2,15 @@
 // device's twin of this file.
 #pragma once
 
-#include <array>
-#include <bit>
 #include <string>
 #include <vector>
 
-#include "blas/call.hpp"
+#include "blas/numbers.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // Not a number as a float, nor as both halves of a double.
 inline constexpr std::uint32_t poison_word = 0x7ff8dead;
-
-// The bits of the largest magnitude up to which the type holds every integer.
-constexpr int precision_of(blas::Type type) {
-  return type == blas::Type::i ? 30 : blas::is_double(type) ? 53 : 24;
-}
 
 // The smallest b for which 2^b is at least `count`.
 constexpr int bits_to_reach(std::uint64_t count) {
@@ -25,21 +18,7 @@ constexpr int bits_to_reach(std::uint64_t count) {
 }
 
 // At least the modulus, and what a factor can do to the larger part of another.
-inline double weight_of(blas::Scalar value) { return std::abs(value.real()) + std::abs(value.imag()); }
-
-// A part is a real number: an element, or half of a complex one. Its bits are in the low end of 64.
-inline double value_of(blas::Type type, std::uint64_t bits) {
-  if (blas::is_double(type)) return std::bit_cast<double>(bits);
-  const auto word = static_cast<std::uint32_t>(bits);
-  if (type == blas::Type::i) return static_cast<std::int32_t>(word);
-  return std::bit_cast<float>(word);
-}
-
-inline std::uint64_t bits_of(blas::Type type, double value) {
-  if (blas::is_double(type)) return std::bit_cast<std::uint64_t>(value);
-  if (type == blas::Type::i) return static_cast<std::uint32_t>(static_cast<std::int64_t>(value));
-  return std::bit_cast<std::uint32_t>(static_cast<float>(value));
-}
+inline double weight_of(Scalar value) { return std::abs(value.real()) + std::abs(value.imag()); }
 
 // Each input bit reaches every output bit.
 constexpr std::uint32_t hash(std::uint32_t key, std::uint32_t index) {
@@ -57,7 +36,7 @@ enum class Values : std::uint32_t {
 };
 
 // All but the first are lower triangles.
-enum class Form : std::uint32_t {
+enum class Structure : std::uint32_t {
   dense,
   triangle,
   // Integers. Each diagonal block is D1 T D2, where T is unit lower with 2 below its diagonal, D2 holds signs
@@ -72,7 +51,7 @@ struct Operand {
   std::size_t rows = 0;
   std::size_t columns = 0;
   bool complex = false;
-  Form form = Form::dense;
+  Structure structure = Structure::dense;
   bool unit = false;  // the diagonal is 1, and is not stored
   Values values = Values::integers;
   int bits = 0;
@@ -93,7 +72,7 @@ struct Operand {
   // As a kernel's argument of the type Operand.
   [[nodiscard]] std::array<cl_uint, 10> encoded() const {
     const auto words = [](auto... fields) { return std::array{static_cast<cl_uint>(fields)...}; };
-    return words(seed, seed >> 32, complex, form, unit, values, bits, exponent_bits, damping(), scale);
+    return words(seed, seed >> 32, complex, structure, unit, values, bits, exponent_bits, damping(), scale);
   }
 };
 
@@ -103,7 +82,7 @@ struct Entry {
   std::int64_t imaginary = 0;
   int exponent = 0;
 
-  [[nodiscard]] blas::Scalar value() const {
+  [[nodiscard]] Scalar value() const {
     const auto scale = std::bit_cast<double>(static_cast<std::uint64_t>(1023 + exponent) << 52);
     return {static_cast<double>(real) * scale, static_cast<double>(imaginary) * scale};
   }
@@ -121,7 +100,7 @@ class Entries {
   [[nodiscard]] std::size_t columns() const { return operand_.columns; }
   // Where the zeros of a row begin.
   [[nodiscard]] std::size_t row_end(std::size_t row) const {
-    return operand_.form == Form::dense ? operand_.columns : row + 1;
+    return operand_.structure == Structure::dense ? operand_.columns : row + 1;
   }
 
   // `column` must be before the row's end.
@@ -129,8 +108,8 @@ class Entries {
     if (operand_.unit && row == column) return {.real = 1};
     const std::uint32_t key = row_keys_[row] ^ column_keys_[column];
     Entry entry{part(key, 0), operand_.complex ? part(key, 2) : 0};
-    if (operand_.form == Form::solvable) return made_solvable(entry, row, column);
-    if (operand_.form == Form::dominant) {
+    if (operand_.structure == Structure::solvable) return made_solvable(entry, row, column);
+    if (operand_.structure == Structure::dominant) {
       entry.exponent = -operand_.bits - (row == column ? 0 : operand_.damping());
     } else if (operand_.values == Values::full) {
       entry.exponent = operand_.scale - operand_.bits -
@@ -141,7 +120,7 @@ class Entries {
 
   // Whether real_dot() serves. It is the loop in which the host spends most of a checksum's time.
   [[nodiscard]] bool is_plain() const {
-    return !operand_.complex && operand_.form == Form::dense && operand_.values != Values::full &&
+    return !operand_.complex && operand_.structure == Structure::dense && operand_.values != Values::full &&
            operand_.bits <= 31;
   }
 
@@ -176,7 +155,7 @@ class Entries {
 
   [[nodiscard]] Entry made_solvable(Entry entry, std::size_t row, std::size_t column) const {
     const std::uint32_t turn_mask = operand_.complex ? 3 : 2;
-    if (row / blas::inverse_block == column / blas::inverse_block) {
+    if (row / inverse_block == column / inverse_block) {
       entry = turned({.real = row == column ? 1 : 2}, column_keys_[column] & turn_mask);
     }
     if (operand_.unit) return turned(entry, 4 - (column_keys_[row] & turn_mask));
@@ -192,4 +171,4 @@ class Entries {
 // entries.cl, and then `text`.
 std::string with_operands(std::string_view text);
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -4,14 +4,14 @@
 #include "base/seed.hpp"
 #include "os/parallel.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 Residue residue_of(const Entry& entry) {
   return {static_cast<std::uint64_t>(entry.real), static_cast<std::uint64_t>(entry.imaginary)};
 }
 
-Residue residue_of(blas::Scalar scalar) {
+Residue residue_of(Scalar scalar) {
   return residue_of(
       Entry{static_cast<std::int64_t>(scalar.real()), static_cast<std::int64_t>(scalar.imag())});
 }
@@ -102,4 +102,4 @@ Entry ExactProduct::element(std::size_t row, std::size_t column) const {
   return {static_cast<std::int64_t>(sum.real), static_cast<std::int64_t>(sum.imaginary)};
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -7,14 +7,14 @@
 
 #include "blas/reference/operand.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // alpha a b + beta c. Without `c`, beta is 0.
 struct ProductOperands {
   Operand a, b;
   std::optional<Operand> c;
-  blas::Scalar alpha = 1;
-  blas::Scalar beta = 0;
+  Scalar alpha = 1;
+  Scalar beta = 0;
 };
 
 // A complex integer, modulo 2^64.
@@ -51,4 +51,4 @@ class ExactProduct {
   std::uint64_t seed_;
 };
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

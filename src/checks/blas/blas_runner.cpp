@@ -7,7 +7,7 @@
 #include "blas/tile_log.hpp"
 #include "checks/blas/fill.cl.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 // Items for each work-item of a fill.
@@ -29,12 +29,12 @@ BlasRunner::BlasRunner(CheckContext& context) : context_(context) {
   stamp_ = cl::Kernel(program, "stamp");
 }
 
-void BlasRunner::prepare(const blas::Call& call) {
-  const std::string kernel = context_.device_context().routines().prepare(call);
-  if (kernel != "portable") context_.note(fmt::format("The buffer path multiplied with {}.", kernel));
+void BlasRunner::prepare(const Call& call) {
+  if (context_.device_context().routines().prepare(call).mma > 0)
+    context_.note("The buffer path multiplied with mma.sync.");
 }
 
-Storage BlasRunner::allocate(const blas::Call& call) {
+Storage BlasRunner::allocate(const Call& call) {
   recording_.clear();
   return allocate_storage(context_.device(), call);
 }
@@ -42,13 +42,13 @@ Storage BlasRunner::allocate(const blas::Call& call) {
 void BlasRunner::fill(const Stored& stored, const std::optional<Operand>& operand) {
   launch_over(poison_, stored.size_bytes / sizeof(cl_uint), opencl::arguments_of(stored.buffer));
   if (!operand) return;
-  const blas::View& view = stored.view;
+  const View& view = stored.view;
   const bool down = stored.runs_down();
   launch_over(operand_, stored.rows * stored.columns,
-              opencl::arguments_of(
-                  stored.buffer, cl_long{view.offset}, cl_long{view.row_step}, cl_long{view.column_step},
-                  static_cast<cl_uint>(down ? stored.rows : stored.columns), cl_uint{down},
-                  cl_uint{view.conjugate}, blas::format_of(stored.type), operand->encoded()));
+              opencl::arguments_of(stored.buffer, cl_long{view.offset}, cl_long{view.row_step},
+                                   cl_long{view.column_step},
+                                   static_cast<cl_uint>(down ? stored.rows : stored.columns), cl_uint{down},
+                                   cl_uint{view.conjugate}, format_of(stored.type), operand->encoded()));
 }
 
 // `more` are the arguments after the range of items.
@@ -76,7 +76,7 @@ cl::Event BlasRunner::stamp() {
   return event;
 }
 
-Seconds BlasRunner::run(const blas::Call& call) {
+Seconds BlasRunner::run(const Call& call) {
   launch_operations_ = sizer_.launch_work();
   latest_call_ = call;
   context_.device_context().routines().prepare(call);  // so that no build is timed
@@ -85,7 +85,7 @@ Seconds BlasRunner::run(const blas::Call& call) {
 }
 
 // Each batch is timed alone, so that our waits between batches do not count against the device.
-Seconds BlasRunner::run_shifted(const blas::Call& call, std::uint32_t tile_shift) {
+Seconds BlasRunner::run_shifted(const Call& call, std::uint32_t tile_shift) {
   opencl::LaunchTracker& tracker = context_.tracker();
   Seconds total{0};
   std::uint64_t queued = 0;
@@ -107,7 +107,7 @@ Seconds BlasRunner::run_shifted(const blas::Call& call, std::uint32_t tile_shift
     opening = stamp();
   };
   // An element of a solve depends on the tiles above it, so no one unit can be blamed for it.
-  blas::TileLog* tiles = call.routine == blas::Routine::trsm ? nullptr : &context_.device_context().tiles();
+  TileLog* tiles = call.routine == Routine::trsm ? nullptr : &context_.device_context().tiles();
   context_.device_context().routines().enqueue(
       call, {.tracker = &tracker,
              .tile_shift = tile_shift,
@@ -129,4 +129,4 @@ opencl::Source fill_source() {
           fmt::format("-DPOISON={:#x}U -DROUNDS={}", poison_word, fill_rounds)};
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -1,13 +1,13 @@
 // Fills matrices and runs routines for a check, in short launches that all leave receipts.
 #pragma once
 
+#include "blas/reference/operand.hpp"
 #include "checks/blas/storage.hpp"
+#include "device/opencl/launch_sizer.hpp"
 #include "harness/check_context.hpp"
 #include "harness/reproducer.hpp"
-#include "blas/reference/operand.hpp"
-#include "device/opencl/launch_sizer.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 class BlasRunner {
  public:
@@ -19,20 +19,20 @@ class BlasRunner {
   [[nodiscard]] CheckContext& context() const { return context_; }
 
   // Builds the call's kernels, and notes in the report any that is not the portable one.
-  void prepare(const blas::Call& call);
+  void prepare(const Call& call);
 
   // The buffers of a new case. What was done for the last one is forgotten.
-  Storage allocate(const blas::Call& call);
+  Storage allocate(const Call& call);
 
   // Poisons the whole buffer, and then writes the operand, if there is one.
   void fill(const Stored& stored, const std::optional<Operand>& operand);
 
   // Waits for the call, and returns its time by the device's clock, packing included.
-  Seconds run(const blas::Call& call);
+  Seconds run(const Call& call);
   // Runs the last call again on other buffers, in the same launches, with its tiles on other work-groups.
-  Seconds run_shifted(const blas::Call& call, std::uint32_t tile_shift);
+  Seconds run_shifted(const Call& call, std::uint32_t tile_shift);
 
-  [[nodiscard]] const blas::Call& latest_call() const { return latest_call_; }
+  [[nodiscard]] const Call& latest_call() const { return latest_call_; }
   // Offers all the launches since allocate(), if the user asked for a reproducer.
   void offer_reproducer(Reproducer reproducer);
 
@@ -46,7 +46,7 @@ class BlasRunner {
   cl::Event stamp();
 
   CheckContext& context_;
-  blas::Call latest_call_;
+  Call latest_call_;
   opencl::Recording recording_;
   Filler poison_;
   Filler operand_;
@@ -57,4 +57,4 @@ class BlasRunner {
 
 opencl::Source fill_source();
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

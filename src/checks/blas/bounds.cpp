@@ -4,14 +4,14 @@
 
 #include "os/parallel.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 using Wide = std::complex<long double>;
-using Scalars = std::vector<blas::Scalar>;
+using Scalars = std::vector<Scalar>;
 
 // What `count` roundings can do to a term. The unit is doubled, which covers the host's roundings too.
-double gamma_of(blas::Type type, std::size_t count) {
+double gamma_of(Type type, std::size_t count) {
   const double sum = std::ldexp(static_cast<double>(count), 1 - precision_of(type));
   return sum / (1 - sum);
 }
@@ -21,11 +21,11 @@ double right_side_limit(const ProductOperands& product) {
   return weight_of(product.alpha) * (product.b.complex ? 3 : 2);
 }
 
-double residual_bound(const ProductOperands& product, blas::Type type) {
-  const std::size_t parts = blas::parts_of(type);
+double residual_bound(const ProductOperands& product, Type type) {
+  const std::size_t parts = parts_of(type);
   const std::size_t order = product.a.rows;
   const double updates = gamma_of(type, parts * order + 8);
-  const double inverses = gamma_of(type, parts * std::min(order, blas::inverse_block) + 16);
+  const double inverses = gamma_of(type, parts * std::min(order, inverse_block) + 16);
   return right_side_limit(product) * std::sqrt(static_cast<double>(parts)) * (2.5 * updates + 40 * inverses);
 }
 
@@ -67,17 +67,17 @@ struct Reference {
   double bound = 0;
 };
 
-Reference product_reference(const ProductOperands& product, blas::Type type, const Scalars& row,
-                            const Scalars& column, blas::Scalar before) {
+Reference product_reference(const ProductOperands& product, Type type, const Scalars& row,
+                            const Scalars& column, Scalar before) {
   const Dot dot = dot_of(row, column, row.size(), product.a.complex);
   const double weight = weight_of(product.alpha) * dot.weight + weight_of(product.beta) * weight_of(before);
   return {Wide(product.alpha) * dot.sum + Wide(product.beta) * Wide(before),
-          gamma_of(type, blas::parts_of(type) * row.size() + 8) * weight};
+          gamma_of(type, parts_of(type) * row.size() + 8) * weight};
 }
 
 // The value that would leave the row no residual, given the device's values above it.
-Reference solve_reference(const ProductOperands& product, blas::Type type, const Scalars& row,
-                          const Scalars& solution, blas::Scalar right_side) {
+Reference solve_reference(const ProductOperands& product, Type type, const Scalars& row,
+                          const Scalars& solution, Scalar right_side) {
   const Dot dot = dot_of(row, solution, row.size() - 1, product.a.complex);
   return {(Wide(product.alpha) * Wide(right_side) - dot.sum) / Wide(row.back()),
           residual_bound(product, type) / std::abs(row.back())};
@@ -96,7 +96,7 @@ Sample choose_sample(const ProductOperands& product, std::uint64_t terms, std::u
 }
 
 double largest_part(const ProductOperands& product) {
-  if (product.a.form == Form::dominant) return 3 * right_side_limit(product);
+  if (product.a.structure == Structure::dominant) return 3 * right_side_limit(product);
   // A term is under 8, and rounding cannot double the sum.
   const auto depth = static_cast<double>(product.a.columns);
   return 2 * (8 * depth * weight_of(product.alpha) + 2 * weight_of(product.beta));
@@ -114,7 +114,7 @@ void hold_to_bounds(const ProductOperands& product, const Sample& sample, const 
   }
   std::vector<std::vector<Reference>> references(sample.rows.size());
   os::in_parallel(
-      sample.rows.size(), sample.columns.size() * a.columns() * blas::parts_of(result.type),
+      sample.rows.size(), sample.columns.size() * a.columns() * parts_of(result.type),
       [&](std::size_t index) {
         const std::size_t row = sample.rows[index];
         Scalars a_row(a.row_end(row));
@@ -122,7 +122,7 @@ void hold_to_bounds(const ProductOperands& product, const Sample& sample, const 
           a_row[column] = a.at(row, column).value();
         for (std::size_t place = 0; place < sample.columns.size(); ++place) {
           references[index].push_back(
-              product.a.form == Form::dominant
+              product.a.structure == Structure::dominant
                   ? solve_reference(product, result.type, a_row, actual[place], b_columns[place][row])
                   : product_reference(product, result.type, a_row, b_columns[place],
                                       c ? c->at(row, sample.columns[place]).value() : 0));
@@ -146,4 +146,4 @@ void hold_to_bounds(const ProductOperands& product, const Sample& sample, const 
   }
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

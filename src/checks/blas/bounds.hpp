@@ -3,7 +3,7 @@
 
 #include "checks/blas/checksums.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // The elements where some rows and some columns cross, both in rising order.
 struct Sample {
@@ -20,7 +20,6 @@ double largest_part(const ProductOperands& product);
 // `actual` has the sample's columns of the result, whole. A product whose triangle is dominant stands for the
 // solve A X = alpha B.
 void hold_to_bounds(const ProductOperands& product, const Sample& sample,
-                    const std::vector<std::vector<blas::Scalar>>& actual, const Stored& result,
-                    Faults& faults);
+                    const std::vector<std::vector<Scalar>>& actual, const Stored& result, Faults& faults);
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

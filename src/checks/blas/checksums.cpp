@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 // The terms of the dot products that are spent on naming wrong elements.
@@ -26,10 +26,10 @@ Residues Checksums::expected_sums(CheckContext& context, Axis axis) const {
 }
 
 // The rows or columns with a wrong sum, or with a part that is not an integer.
-std::vector<std::size_t> Checksums::suspects(Reader reader, blas::Type type, Axis axis,
+std::vector<std::size_t> Checksums::suspects(Reader reader, Type type, Axis axis,
                                              const Residues& expected) const {
   const std::vector<std::uint64_t> factors = product_.weights(axis);
-  const std::size_t parts = blas::parts_of(type);
+  const std::size_t parts = parts_of(type);
   Residues sums(expected.size());
   std::vector<bool> spoilt(expected.size());
   while (const Line* line = reader.next()) {
@@ -65,7 +65,7 @@ void Checksums::locate(CheckContext& context, const Stored& result, std::vector<
                              rows.size()));
     rows.resize(most);
   }
-  std::vector<blas::Scalar> expected;
+  std::vector<Scalar> expected;
   context.on_host([&] {
     for (const std::size_t row : rows) {
       for (const std::size_t column : columns) expected.push_back(product_.element(row, column).value());
@@ -74,7 +74,7 @@ void Checksums::locate(CheckContext& context, const Stored& result, std::vector<
   const auto row_places = places_of(rows, result.rows);
   const auto column_places = places_of(columns, result.columns);
   compare_elements({context, result, nullptr}, result, faults,
-                   [&](std::size_t row, std::size_t column) -> std::optional<blas::Scalar> {
+                   [&](std::size_t row, std::size_t column) -> std::optional<Scalar> {
                      if (!row_places[row] || !column_places[column]) return std::nullopt;
                      return expected[*row_places[row] * columns.size() + *column_places[column]];
                    });
@@ -102,4 +102,4 @@ bool Checksums::verify(BlasRunner& runner, const Stored& result, const std::stri
                             format_count(rows.size(), "line"), result.name));
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

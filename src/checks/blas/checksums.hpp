@@ -1,10 +1,10 @@
 // Holds a result that is read back from the device to the checksums of an exact product.
 #pragma once
 
-#include "checks/blas/reader.hpp"
 #include "blas/reference/product.hpp"
+#include "checks/blas/reader.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // One object serves any number of results, of any type that holds the product exactly.
 class Checksums {
@@ -17,7 +17,7 @@ class Checksums {
 
  private:
   [[nodiscard]] Residues expected_sums(CheckContext& context, Axis axis) const;
-  [[nodiscard]] std::vector<std::size_t> suspects(Reader reader, blas::Type type, Axis axis,
+  [[nodiscard]] std::vector<std::size_t> suspects(Reader reader, Type type, Axis axis,
                                                   const Residues& expected) const;
   void locate(CheckContext& context, const Stored& result, std::vector<std::size_t> rows,
               Faults& faults) const;
@@ -26,4 +26,4 @@ class Checksums {
   Residues row_sums_;
 };
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -4,29 +4,29 @@
 #include "checks/blas/blas_runner.hpp"
 #include "checks/blas/checksums.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // The call's operands, with neither their values' sizes nor the form of a triangle to solve chosen.
-ProductOperands operands_of(const blas::Call& call, std::uint64_t seed);
+ProductOperands operands_of(const Call& call, std::uint64_t seed);
 
 // With as many bits as the call's type allows. Alpha and beta must be small complex integers. For TRSM this
 // is the product A X that makes the right-hand side.
-ProductOperands exact_operands(const blas::Call& call, std::uint64_t seed);
+ProductOperands exact_operands(const Call& call, std::uint64_t seed);
 
 class ExactCase {
  public:
   // Takes the buffers, and fills those that the call only reads.
-  ExactCase(BlasRunner& runner, const blas::Call& call, std::uint64_t seed);
+  ExactCase(BlasRunner& runner, const Call& call, std::uint64_t seed);
 
   struct Outcome {
     Seconds time{0};
     bool right = false;
   };
   // Fills the buffer that the call overwrites, makes the call and verifies it.
-  Outcome run(blas::Path path);
+  Outcome run(Path path);
 
  private:
-  [[nodiscard]] bool solves() const { return storage_.call.routine == blas::Routine::trsm; }
+  [[nodiscard]] bool solves() const { return storage_.call.routine == Routine::trsm; }
   bool verify();
 
   BlasRunner& runner_;
@@ -36,6 +36,6 @@ class ExactCase {
 };
 
 // The TRMM that makes the right-hand side of a TRSM.
-blas::Call making_call(blas::Call solve);
+Call making_call(Call solve);
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -6,19 +6,17 @@
 
 #include <cmath>
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 std::uint64_t Faults::offset_of(std::uint64_t address, std::size_t part) const {
-  return address * blas::element_bytes(stored_.type) + part * blas::part_bytes(stored_.type);
+  return address * element_bytes(stored_.type) + part * part_bytes(stored_.type);
 }
 
 std::string Faults::name_of(std::uint64_t address, std::size_t part) const {
-  const blas::Call& call = runner_.latest_call();
-  const std::size_t k = call.routine == blas::Routine::gemm ? call.k
-                        : call.side == blas::Side::left     ? call.m
-                                                            : call.n;
+  const Call& call = runner_.latest_call();
+  const std::size_t k = call.routine == Routine::gemm ? call.k : call.side == Side::left ? call.m : call.n;
   return fmt::format("{} of {} with M = {}, N = {}, K = {}", stored_.describe(address, part),
-                     blas::routine_name(call.routine, call.type), call.m, call.n, k);
+                     routine_name(call.routine, call.type), call.m, call.n, k);
 }
 
 Fault* Faults::add_word(std::uint64_t offset, std::uint32_t expected, std::uint32_t actual) {
@@ -32,7 +30,7 @@ Fault* Faults::add_word(std::uint64_t offset, std::uint32_t expected, std::uint3
 
 void Faults::add_words(std::uint64_t address, std::size_t part, std::uint64_t expected, std::uint64_t actual,
                        bool traces) {
-  const std::size_t size = blas::part_bytes(stored_.type);
+  const std::size_t size = part_bytes(stored_.type);
   for (std::size_t byte = 0; byte < size; byte += 4) {
     const auto wanted = static_cast<std::uint32_t>(expected >> 8 * byte);
     const auto got = static_cast<std::uint32_t>(actual >> 8 * byte);
@@ -50,12 +48,12 @@ void Faults::add_words(std::uint64_t address, std::size_t part, std::uint64_t ex
 
 void Faults::expect(std::uint64_t address, std::size_t part, std::uint64_t expected, double tolerance) {
   if (expectations_.size() >= listed_fault_limit) return;
-  const bool wide = blas::is_double(stored_.type);
+  const bool wide = is_double(stored_.type);
   const int exponent_bits = wide ? 11 : 8;
   expectations_.push_back({.word = offset_of(address, part) / 4,
                            .high_word = 1,
                            .bits = wide ? 64 : 32,
-                           .exponent_bits = stored_.type == blas::Type::i ? 0 : exponent_bits,
+                           .exponent_bits = stored_.type == Type::i ? 0 : exponent_bits,
                            .expected = expected,
                            .tolerance = tolerance});
 }
@@ -107,4 +105,4 @@ void Faults::report_impossible(std::uint64_t address, std::size_t part, std::uin
   throw Failure(cause::wrong_data, reason);
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

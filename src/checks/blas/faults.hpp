@@ -3,7 +3,7 @@
 
 #include "checks/blas/blas_runner.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 class Faults {
  public:
@@ -43,4 +43,4 @@ class Faults {
   std::vector<Reproducer::Expectation> expectations_;
 };
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

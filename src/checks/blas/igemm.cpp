@@ -3,7 +3,7 @@
 #include "checks/blas/shapes.hpp"
 #include "checks/blas/sizing.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 // Square and column-major. Unsigned arithmetic wraps as the device's does.
@@ -52,7 +52,7 @@ struct IntegerTimes {
 // Adds to `times`, and returns whether the result was right.
 bool multiply_integers(BlasRunner& runner, const Storage& storage, std::uint64_t seed, IntegerTimes& times) {
   CheckContext& context = runner.context();
-  const blas::Call& call = storage.call;
+  const Call& call = storage.call;
   ProductOperands product = operands_of(call, seed);
   product.a.values = product.b.values = Values::wrapping;
   product.a.bits = product.b.bits = 31;
@@ -96,7 +96,7 @@ bool multiply_integers(BlasRunner& runner, const Storage& storage, std::uint64_t
 }
 
 void check_igemm(CheckContext& context) {
-  const blas::Call base{.type = blas::Type::i};
+  const Call base{.type = Type::i};
   BlasRunner runner(context);
   runner.prepare(base);
   const MatrixBudget budget(context);
@@ -121,7 +121,7 @@ void check_igemm(CheckContext& context) {
   context.metrics().device_seconds = mean(times.device);
   context.metrics().with_transfers_seconds = mean(times.device + times.transfers);
   context.metrics().host_seconds = mean(times.host);
-  context.metrics().flops_per_second = blas::operations_of(plain_call(base, size)) / mean(times.device);
+  context.metrics().flops_per_second = operations_of(plain_call(base, size)) / mean(times.device);
 }
 
 }  // namespace
@@ -137,4 +137,4 @@ Check igemm_check() {
           .run = check_igemm};
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

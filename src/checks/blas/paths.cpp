@@ -8,7 +8,7 @@
 #include "checks/blas/shapes.hpp"
 #include "checks/blas/sizing.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 struct PathTimes {
@@ -22,7 +22,7 @@ struct PathTimes {
 // The window of time is that of a call on buffers.
 class PathBenchmark {
  public:
-  PathBenchmark(CheckContext& context, const blas::Call& base)
+  PathBenchmark(CheckContext& context, const Call& base)
       : context_(context),
         base_(base),
         runner_(context),
@@ -37,11 +37,11 @@ class PathBenchmark {
     bool warm = false;
     for (std::size_t size = std::min<std::size_t>(std::max(context_.count("smallest"), step_), largest_);;) {
       ExactCase exact_case(runner_, plain_call(base_, size), context_.seed(size));
-      Seconds time = best_time(exact_case, blas::Path::buffer, warm ? 1 : 2);
+      Seconds time = best_time(exact_case, Path::buffer, warm ? 1 : 2);
       context_.progress(time / (gated() ? longest_ : shortest_));
       // Near the gate, one call on each path says too little.
       const bool promising = gated() && time >= shortest_ &&
-                             time / best_time(exact_case, blas::Path::image, warm ? 1 : 2) >= 0.9 * required_;
+                             time / best_time(exact_case, Path::image, warm ? 1 : 2) >= 0.9 * required_;
       if (wrong_ || promising || ending(size, time)) {
         const std::optional<PathTimes> times = measure(exact_case, size);
         if (!times) return;
@@ -61,7 +61,7 @@ class PathBenchmark {
     return in_window(times.buffer) && times.speedup() >= required_;
   }
 
-  Seconds best_time(ExactCase& exact_case, blas::Path path, std::uint64_t runs) {
+  Seconds best_time(ExactCase& exact_case, Path path, std::uint64_t runs) {
     Seconds best = Seconds::max();
     for (std::uint64_t run = 0; run < runs; ++run) {
       const auto [time, right] = exact_case.run(path);
@@ -73,10 +73,10 @@ class PathBenchmark {
 
   void prepare() {
     runner_.prepare(base_);
-    if (images_) runner_.prepare({.routine = base_.routine, .type = base_.type, .path = blas::Path::image});
+    if (images_) runner_.prepare({.routine = base_.routine, .type = base_.type, .path = Path::image});
     const MatrixBudget budget(context_);
     largest_ = budget.largest(context_.count("largest"), step_, [&](std::size_t size) {
-      const blas::Call call = plain_call(base_, size);
+      const Call call = plain_call(base_, size);
       return images_ ? budget.holds_both_paths(call) : budget.holds(call);
     });
     size_for_time(runner_, base_, std::min<std::size_t>(context_.count("smallest"), largest_),
@@ -104,16 +104,15 @@ class PathBenchmark {
     context_.adapt("largest", size);
     PathTimes times{size, Seconds::max()};
     for (std::uint64_t left = context_.count("runs"); left > 0 && !wrong_; --left) {
-      times.buffer = std::min(times.buffer, best_time(exact_case, blas::Path::buffer, 1));
+      times.buffer = std::min(times.buffer, best_time(exact_case, Path::buffer, 1));
       if (!images_) continue;
-      times.image =
-          std::min(times.image.value_or(Seconds::max()), best_time(exact_case, blas::Path::image, 1));
+      times.image = std::min(times.image.value_or(Seconds::max()), best_time(exact_case, Path::image, 1));
     }
     return wrong_ ? std::nullopt : std::optional(times);
   }
 
   void conclude(const PathTimes& times, GrowthEnd why) {
-    const double operations = blas::operations_of(plain_call(base_, times.size));
+    const double operations = operations_of(plain_call(base_, times.size));
     context_.metrics().ended_by = why;
     context_.metrics().size = static_cast<double>(times.size);
     context_.metrics().buffer_seconds = times.buffer.count();
@@ -136,7 +135,7 @@ class PathBenchmark {
   }
 
   CheckContext& context_;
-  blas::Call base_;
+  Call base_;
   BlasRunner runner_;
   bool images_;
   std::uint64_t step_;
@@ -147,15 +146,15 @@ class PathBenchmark {
   bool wrong_ = false;
 };
 
-Check path_benchmark(const blas::Call& base) {
+Check path_benchmark(const Call& base) {
   const auto size = [](const char* name, const char* summary, std::uint64_t value) {
     return Parameter::count(name, summary, {value, value, value}, 1, largest_size);
   };
-  const std::string routine = blas::routine_name(base.routine, base.type);
+  const std::string routine = routine_name(base.routine, base.type);
   return {
       .name = "bench." + routine,
       .summary = fmt::format("the verified rate of {} on buffers and on images", routine),
-      .needs = {.fp64 = blas::is_double(base.type)},
+      .needs = {.fp64 = is_double(base.type)},
       .traits = {.benchmark = Benchmark::only},
       .levels = no_level,
       .seconds = {5, 5, 5},
@@ -175,4 +174,4 @@ Check path_benchmark(const blas::Call& base) {
 
 std::vector<Check> path_benchmarks() { return transformed(all_routines(), path_benchmark); }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 Reader::Reader(CheckContext& context, const Stored& stored, Faults* guards)
     : context_(context),
@@ -13,9 +13,9 @@ Reader::Reader(CheckContext& context, const Stored& stored, Faults* guards)
       lines_(line_.down ? stored.columns : stored.rows),
       along_step_(line_.down ? stored.view.row_step : stored.view.column_step),
       line_step_(line_.down ? stored.view.column_step : stored.view.row_step),
-      element_words_(blas::element_bytes(stored.type) / 4) {
+      element_words_(element_bytes(stored.type) / 4) {
   line_.length = line_.down ? stored.rows : stored.columns;
-  line_.parts.resize(line_.length * blas::parts_of(stored.type));
+  line_.parts.resize(line_.length * parts_of(stored.type));
 }
 
 // Chunks follow one another without a gap, from the buffer's first word to its last.
@@ -52,17 +52,17 @@ const Line* Reader::next() {
   const std::uint32_t* words =
       &chunk_[stored_.address(line_.row(lowest), line_.column(lowest)) * element_words_ - chunk_start_];
   std::vector<std::uint64_t>& parts = line_.parts;
-  if (blas::is_double(stored_.type)) {
+  if (is_double(stored_.type)) {
     std::memcpy(parts.data(), words, parts.size() * sizeof parts[0]);
   } else {
     std::copy_n(words, parts.size(), parts.begin());
   }
   if (along_step_ < 0) {
     std::ranges::reverse(parts);
-    for (std::size_t index = 0; blas::is_complex(stored_.type) && index < parts.size(); index += 2)
+    for (std::size_t index = 0; is_complex(stored_.type) && index < parts.size(); index += 2)
       std::swap(parts[index], parts[index + 1]);
   }
   return &line_;
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

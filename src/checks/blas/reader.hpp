@@ -3,7 +3,7 @@
 
 #include "checks/blas/faults.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // A row or a column, whichever is contiguous in memory.
 struct Line {
@@ -46,10 +46,10 @@ class Reader {
 // Compares each element for which `expected(row, column)` gives a value, with -0 equal to +0.
 template <class Expected>
 void compare_elements(Reader reader, const Stored& stored, Faults& faults, Expected expected) {
-  const std::size_t parts = blas::parts_of(stored.type);
+  const std::size_t parts = parts_of(stored.type);
   while (const Line* line = reader.next()) {
     for (std::size_t along = 0; along < line->length; ++along) {
-      const std::optional<blas::Scalar> element = expected(line->row(along), line->column(along));
+      const std::optional<Scalar> element = expected(line->row(along), line->column(along));
       for (std::size_t part = 0; element && part < parts; ++part) {
         const double wanted = part == 0 ? element->real() : element->imag();
         const std::uint64_t actual = line->parts[along * parts + part];
@@ -61,4 +61,4 @@ void compare_elements(Reader reader, const Stored& stored, Faults& faults, Expec
   }
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -3,13 +3,13 @@
 #include "checks/blas/bounds.hpp"
 #include "checks/blas/exact.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 // The real products that the host spends on one result.
 constexpr ByLevel<std::uint64_t> reference_terms{1 << 21, 1 << 24, 1 << 26};
 
-ProductOperands rounded_operands(const blas::Call& call, std::uint64_t seed) {
+ProductOperands rounded_operands(const Call& call, std::uint64_t seed) {
   ProductOperands product = operands_of(call, seed);
   const auto widen = [&](Operand& operand) {
     operand.values = Values::full;
@@ -18,7 +18,7 @@ ProductOperands rounded_operands(const blas::Call& call, std::uint64_t seed) {
   widen(product.a);
   widen(product.b);
   if (product.c) widen(*product.c);
-  if (call.routine == blas::Routine::trsm) product.a.form = Form::dominant;
+  if (call.routine == Routine::trsm) product.a.structure = Structure::dominant;
   return product;
 }
 
@@ -28,7 +28,7 @@ class SampledColumns {
   SampledColumns(const Stored& result, const Sample& sample)
       : type_(result.type),
         sample_(sample),
-        columns_(sample.columns.size(), std::vector<blas::Scalar>(result.rows)) {}
+        columns_(sample.columns.size(), std::vector<Scalar>(result.rows)) {}
 
   void take(const Line& line) {
     for (std::size_t place = 0; place < columns_.size(); ++place) {
@@ -40,24 +40,24 @@ class SampledColumns {
     }
   }
 
-  [[nodiscard]] const std::vector<std::vector<blas::Scalar>>& columns() const { return columns_; }
+  [[nodiscard]] const std::vector<std::vector<Scalar>>& columns() const { return columns_; }
 
  private:
-  [[nodiscard]] blas::Scalar element(const Line& line, std::size_t along) const {
-    if (!blas::is_complex(type_)) return value_of(type_, line.parts[along]);
+  [[nodiscard]] Scalar element(const Line& line, std::size_t along) const {
+    if (!is_complex(type_)) return value_of(type_, line.parts[along]);
     return {value_of(type_, line.parts[2 * along]), value_of(type_, line.parts[2 * along + 1])};
   }
 
-  blas::Type type_;
+  Type type_;
   const Sample& sample_;
-  std::vector<std::vector<blas::Scalar>> columns_;
+  std::vector<std::vector<Scalar>> columns_;
 };
 
 // Returns whether the two are the same and their guards whole. Throws if they agree on an impossible value.
 bool compare_runs(BlasRunner& runner, const Stored& first, const Stored& second, double limit,
                   SampledColumns& sampled) {
   CheckContext& context = runner.context();
-  const std::size_t parts = blas::parts_of(first.type);
+  const std::size_t parts = parts_of(first.type);
   const auto possible = [&](std::uint64_t bits) { return std::abs(value_of(first.type, bits)) <= limit; };
   Faults faults(runner, first, " (one run against another)");
   std::optional<std::array<std::uint64_t, 3>> impossible;  // its address, part and bits
@@ -86,12 +86,12 @@ bool compare_runs(BlasRunner& runner, const Stored& first, const Stored& second,
 
 }  // namespace
 
-std::optional<Seconds> run_rounded(BlasRunner& runner, const blas::Call& call, std::uint64_t seed) {
+std::optional<Seconds> run_rounded(BlasRunner& runner, const Call& call, std::uint64_t seed) {
   CheckContext& context = runner.context();
   const ProductOperands product = rounded_operands(call, seed);
   const Storage first = runner.allocate(call);
   const Storage second = with_another_result(context.device(), first);
-  const bool in_place = call.routine != blas::Routine::gemm;
+  const bool in_place = call.routine != Routine::gemm;
   runner.fill(first.a, product.a);
   if (!in_place) runner.fill(first.b, product.b);
   for (const Storage* storage : {&first, &second}) runner.fill(storage->c, in_place ? product.b : product.c);
@@ -111,4 +111,4 @@ std::optional<Seconds> run_rounded(BlasRunner& runner, const blas::Call& call, s
   return std::min(first_time, second_time);
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

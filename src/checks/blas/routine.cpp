@@ -7,7 +7,7 @@
 #include "checks/blas/shapes.hpp"
 #include "checks/blas/sizing.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 constexpr ByLevel<double> routine_seconds{0.1, 1.5, 10};
@@ -38,11 +38,11 @@ std::vector<Case> chosen_cases(const CheckContext& context) {
   return cases;
 }
 
-blas::Call call_of(const CheckContext& context, const blas::Call& base, const Case& one, std::size_t size) {
+Call call_of(const CheckContext& context, const Call& base, const Case& one, std::size_t size) {
   return shaped_call(base, one.shape, size, derive_seed(context.seed(0), one.name));
 }
 
-std::size_t choose_size(BlasRunner& runner, const blas::Call& base, const std::vector<Case>& cases) {
+std::size_t choose_size(BlasRunner& runner, const Call& base, const std::vector<Case>& cases) {
   CheckContext& context = runner.context();
   const MatrixBudget budget(context);
   const std::size_t fitting = budget.fitting_size([&](std::size_t size) {
@@ -60,12 +60,12 @@ std::size_t choose_size(BlasRunner& runner, const blas::Call& base, const std::v
   return timely;
 }
 
-std::optional<Seconds> run_exact(BlasRunner& runner, const blas::Call& call, std::uint64_t seed) {
+std::optional<Seconds> run_exact(BlasRunner& runner, const Call& call, std::uint64_t seed) {
   const auto [time, right] = ExactCase(runner, call, seed).run(call.path);
   return right ? std::optional(time) : std::nullopt;
 }
 
-void check_routine(CheckContext& context, const blas::Call& base) {
+void check_routine(CheckContext& context, const Call& base) {
   BlasRunner runner(context);
   runner.prepare(base);
   const std::vector<Case> cases = chosen_cases(context);
@@ -77,29 +77,29 @@ void check_routine(CheckContext& context, const blas::Call& base) {
     context.run_case(one.name, [&] {
       // There is room for each case's, not for all together.
       context.device_context().routines().release_scratch();
-      const blas::Call call = call_of(context, base, one, size);
+      const Call call = call_of(context, base, one, size);
       const std::uint64_t seed = derive_seed(context.seed(1), one.name);
       const std::optional<Seconds> time = (one.exact ? run_exact : run_rounded)(runner, call, seed);
       if (!time) return;
-      best_rate = std::max(best_rate, blas::operations_of(call) / time->count());
+      best_rate = std::max(best_rate, operations_of(call) / time->count());
       context.metrics().flops_per_second = best_rate;
     });
   });
 }
 
-Check routine_check(const blas::Call& base) {
+Check routine_check(const Call& base) {
   constexpr std::array routines{"matrix products", "triangular products", "triangular solves"};
   constexpr std::array types{"fp32", "fp64", "complex fp32", "complex fp64"};
-  const bool images = base.path == blas::Path::image;
+  const bool images = base.path == Path::image;
   const char* path = images ? "image" : "buffer";
-  return {.name = fmt::format("blas.{}.{}", blas::routine_name(base.routine, base.type), path),
+  return {.name = fmt::format("blas.{}.{}", routine_name(base.routine, base.type), path),
           .summary = fmt::format("exact and full-mantissa {} {}, read from {}s",
                                  types.at(static_cast<std::size_t>(base.type)),
                                  routines.at(static_cast<std::size_t>(base.routine)), path),
-          .needs = {.fp64 = blas::is_double(base.type), .images = images},
-          .traits = {.rates_fp32 = base.routine == blas::Routine::gemm && base.type == blas::Type::s,
+          .needs = {.fp64 = is_double(base.type), .images = images},
+          .traits = {.rates_fp32 = base.routine == Routine::gemm && base.type == Type::s,
                      .path = images ? OperandPath::image : OperandPath::buffer},
-          .levels = base.routine == blas::Routine::gemm ? every_level : from_standard,
+          .levels = base.routine == Routine::gemm ? every_level : from_standard,
           .seconds = routine_seconds,
           .parameters = {Parameter::count("size", "the side of the square case; the others follow it",
                                           {1024, 4096, 8192}, 1, largest_size)},
@@ -107,7 +107,7 @@ Check routine_check(const blas::Call& base) {
           .cases = [] { return transformed(all_cases(), &Case::name); },
           .programs =
               [base](const opencl::Device& device) {
-                std::vector<opencl::Source> sources = blas::Routines::first_sources(device.handle(), base);
+                std::vector<opencl::Source> sources = Routines::first_sources(device.capabilities(), base);
                 sources.insert(sources.begin(), fill_source());
                 return sources;
               }};
@@ -117,8 +117,8 @@ Check routine_check(const blas::Call& base) {
 
 std::vector<Check> routine_checks() {
   std::vector<Check> checks;
-  for (blas::Call base : all_routines()) {
-    for (const blas::Path path : {blas::Path::buffer, blas::Path::image}) {
+  for (Call base : all_routines()) {
+    for (const Path path : {Path::buffer, Path::image}) {
       base.path = path;
       checks.push_back(routine_check(base));
     }
@@ -126,4 +126,4 @@ std::vector<Check> routine_checks() {
   return checks;
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -4,7 +4,7 @@
 
 #include "checks/blas/storage.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 // m, n and k.
@@ -36,9 +36,9 @@ std::array<std::size_t, 3> sides_of(CaseShape::Kind kind, std::size_t size, Rng&
 
 // Small integers, each of which costs an exact product at most two bits. Only complex types get the last
 // three.
-blas::Scalar draw_factor(blas::Type type, Rng& rng) {
-  constexpr std::array<blas::Scalar, 7> factors{{{1, 0}, {-1, 0}, {2, 0}, {-3, 0}, {0, 1}, {1, -1}, {-2, 1}}};
-  return factors.at(rng.below(blas::is_complex(type) ? 7 : 4));
+Scalar draw_factor(Type type, Rng& rng) {
+  constexpr std::array<Scalar, 7> factors{{{1, 0}, {-1, 0}, {2, 0}, {-3, 0}, {0, 1}, {1, -1}, {-2, 1}}};
+  return factors.at(rng.below(is_complex(type) ? 7 : 4));
 }
 
 }  // namespace
@@ -62,24 +62,24 @@ const std::vector<CaseShape>& all_shapes() {
   return shapes;
 }
 
-std::vector<blas::Call> all_routines() {
-  std::vector<blas::Call> calls;
-  for (const blas::Routine routine : {blas::Routine::gemm, blas::Routine::trmm, blas::Routine::trsm}) {
-    for (const blas::Type type : {blas::Type::s, blas::Type::d, blas::Type::c, blas::Type::z}) {
+std::vector<Call> all_routines() {
+  std::vector<Call> calls;
+  for (const Routine routine : {Routine::gemm, Routine::trmm, Routine::trsm}) {
+    for (const Type type : {Type::s, Type::d, Type::c, Type::z}) {
       calls.push_back({.routine = routine, .type = type});
     }
   }
   return calls;
 }
 
-blas::Call shaped_call(blas::Call base, const CaseShape& shape, std::size_t size, std::uint64_t seed) {
+Call shaped_call(Call base, const CaseShape& shape, std::size_t size, std::uint64_t seed) {
   Rng rng(seed);
-  base.layout = static_cast<blas::Layout>(rng.below(2));
-  base.transpose_a = static_cast<blas::Transpose>(rng.below(3));
-  base.transpose_b = static_cast<blas::Transpose>(rng.below(3));
-  base.side = static_cast<blas::Side>(rng.below(2));
-  base.triangle = static_cast<blas::Triangle>(rng.below(2));
-  base.diagonal = static_cast<blas::Diagonal>(rng.below(2));
+  base.layout = static_cast<Layout>(rng.below(2));
+  base.transpose_a = static_cast<Transpose>(rng.below(3));
+  base.transpose_b = static_cast<Transpose>(rng.below(3));
+  base.side = static_cast<Side>(rng.below(2));
+  base.triangle = static_cast<Triangle>(rng.below(2));
+  base.diagonal = static_cast<Diagonal>(rng.below(2));
   base.alpha = draw_factor(base.type, rng);
   base.beta = rng.below(3) == 0 ? 0 : draw_factor(base.type, rng);
   const auto [m, n, k] = sides_of(shape.kind, size, rng);
@@ -90,9 +90,9 @@ blas::Call shaped_call(blas::Call base, const CaseShape& shape, std::size_t size
   return laid_out(base, padded ? std::optional(rng) : std::nullopt);
 }
 
-blas::Call plain_call(blas::Call base, std::size_t size) {
+Call plain_call(Call base, std::size_t size) {
   base.m = base.n = base.k = size;
   return laid_out(base);
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

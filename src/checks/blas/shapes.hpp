@@ -4,7 +4,7 @@
 #include "blas/call.hpp"
 #include "model/plan.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // Up to this size, single precision leaves every shape some bits for an exact product.
 inline constexpr std::uint64_t largest_size = 32768;
@@ -20,12 +20,12 @@ struct CaseShape {
 const std::vector<CaseShape>& all_shapes();
 
 // GEMM, TRMM and TRSM for each floating-point type, as calls with no other argument set.
-std::vector<blas::Call> all_routines();
+std::vector<Call> all_routines();
 
 // `base` gives the routine, type and path. The other arguments are drawn from the seed.
-blas::Call shaped_call(blas::Call base, const CaseShape& shape, std::size_t size, std::uint64_t seed);
+Call shaped_call(Call base, const CaseShape& shape, std::size_t size, std::uint64_t seed);
 
 // Square, with the plainest arguments.
-blas::Call plain_call(blas::Call base, std::size_t size);
+Call plain_call(Call base, std::size_t size);
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

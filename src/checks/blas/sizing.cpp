@@ -10,7 +10,7 @@
 #include "checks/blas/shapes.hpp"
 #include "memory/allocation.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 MatrixBudget::MatrixBudget(CheckContext& context) : context_(context) {
   const DeviceContext& device_context = context.device_context();
@@ -22,26 +22,26 @@ MatrixBudget::MatrixBudget(CheckContext& context) : context_(context) {
   size_bytes_ = sizing.target_bytes / (sizing.growing && device_context.request().is_default() ? 2 : 1);
 }
 
-std::uint64_t MatrixBudget::scratch_bytes(const blas::Call& call) const {
-  const blas::Routines& routines = context_.device_context().routines();
+std::uint64_t MatrixBudget::scratch_bytes(const Call& call) const {
+  const Routines& routines = context_.device_context().routines();
   return routines.scratch_bytes(call) +
-         (call.routine == blas::Routine::trsm ? routines.scratch_bytes(making_call(call)) : 0);
+         (call.routine == Routine::trsm ? routines.scratch_bytes(making_call(call)) : 0);
 }
 
-bool MatrixBudget::holds_with(const blas::Call& call, std::uint64_t results, std::uint64_t more_bytes) const {
+bool MatrixBudget::holds_with(const Call& call, std::uint64_t results, std::uint64_t more_bytes) const {
   const auto [a, b, c] = buffer_bytes(call);
   const std::uint64_t total = a + b + c + (results - 1) * (c > 0 ? c : b) + scratch_bytes(call) + more_bytes;
   return total <= size_bytes_ && std::max({a, b, c}) <= context_.device().info().buffer_limit_bytes;
 }
 
-bool MatrixBudget::holds(const blas::Call& call, std::uint64_t results) const {
+bool MatrixBudget::holds(const Call& call, std::uint64_t results) const {
   return holds_with(call, results, 0);
 }
 
-bool MatrixBudget::holds_both_paths(blas::Call call) const {
-  call.path = blas::Path::image;
+bool MatrixBudget::holds_both_paths(Call call) const {
+  call.path = Path::image;
   const std::uint64_t image_bytes = scratch_bytes(call);
-  call.path = blas::Path::buffer;
+  call.path = Path::buffer;
   return holds_with(call, 1, image_bytes);
 }
 
@@ -63,10 +63,10 @@ std::size_t MatrixBudget::fitting_size(const std::function<bool(std::size_t)>& f
   return size;
 }
 
-std::size_t size_for_time(BlasRunner& runner, const blas::Call& base, std::size_t wanted, Seconds allowed) {
+std::size_t size_for_time(BlasRunner& runner, const Call& base, std::size_t wanted, Seconds allowed) {
   // Less would leave a solve with a single block.
-  constexpr std::size_t smallest = blas::inverse_block + 32;
-  if (blas::operations_of(plain_call(base, wanted)) <= BlasRunner::first_launch_operations) return wanted;
+  constexpr std::size_t smallest = inverse_block + 32;
+  if (operations_of(plain_call(base, wanted)) <= BlasRunner::first_launch_operations) return wanted;
   for (std::size_t size = 128;; size *= 2) {
     ExactCase exact_case(runner, plain_call(base, size), runner.context().seed());
     // The first call pays for allocation, and with some drivers for compilation.
@@ -82,4 +82,4 @@ std::size_t size_for_time(BlasRunner& runner, const blas::Call& base, std::size_
   }
 }
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

@@ -3,7 +3,7 @@
 
 #include "checks/blas/blas_runner.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // What is free, within --memory.
 class MatrixBudget {
@@ -11,9 +11,9 @@ class MatrixBudget {
   explicit MatrixBudget(CheckContext& context);
 
   // Whether there is room for the call's buffers, with `results` copies of its result, and its scratch.
-  [[nodiscard]] bool holds(const blas::Call& call, std::uint64_t results = 1) const;
+  [[nodiscard]] bool holds(const Call& call, std::uint64_t results = 1) const;
   // The same for one set of buffers that both paths use.
-  [[nodiscard]] bool holds_both_paths(blas::Call call) const;
+  [[nodiscard]] bool holds_both_paths(Call call) const;
 
   // The largest size up to `wanted` that fits, in steps of `step`. Throws Failure if there is none.
   [[nodiscard]] std::size_t largest(std::size_t wanted, std::size_t step,
@@ -23,9 +23,8 @@ class MatrixBudget {
   [[nodiscard]] std::size_t fitting_size(const std::function<bool(std::size_t)>& fits) const;
 
  private:
-  [[nodiscard]] bool holds_with(const blas::Call& call, std::uint64_t results,
-                                std::uint64_t more_bytes) const;
-  [[nodiscard]] std::uint64_t scratch_bytes(const blas::Call& call) const;
+  [[nodiscard]] bool holds_with(const Call& call, std::uint64_t results, std::uint64_t more_bytes) const;
+  [[nodiscard]] std::uint64_t scratch_bytes(const Call& call) const;
 
   CheckContext& context_;
   std::uint64_t size_bytes_ = 0;
@@ -33,6 +32,6 @@ class MatrixBudget {
 
 // Times plain calls of growing size, which also teaches the runner how much one launch may do. Returns the
 // size, up to `wanted`, at which a call takes about `allowed`.
-std::size_t size_for_time(BlasRunner& runner, const blas::Call& base, std::size_t wanted, Seconds allowed);
+std::size_t size_for_time(BlasRunner& runner, const Call& base, std::size_t wanted, Seconds allowed);
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

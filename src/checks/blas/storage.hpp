@@ -5,20 +5,20 @@
 #include "blas/call.hpp"
 #include "device/opencl/device.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 
 // One matrix of the reduced problem.
 struct Stored {
   cl::Buffer buffer;
   std::uint64_t size_bytes = 0;
-  blas::Type type = blas::Type::s;
-  blas::View view;
+  Type type = Type::s;
+  View view;
   std::size_t rows = 0;
   std::size_t columns = 0;
   // As the caller of the routine knows it.
   char name = 'C';
-  blas::Layout layout = blas::Layout::column_major;
-  blas::Matrix matrix;
+  Layout layout = Layout::column_major;
+  Matrix matrix;
 
   // Whether neighbours in memory share a column, and not a row.
   [[nodiscard]] bool runs_down() const {
@@ -34,19 +34,19 @@ struct Stored {
 
 // For TRMM and TRSM, `b` and `c` are the same matrix.
 struct Storage {
-  blas::Call call;
+  Call call;
   Stored a, b, c;
 };
 
 // Sets the call's offsets and leading dimensions. With a generator they are unaligned and padded.
-blas::Call laid_out(blas::Call call, std::optional<Rng> rng = {});
+Call laid_out(Call call, std::optional<Rng> rng = {});
 
 // The size of the buffers of A, B and C; the last is 0 for TRMM and TRSM.
-std::array<std::uint64_t, 3> buffer_bytes(const blas::Call& call);
+std::array<std::uint64_t, 3> buffer_bytes(const Call& call);
 
-Storage allocate_storage(const opencl::Device& device, const blas::Call& call);
+Storage allocate_storage(const opencl::Device& device, const Call& call);
 
 // The same inputs, and a new buffer for the result.
 Storage with_another_result(const opencl::Device& device, const Storage& storage);
 
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

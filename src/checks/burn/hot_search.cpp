@@ -1,18 +1,12 @@
 // The search of logic.instructions and logic.matrix_units, on a card that full power keeps hot.
 #include "checks/burn/loads.hpp"
-#include "search/search.hpp"
+#include "checks/logic/search.hpp"
 
 namespace gpuvet::burn {
 namespace {
 
-search::Forms all_forms() {
-  search::Forms forms = search::pointers_to(instructions::general_forms());
-  for (const instructions::Form& form : instructions::matrix_forms()) forms.push_back(&form);
-  return forms;
-}
-
 void search_while_hot(CheckContext& context) {
-  search::Search search(context, all_forms());
+  search::Search search(context, search::all_forms());
   const std::unique_ptr<Load> load = make_load(context, strongest_kind);
   const Seconds stretch = context.time("stretch");
   Totals totals;
@@ -41,7 +35,7 @@ Check hot_search_check() {
                          Parameter::time("stretch", "how long full power lasts", {0.75, 0.75, 0.75}),
                          search::results_parameter(), instruction_parameter()},
           .run = search_while_hot,
-          .cases = [] { return search::names_of(all_forms()); }};
+          .cases = [] { return search::names_of(search::all_forms()); }};
 }
 
 }  // namespace gpuvet::burn

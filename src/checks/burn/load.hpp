@@ -32,7 +32,8 @@ class Load {
   const NumberFormat format;
   const std::string kernel;  // as the report names it
   const bool tiled;          // the operands' layout; see blas/tiles.cl
-  // Whether a real card has confirmed the kernel, and the bound on its rounding. See opencl::is_confirmed().
+  // Whether a real card has confirmed the kernel, and the bound on its rounding. See
+  // Capabilities::is_confirmed().
   bool is_confirmed = true;
 };
 

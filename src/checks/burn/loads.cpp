@@ -72,10 +72,9 @@ void burn_for(CheckContext& context, Burner& burner, Seconds time) {
 }
 
 std::vector<opencl::Source> matrix_sources(const opencl::Device& device) {
-  const std::string architecture = opencl::architecture_of(device.handle());
   for (const blas::MatrixPath& path : blas::matrix_paths()) {
-    if (path.is_offered(architecture, NumberFormat::fp16)) {
-      return {operand_source(), path.source_for(architecture, NumberFormat::fp16)};
+    if (path.is_offered(device.capabilities(), NumberFormat::fp16)) {
+      return {operand_source(), path.source_for(device.capabilities(), NumberFormat::fp16)};
     }
   }
   return {};

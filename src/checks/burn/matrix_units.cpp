@@ -12,14 +12,14 @@ using blas::MatrixPath;
 
 class MatrixLoad : public Load {
  public:
-  MatrixLoad(DeviceContext& device_context, NumberFormat numbers, const MatrixPath& path,
-             std::string_view architecture)
+  MatrixLoad(DeviceContext& device_context, NumberFormat numbers, const MatrixPath& path)
       : Load(numbers, path.source.name, true),
         device_context_(device_context),
         tile_columns_(path.tile_columns),
-        kernel_(device_context.device().build(path.source_for(architecture, numbers)),
-                fmt::format("multiply_{}", traits_of(numbers).name).c_str()) {
-    is_confirmed = opencl::is_confirmed(architecture);
+        kernel_(
+            device_context.device().build(path.source_for(device_context.device().capabilities(), numbers)),
+            fmt::format("multiply_{}", traits_of(numbers).name).c_str()) {
+    is_confirmed = device_context.device().capabilities().is_confirmed();
   }
 
   // Long sums keep the share of time that goes to verifying small.
@@ -120,13 +120,13 @@ Parameter instruction_parameter() {
 
 std::unique_ptr<Load> matrix_load(CheckContext& context, NumberFormat format) {
   const std::size_t wanted = context.choice_index("instruction");  // 0 is the best
-  const std::string architecture = opencl::architecture_of(context.device().handle());
   std::unique_ptr<Load> unusable;
   for (const MatrixPath& path : blas::matrix_paths()) {
-    if (!path.is_offered(architecture, format) || (wanted > 0 && &path != &blas::matrix_paths()[wanted - 1]))
+    if (!path.is_offered(context.device().capabilities(), format) ||
+        (wanted > 0 && &path != &blas::matrix_paths()[wanted - 1]))
       continue;
     try {
-      auto load = std::make_unique<MatrixLoad>(context.device_context(), format, path, architecture);
+      auto load = std::make_unique<MatrixLoad>(context.device_context(), format, path);
       if (unusable) {
         context.device_context().emit(event::Found{make_finding(
             cause::path_unusable, fmt::format("{} gave wrong answers on all units, so {} was used.",

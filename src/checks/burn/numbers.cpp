@@ -7,29 +7,29 @@
 
 namespace gpuvet::burn {
 
-matrices::ProductOperands Inputs::operands() const {
+blas::ProductOperands Inputs::operands() const {
   const blas::FormatTraits traits = traits_of(format);
-  matrices::Operand a{.seed = derive_seed(seed, "a"), .rows = size.rows, .columns = size.depth};
-  a.values = is_integer(format) ? matrices::Values::wrapping
-             : exact            ? matrices::Values::integers
-                                : matrices::Values::full;
+  blas::Operand a{.seed = derive_seed(seed, "a"), .rows = size.rows, .columns = size.depth};
+  a.values = is_integer(format) ? blas::Values::wrapping
+             : exact            ? blas::Values::integers
+                                : blas::Values::full;
   a.bits = traits.mantissa_bits;
   a.exponent_bits = 1;
-  if (a.values == matrices::Values::integers) {
+  if (a.values == blas::Values::integers) {
     // The sums of matrix units may keep a bit less than fp32.
     const int sum_bits =
-        matrices::precision_of(traits.result) - (format == blas::format_of(traits.result) ? 0 : 1);
-    a.bits = std::min((sum_bits - matrices::bits_to_reach(size.depth)) / 2, traits.mantissa_bits + 1);
+        blas::precision_of(traits.result) - (format == blas::format_of(traits.result) ? 0 : 1);
+    a.bits = std::min((sum_bits - blas::bits_to_reach(size.depth)) / 2, traits.mantissa_bits + 1);
     // The sums of fp8 keep 14 bits. With random signs, 32,768 terms of at most 4 reach 2^13 with a chance
     // under 10^-27.
     if (format == NumberFormat::fp8) a.bits = 1;
   }
-  matrices::Operand b = a;
+  blas::Operand b = a;
   b.seed = derive_seed(seed, "b");
   b.rows = size.depth;
   b.columns = size.columns;
-  for (matrices::Operand* operand : {&a, &b}) {
-    if (!wide || operand->values != matrices::Values::full) continue;
+  for (blas::Operand* operand : {&a, &b}) {
+    if (!wide || operand->values != blas::Values::full) continue;
     operand->exponent_bits = 3;
     const int lowest = traits.lowest_exponent + 7;
     operand->scale =
@@ -39,7 +39,7 @@ matrices::ProductOperands Inputs::operands() const {
 }
 
 int Inputs::limit_exponent() const {
-  const matrices::ProductOperands both = operands();
+  const blas::ProductOperands both = operands();
   return (format == NumberFormat::fp64 ? 60 : 30) + both.a.scale + both.b.scale;
 }
 
@@ -52,8 +52,8 @@ Estimate estimate_element(const Inputs& inputs, std::uint32_t row, std::uint32_t
   const long double unit = inputs.format == NumberFormat::fp64  ? 0x1p-51L
                            : inputs.format == NumberFormat::fp8 ? 0x1p-12L
                                                                 : 0x1p-22L;
-  const matrices::Entries a(inputs.operands().a);
-  const matrices::Entries b(inputs.operands().b);
+  const blas::Entries a(inputs.operands().a);
+  const blas::Entries b(inputs.operands().b);
   Estimate estimate{row, column};
   long double largest = 0;
   for (std::uint32_t first = 0; first < inputs.size.depth; first += slab) {
@@ -71,7 +71,7 @@ Estimate estimate_element(const Inputs& inputs, std::uint32_t row, std::uint32_t
 }
 
 Reference::Reference(const Inputs& of) : inputs(of) {
-  if (inputs.exact) row_sums = inputs.exact_product().sums(matrices::Axis::rows);
+  if (inputs.exact) row_sums = inputs.exact_product().sums(blas::Axis::rows);
   Rng rng(inputs.seed);
   while (!inputs.exact && estimates.size() < 32) {
     const auto row = static_cast<std::uint32_t>(rng.below(inputs.size.rows));

@@ -28,10 +28,10 @@ struct Inputs {
   // range.
   bool wide = false;
 
-  [[nodiscard]] matrices::ProductOperands operands() const;
+  [[nodiscard]] blas::ProductOperands operands() const;
   // No element of a right result reaches two to this power.
   [[nodiscard]] int limit_exponent() const;
-  [[nodiscard]] matrices::ExactProduct exact_product() const { return {operands(), seed}; }
+  [[nodiscard]] blas::ExactProduct exact_product() const { return {operands(), seed}; }
 };
 
 struct Estimate {
@@ -49,7 +49,7 @@ struct Reference {
   explicit Reference(const Inputs& of);
 
   Inputs inputs;
-  matrices::Residues row_sums;      // for exact inputs
+  blas::Residues row_sums;          // for exact inputs
   std::vector<Estimate> estimates;  // of a sample, for the others
 };
 

@@ -11,7 +11,7 @@
 namespace gpuvet::burn {
 
 opencl::Source operand_source() {
-  return {"burn", memory::with_tally(matrices::with_operands(embedded::operands_cl))};
+  return {"burn", memory::with_tally(blas::with_operands(embedded::operands_cl))};
 }
 
 VerifiedProduct::VerifiedProduct(CheckContext& context, Load& load, const ProductSize& size)
@@ -35,7 +35,7 @@ std::uint64_t VerifiedProduct::bytes_for(NumberFormat format, const ProductSize&
 void VerifiedProduct::fill(const Inputs& inputs) {
   const auto row_words = static_cast<cl_uint>(size_.depth * operand_bytes(load_.format) / 4);
   const std::size_t group_size = context_.device().group_size(fill_, 256);
-  const auto store = [&](const cl::Buffer& buffer, const matrices::Operand& operand) {
+  const auto store = [&](const cl::Buffer& buffer, const blas::Operand& operand) {
     opencl::set_arguments(fill_, buffer, row_words, cl_uint{load_.tiled}, load_.format,
                           traits_of(load_.format).bytes, operand.encoded());
     context_.tracker().launch(fill_, row_words * operand.rows / group_size, group_size);
@@ -71,8 +71,8 @@ std::string VerifiedProduct::describe(std::uint64_t offset, std::uint32_t word) 
   const std::uint64_t element = offset / result_bytes(load_.format);
   const blas::Type type = traits_of(load_.format).result;
   const bool is_nan = blas::is_double(type)
-                          ? offset % 8 == 4 && std::isnan(matrices::value_of(type, std::uint64_t{word} << 32))
-                          : std::isnan(matrices::value_of(type, word));
+                          ? offset % 8 == 4 && std::isnan(blas::value_of(type, std::uint64_t{word} << 32))
+                          : std::isnan(blas::value_of(type, word));
   return fmt::format("{}{} element ({}, {})", is_nan ? "the NaN at " : "", traits_of(load_.format).name,
                      element / size_.columns, element % size_.columns);
 }
@@ -99,18 +99,17 @@ void VerifiedProduct::locate_in_row(memory::Mismatches& found, const Inputs& inp
   const double limit = std::ldexp(1, inputs.limit_exponent());
   context_.count_tiles();
   context_.on_host([&] {
-    const matrices::ExactProduct product = inputs.exact_product();
+    const blas::ExactProduct product = inputs.exact_product();
     for (std::uint32_t column = 0; column < size_.columns; ++column) {
-      const double actual = matrices::value_of(type, elements[column]);
+      const double actual = blas::value_of(type, elements[column]);
       if (!inputs.exact && std::abs(actual) < limit) continue;
       const std::int64_t whole = inputs.exact ? product.element(row, column).real : 0;
       const std::uint64_t expected =
           type == blas::Type::i
               ? static_cast<std::uint32_t>(whole)
-              : matrices::bits_of(
-                    type,
-                    static_cast<double>(inputs.exact ? whole : estimate_element(inputs, row, column).value));
-      if (actual != matrices::value_of(type, expected))
+              : blas::bits_of(type, static_cast<double>(
+                                        inputs.exact ? whole : estimate_element(inputs, row, column).value));
+      if (actual != blas::value_of(type, expected))
         add_element(found, row, column, expected, elements[column]);
     }
   });
@@ -126,8 +125,7 @@ std::vector<std::uint32_t> VerifiedProduct::wrong_rows(const Reference& referenc
   const Inputs& inputs = reference.inputs;
   opencl::LaunchTracker& tracker = context_.tracker();
   opencl::set_arguments(digest_, result_.buffer, size_.columns, load_.format, cl_uint{inputs.exact},
-                        cl_int{inputs.limit_exponent()},
-                        inputs.exact_product().weight_key(matrices::Axis::rows));
+                        cl_int{inputs.limit_exponent()}, inputs.exact_product().weight_key(blas::Axis::rows));
   const std::size_t group_size = context_.device().group_size(digest_, 32);
   const opencl::LaunchTracker::Receipt receipt =
       tracker.launch(digest_, size_.rows / group_size, group_size, 3 * size_.rows);
@@ -165,9 +163,9 @@ bool VerifiedProduct::verify(const Reference& reference) {
   for (const Estimate& estimate : reference.estimates) {
     if (!load_.is_confirmed) break;
     const std::uint64_t actual = read_elements(estimate.row, estimate.column, 1)[0];
-    if (std::abs(matrices::value_of(type, actual) - estimate.value) <= estimate.bound) continue;
+    if (std::abs(blas::value_of(type, actual) - estimate.value) <= estimate.bound) continue;
     add_element(found, estimate.row, estimate.column,
-                matrices::bits_of(type, static_cast<double>(estimate.value)), actual);
+                blas::bits_of(type, static_cast<double>(estimate.value)), actual);
   }
   context_.found(found.tally, std::move(found.faults));
   is_proven_ = inputs.exact && found.tally.words == 0;

@@ -18,9 +18,7 @@ Answers follow_chains(const TestVector& test, ChainStep step) {
 }
 
 void run_chains(CheckContext& context, const char* kernel, ChainStep step, Numbers numbers) {
-  // The embedded profile allows a device to round towards zero instead.
-  if (numbers == Numbers::fp32 &&
-      (context.device().handle().getInfo<CL_DEVICE_SINGLE_FP_CONFIG>() & CL_FP_ROUND_TO_NEAREST) == 0) {
+  if (numbers == Numbers::fp32 && !context.device().capabilities().rounds_to_nearest) {
     throw Unsupported("the device does not round to nearest");
   }
   LogicRunner runner(context, kernel);

@@ -1,21 +1,18 @@
 // The search through the catalogue of instruction forms.
-#include "search/search.hpp"
+#include "checks/logic/search.hpp"
 
 namespace gpuvet::logic {
 namespace {
 
-Check search_check(Check check, ByLevel<std::uint64_t> rounds,
-                   const std::vector<instructions::Form>& (*catalogue)()) {
+Check search_check(Check check, ByLevel<std::uint64_t> rounds, search::Forms (*catalogue)()) {
   check.parameters = {Parameter::count("rounds", "sets of operands", rounds), search::results_parameter()};
   check.run = [=](CheckContext& context) {
-    search::Search search(context, search::pointers_to(catalogue()));
+    search::Search search(context, catalogue());
     search.run(
         [&] { context.rounds("rounds", [&](std::uint64_t round) { search.round(context.seed(round)); }); });
   };
-  check.cases = [=] { return search::names_of(search::pointers_to(catalogue())); };
-  check.programs = [=](const opencl::Device& device) {
-    return search::programs_for(search::pointers_to(catalogue()), device);
-  };
+  check.cases = [=] { return search::names_of(catalogue()); };
+  check.programs = [=](const opencl::Device& device) { return search::programs_for(catalogue(), device); };
   return check;
 }
 
@@ -25,11 +22,11 @@ std::vector<Check> search_checks() {
   return {search_check({.name = "logic.instructions",
                         .summary = "every kind of instruction, over all operands, on every lane",
                         .seconds = {0.35, 60, 320}},
-                       {1, 144, 768}, instructions::general_forms),
+                       {1, 144, 768}, search::general_forms),
           search_check({.name = "logic.matrix_units",
                         .summary = "the same for the matrix instructions and the paths that feed them",
                         .seconds = {0.1, 30, 120}},
-                       {1, 192, 768}, instructions::matrix_forms)};
+                       {1, 192, 768}, search::matrix_forms)};
 }
 
 }  // namespace gpuvet::logic

@@ -17,7 +17,7 @@ opencl::Source program_of(const opencl::Device& device, const std::string& kerne
   return {"logic", opencl::LaunchTracker::with_receipts(std::string(embedded::test_vector_cl) + kernels),
           fmt::format("-DLARGEST_GROUP={} -DSHARED_WORDS={}{}{}", largest_group, shared_words,
                       device.info().fp64 ? " -DHAS_FP64" : "",
-                      opencl::nvidia_capability(device.handle()) > 0 ? " -DHAS_PTX" : "")};
+                      device.capabilities().has_ptx() ? " -DHAS_PTX" : "")};
 }
 
 }  // namespace

@@ -31,17 +31,10 @@ TestVector storage_vector(const LogicRunner& runner, std::uint64_t seed, std::ui
   return test;
 }
 
-// NVIDIA's driver states 48 KiB whatever the architecture has, but lets a kernel declare more. Zero
-// elsewhere.
-std::uint64_t unstated_local_bytes(const opencl::Device& device) {
-  const cl_uint capability = opencl::nvidia_capability(device.handle());
-  if (capability < 70) return 0;
-  const std::uint64_t most_kib = capability < 75                        ? 96
-                                 : capability < 80                      ? 64
-                                 : capability == 80 || capability == 87 ? 163
-                                 : capability >= 90 && capability < 120 ? 227
-                                                                        : 99;
-  return most_kib * kib - local_alignment;
+// The largest array that a kernel may declare beyond what the driver states, or zero.
+std::uint64_t whole_array_bytes(const opencl::Device& device) {
+  const std::uint64_t size_bytes = device.capabilities().unstated_local_bytes();
+  return size_bytes > 0 ? size_bytes - local_alignment : 0;
 }
 
 void test_local_memory(CheckContext& context, LogicRunner& runner, std::uint64_t size_bytes) {
@@ -68,9 +61,9 @@ bool try_declared_array(CheckContext& context, std::uint64_t size_bytes) {
 
 void run_local_memory(CheckContext& context) {
   const opencl::Device& device = context.device();
-  const std::uint64_t stated_bytes = device.handle().getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+  const std::uint64_t stated_bytes = device.capabilities().local_bytes;
   const std::uint64_t asked_bytes = context.count("bytes") / 4 * 4;
-  std::uint64_t declared_bytes = unstated_local_bytes(device);
+  std::uint64_t declared_bytes = whole_array_bytes(device);
   // Only NVIDIA's driver is known to refuse too large an array safely.
   if (asked_bytes > 0)
     declared_bytes = declared_bytes > 0 ? asked_bytes : std::min(asked_bytes, stated_bytes);
@@ -110,7 +103,7 @@ void run_cache(CheckContext& context) {
 }  // namespace
 
 std::optional<opencl::Source> whole_local_source(const opencl::Device& device) {
-  const std::uint64_t size_bytes = unstated_local_bytes(device);
+  const std::uint64_t size_bytes = whole_array_bytes(device);
   if (size_bytes == 0) return std::nullopt;
   return declared_local_source(device, size_bytes);
 }

@@ -13,7 +13,7 @@ constexpr std::uint64_t hammered_line_bytes = 128;
 constexpr std::uint64_t least_stride_bytes = 4 * kib;
 constexpr std::uint64_t stride_count = 15;  // each twice the last, up to 64 MiB
 
-bool drops_lines(const opencl::Device& device) { return opencl::nvidia_capability(device.handle()) >= 80; }
+bool drops_lines(const opencl::Device& device) { return device.capabilities().sm >= 80; }
 
 opencl::Source hammer_source(const opencl::Device& device) {
   return {"hammer", with_tally(embedded::hammer_cl), drops_lines(device) ? "-DDROPS_LINES" : ""};

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 
 namespace gpuvet::opencl {
@@ -49,48 +48,6 @@ bool is_out_of_memory(const cl::Error& error) {
 bool has_extension(const cl::Device& device, std::string_view name) {
   const std::string extensions = fmt::format(" {} ", device.getInfo<CL_DEVICE_EXTENSIONS>().c_str());
   return extensions.find(fmt::format(" {} ", name)) != std::string::npos;
-}
-
-cl_uint nvidia_capability(const cl::Device& device) {
-  constexpr cl_device_info major = 0x4000;
-  constexpr cl_device_info minor = 0x4001;
-  const auto digit = [&](cl_device_info query) {
-    return extension_info<cl_uint>(device, "cl_nv_device_attribute_query", query).value_or(0);
-  };
-  return 10 * digit(major) + digit(minor);
-}
-
-std::string architecture_of(const cl::Device& device) {
-  if (const cl_uint capability = nvidia_capability(device); capability > 0)
-    return fmt::format("sm_{}", capability);
-  if (has_extension(device, "cl_intel_subgroup_matrix_multiply_accumulate")) {
-    constexpr cl_device_info sub_group_sizes = 0x4108;
-    const auto sizes = extension_info<std::array<std::size_t, 8>>(device, "cl_intel_required_subgroup_size",
-                                                                  sub_group_sizes);
-    return sizes && std::ranges::find(*sizes, 8) != sizes->end() ? "xmx8" : "xmx16";
-  }
-  // AMD's own driver calls a card by its instruction set, as in "gfx942:sramecc+:xnack-".
-  const std::string name = device.getInfo<CL_DEVICE_NAME>();
-  for (const auto& [start, architecture] : {std::pair{"gfx90a", "cdna2"},
-                                            {"gfx94", "cdna3"},
-                                            {"gfx11", "rdna3"},
-                                            {"gfx120", "rdna4"},
-                                            {"gfx", "amd"}}) {
-    if (name.starts_with(start)) return architecture;
-  }
-  return "";
-}
-
-cl_uint capability_in(std::string_view architecture) {
-  return architecture.starts_with("sm_") ? std::stoul(std::string(architecture.substr(3))) : 0;
-}
-
-// Rusticl says of every device that its local memory is ordinary memory.
-bool runs_items_in_turn(const cl::Device& device) {
-  if (cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>() == "rusticl") {
-    return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) == 0;
-  }
-  return device.getInfo<CL_DEVICE_LOCAL_MEM_TYPE>() != CL_LOCAL;
 }
 
 }  // namespace gpuvet::opencl

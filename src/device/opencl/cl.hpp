@@ -36,22 +36,6 @@ std::optional<Type> extension_info(const cl::Device& device, std::string_view ex
   return value;
 }
 
-// NVIDIA's compute capability, as 90 for 9.0, where its own driver runs the device; otherwise 0.
-cl_uint nvidia_capability(const cl::Device& device);
-
-// Which of the vendors' own instructions a device has: sm_90 and the like; cdna2, cdna3, rdna3, rdna4, or amd
-// for AMD's other cards; xmx8 or xmx16, by the width of Intel's matrix units. Otherwise empty.
-std::string architecture_of(const cl::Device& device);
-// As nvidia_capability().
-cl_uint capability_in(std::string_view architecture);
-
-// Whether a real card has confirmed what gpuvet expects of those instructions. Where none has, an answer that
-// is wrong alike on all units may be gpuvet's own mistake, and so is no failure.
-inline bool is_confirmed(std::string_view architecture) { return architecture == "sm_90"; }
-
-// Whether it runs a group's work-items one after another, as a CPU does, and so gains nothing from many.
-bool runs_items_in_turn(const cl::Device& device);
-
 template <class... Arguments>
 void set_arguments(cl::Kernel& kernel, const Arguments&... arguments) {
   cl_uint index = 0;

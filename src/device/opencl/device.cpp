@@ -13,6 +13,7 @@ namespace gpuvet::opencl {
 Device::Device(const cl::Device& device, ProgramCache cache, const cl::Context& context)
     : device_(device),
       info_(describe_device(device)),
+      capabilities_(Capabilities::of(device)),
       context_(context() != nullptr ? context : cl::Context(device)),
       queue_(context_, device_, CL_QUEUE_PROFILING_ENABLE),
       programs_(std::make_unique<Programs>(context_, device_, std::move(cache))) {}

@@ -3,10 +3,10 @@
 
 #include <memory>
 
-#include "model/event.hpp"
-#include "device/opencl/cl.hpp"
+#include "device/capabilities.hpp"
 #include "device/opencl/pacer.hpp"
 #include "device/opencl/programs.hpp"
+#include "model/event.hpp"
 
 namespace gpuvet::opencl {
 
@@ -21,6 +21,7 @@ class Device {
 
   [[nodiscard]] const cl::Device& handle() const { return device_; }
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
+  [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
   [[nodiscard]] const cl::Context& context() const { return context_; }
   [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
 
@@ -50,6 +51,7 @@ class Device {
  private:
   cl::Device device_;
   DeviceInfo info_;
+  Capabilities capabilities_;
   cl::Context context_;
   cl::CommandQueue queue_;
   std::unique_ptr<Programs> programs_;

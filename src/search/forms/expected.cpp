@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 Expected expect_number(const Trial& trial, int index) {
@@ -17,9 +17,23 @@ Expected expect_number(const Trial& trial, int index) {
   if (form.is_product()) return expect_product(trial, index);
   if (exchanges.contains(operation)) return expect_exchange(trial, index);
   if (copies.contains(operation)) return Expected::exactly(trial.operand(0, index));
-  if (operation == "selp") return Expected::exactly(trial.operand(trial.operand(2) != 0 ? 0 : 1));
+  if (operation == "selp") {
+    const bool takes_first = trial.operand(2) != 0;
+    return Expected::exactly(takes_first ? trial.operand(0) : trial.operand(1));
+  }
   if (operation == "cvt") return expect_conversion(trial, index);
   return form.operands.front().is_real() ? expect_real(trial, index) : expect_integer(trial, index);
+}
+
+// Where a number begins among the words of a result.
+struct WordAndShift {
+  std::size_t word = 0;
+  int shift = 0;
+};
+
+WordAndShift place_of(const NumberType& type, int index) {
+  const int first_bit = index * type.bits;
+  return {static_cast<std::size_t>(first_bit / 32), first_bit % 32};
 }
 
 bool accepts_number(const NumberType& type, const Expected& expected, std::uint64_t actual) {
@@ -33,17 +47,27 @@ bool accepts_number(const NumberType& type, const Expected& expected, std::uint6
 }  // namespace
 
 std::string_view arithmetic_of(const Form& form) {
-  if (form.operation() == "atom" || form.operation() == "red") return form.words.at(2);
-  return form.has("reduce") ? "add" : std::string_view(form.operation());
+  const bool is_atomic = form.operation() == "atom" || form.operation() == "red";
+  if (is_atomic) return form.words.at(2);  // as in atom.global.add.u32
+  if (form.has("reduce")) return "add";
+  return form.operation();
 }
 
+// A relation with a u after it, such as ltu, also holds where either number is a NaN.
 bool compares(const Form& form, Real a, Real b) {
-  const std::string_view relation = form.words.at(1);
-  if (std::isunordered(a, b)) return relation == "nan" || (relation.size() == 3 && relation.ends_with('u'));
-  const std::string_view order = relation.substr(0, 2);
-  if (relation == "num") return true;
-  if (a == b) return order == "eq" || order == "le" || order == "ge";
-  return order == "ne" || order.starts_with(a < b ? 'l' : 'g');
+  const bool unordered = std::isunordered(a, b);
+  const std::string_view name = form.words.at(1);
+  if (name == "nan") return unordered;
+  if (name == "num") return !unordered;
+  if (unordered) return name.ends_with('u');
+  const std::string_view relation = name.substr(0, 2);
+  if (relation == "eq") return a == b;
+  if (relation == "ne") return a != b;
+  if (relation == "lt") return a < b;
+  if (relation == "le") return a <= b;
+  if (relation == "gt") return a > b;
+  if (relation == "ge") return a >= b;
+  throw std::out_of_range("there is no relation called " + std::string(name));
 }
 
 std::vector<Expected> expect(const Trial& trial) {
@@ -55,10 +79,11 @@ std::vector<Expected> expect(const Trial& trial) {
 }
 
 std::uint64_t number_in(const NumberType& type, std::span<const std::uint32_t> result, int index) {
-  const auto word = static_cast<std::size_t>(index * type.bits / 32);
-  if (type.bits == 64) return result[word] | std::uint64_t{result[word + 1]} << 32;
   // A predicate is all of its word, so that a wrong bit anywhere in it shows.
-  return type.is_predicate() ? result[0] : result[word] >> (index * type.bits % 32) & low_bits(type.bits);
+  if (type.is_predicate()) return result[0];
+  const auto [word, shift] = place_of(type, index);
+  if (type.bits == 64) return result[word] | std::uint64_t{result[word + 1]} << 32;
+  return (result[word] >> shift) & low_bits(type.bits);
 }
 
 bool accepts(const NumberType& type, std::span<const Expected> expected,
@@ -72,11 +97,11 @@ bool accepts(const NumberType& type, std::span<const Expected> expected,
 Result nearest_result(const NumberType& type, std::span<const Expected> expected) {
   Result result(type.words());
   for (int index = 0; index < type.count; ++index) {
-    const auto word = static_cast<std::size_t>(index * type.bits / 32);
-    result[word] |= static_cast<std::uint32_t>(expected[index].bits << (index * type.bits % 32));
+    const auto [word, shift] = place_of(type, index);
+    result[word] |= static_cast<std::uint32_t>(expected[index].bits << shift);
     if (type.bits == 64) result[word + 1] = static_cast<std::uint32_t>(expected[index].bits >> 32);
   }
   return result;
 }
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

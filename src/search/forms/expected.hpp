@@ -3,7 +3,7 @@
 
 #include "search/forms/operands.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 
 // A form's result as a device gives it, in 32-bit words.
 using Result = std::vector<std::uint32_t>;
@@ -61,4 +61,4 @@ std::string_view arithmetic_of(const Form& form);
 // Whether the comparison in a form's name holds.
 bool compares(const Form& form, Real a, Real b);
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

@@ -5,7 +5,7 @@
 
 #include "search/forms/expected.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 // Holds any sum or quotient. A product may wrap, so those are taken without a sign.
@@ -116,12 +116,12 @@ Expected expect_integer(const Trial& trial, int index) {
   const Integers numbers{form, form.operands.front().bits, value_of(trial, 0, index),
                          value_of(trial, 1, index), value_of(trial, 2, index)};
   if (form.operation() == "setp") {
-    return Expected::exactly(compares(form, static_cast<Real>(numbers.a), static_cast<Real>(numbers.b)) ? 1
-                                                                                                        : 0);
+    const bool holds = compares(form, static_cast<Real>(numbers.a), static_cast<Real>(numbers.b));
+    return Expected::exactly(holds ? 1 : 0);
   }
   const Whole result = form.operation().starts_with("dp") ? dot_product(trial) : compute(numbers);
   return Expected::exactly(form.has("sat") ? form.result.encode(static_cast<Real>(result))
                                            : static_cast<std::uint64_t>(result) & low_bits(form.result.bits));
 }
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

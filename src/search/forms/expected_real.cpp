@@ -7,7 +7,7 @@
 
 #include "search/forms/expected.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 using Function = Real (*)(Real, Real, Real);
@@ -118,6 +118,14 @@ Expected expect_approximation(const Form& form, const std::array<Real, 3>& opera
                                       form.bound.relative * std::abs(value)}));
 }
 
+// Of a conversion. tf32 keeps only part of a NaN. PTX gives the least integer for one where either type has
+// 64 bits, and OpenCL only recommends 0.
+bool leaves_nan_open(const Form& form) {
+  const NumberType& to = form.result;
+  if (to.is_real()) return to == NumberType::parse("tf32");
+  return form.is_portable() || form.operands.front().bits == 64 || to.bits == 64;
+}
+
 bool is_in_class(const Form& form, Real value) {
   if (form.has("finite")) return std::isfinite(value);
   if (form.has("notanumber")) return std::isnan(value);
@@ -163,16 +171,11 @@ Expected expect_conversion(const Trial& trial, int index) {
     return Expected::exactly((trial.operand(0, index) | extension) & low_bits(to.bits));
   }
   if (from.is_subnormal(value) && may_flush(trial, from)) return {};
-  // PTX gives the least integer for a NaN where either type has 64 bits, and OpenCL only recommends 0. tf32
-  // keeps only part of a NaN.
-  if (std::isnan(value) && (to.is_real() ? to.bits == 32 && to.mantissa_bits == 10
-                                         : form.is_portable() || std::max(from.bits, to.bits) == 64)) {
-    return {};
-  }
+  if (std::isnan(value) && leaves_nan_open(form)) return {};
   if (form.has("rni") || form.has("rzi") || form.has("rmi") || form.has("rpi") || form.has("rnai")) {
     value = round_to_whole(value, rounding_of(form));
   }
   return finish(trial, value);
 }
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

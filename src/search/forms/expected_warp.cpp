@@ -4,7 +4,7 @@
 
 #include "search/forms/expected.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 constexpr std::uint32_t warp = 32;
@@ -94,8 +94,8 @@ Factors intel_factors(const Trial& trial, int index) {
 // of A or a column of B. A's registers take turns between the upper and the lower eight rows.
 Factors factors_of(const Trial& trial, int index) {
   const Form& form = trial.form;
-  if (form.is_builtin())
-    return form.operation() == "dpas" ? intel_factors(trial, index) : amd_factors(trial, index);
+  if (form.dialect == Dialect::intel) return intel_factors(trial, index);
+  if (form.dialect == Dialect::amd) return amd_factors(trial, index);
   const NumberType& left = form.operands.at(0);
   const int in_register = left.count / left.registers();
   const int halves = form.result.count / 2;
@@ -154,4 +154,4 @@ Expected expect_product(const Trial& trial, int index) {
   return Expected::near(type, sum, fits ? 0 : static_cast<Real>(terms.size()) * last_bit);
 }
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

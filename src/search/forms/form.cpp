@@ -13,7 +13,7 @@
 #include "search/forms/portable.txt.hpp"
 #include "search/forms/ptx.txt.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 Bound parse_bound(const std::string& text) {
@@ -36,6 +36,36 @@ Bound parse_bound(const std::string& text) {
   return bound;
 }
 
+void add_requirement(Requirements& needs, const std::string& term) {
+  static const std::map<std::string_view, std::uint32_t> blocks{
+      {"xmx8", 8}, {"xmx16", 16}, {"warp", 32}, {"group", 64}, {"4warps", 128}};
+  if (blocks.contains(term)) needs.block = blocks.at(term);
+  if (term == "cluster") {
+    needs.cluster = true;
+  } else if (term.starts_with("cl_")) {
+    needs.extensions.push_back(term);
+  } else if (term.starts_with("sm_")) {
+    needs.sm = std::stoul(term.substr(3));
+    needs.only_that_sm = term.ends_with('a');
+  } else {
+    for (const std::string& name : split(term, '|')) {
+      const std::optional<InstructionSet> set = from_name<InstructionSet>(name);
+      if (!set && !blocks.contains(name)) throw std::invalid_argument("there is no need called " + name);
+      if (set) needs.instruction_sets.push_back(*set);
+    }
+  }
+}
+
+Dialect dialect_of(std::string_view first_word) {
+  if (first_word == "cl") return Dialect::portable;
+  if (first_word == "amd") return Dialect::amd;
+  return first_word == "intel" ? Dialect::intel : Dialect::ptx;
+}
+
+Forms pointers_to(const std::vector<Form>& catalogue) {
+  return transformed(catalogue, [](const Form& form) { return &form; });
+}
+
 Form parse_form(const std::string& line, const std::map<std::string, std::string>& snippets) {
   std::istringstream columns(line);
   Form form;
@@ -50,28 +80,19 @@ Form parse_form(const std::string& line, const std::map<std::string, std::string
   if (form.code.starts_with('@')) form.code = snippets.at(form.code);
   form.result = NumberType::parse(result);
   form.operands = transformed(split(operands, ','), NumberType::parse);
-  if (needs != "-") form.needs = split(needs, ',');
+  for (const std::string& term : split(needs, ',')) {
+    if (term != "-") add_requirement(form.needs, term);
+  }
   form.bound = parse_bound(bound);
   form.words = split(form.name, '.');
-  if (form.is_portable() || form.is_builtin()) form.words.erase(form.words.begin());
+  form.dialect = dialect_of(form.words.front());
+  if (form.dialect != Dialect::ptx) form.words.erase(form.words.begin());
   return form;
 }
 
 }  // namespace
 
 bool Form::has(std::string_view word) const { return std::ranges::find(words, word) != words.end(); }
-
-bool Form::requires_that(std::string_view need) const {
-  return std::ranges::find(needs, need) != needs.end();
-}
-
-std::uint32_t Form::block() const {
-  if (requires_that("4warps")) return 128;
-  if (requires_that("group")) return 64;
-  if (requires_that("xmx8")) return 8;
-  if (requires_that("xmx16")) return 16;
-  return requires_that("warp") ? 32 : 1;
-}
 
 std::vector<Form> parse_forms(std::string_view text) {
   std::vector<Form> forms;
@@ -93,16 +114,22 @@ std::vector<Form> parse_forms(std::string_view text) {
   return forms;
 }
 
-const std::vector<Form>& general_forms() {
+Forms general_forms() {
   static const std::vector<Form> forms =
       parse_forms(fmt::format("{}{}{}", embedded::ptx_txt, embedded::builtins_txt, embedded::portable_txt));
-  return forms;
+  return pointers_to(forms);
 }
 
-const std::vector<Form>& matrix_forms() {
+Forms matrix_forms() {
   static const std::vector<Form> forms =
       parse_forms(fmt::format("{}{}", embedded::matrix_txt, embedded::builtin_matrix_txt));
+  return pointers_to(forms);
+}
+
+Forms all_forms() {
+  Forms forms = general_forms();
+  std::ranges::copy(matrix_forms(), std::back_inserter(forms));
   return forms;
 }
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

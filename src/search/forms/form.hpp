@@ -6,9 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "device/capabilities.hpp"
 #include "search/forms/number.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 
 // How far a result may be from the true value: by the largest of these.
 struct Bound {
@@ -21,12 +22,34 @@ struct Bound {
   [[nodiscard]] bool is_exact() const { return ulps == 0 && relative == 0 && absolute == 0; }
 };
 
+// The language of a form's code, which the start of its name tells.
+enum class Dialect {
+  portable,  // OpenCL C
+  ptx,
+  amd,  // built-in functions on whole registers, as is the next
+  intel,
+};
+
+// What a form asks of a device and of its launch.
+struct Requirements {
+  std::vector<InstructionSet> instruction_sets;  // one of these, if there are any
+  std::uint32_t sm = 0;                          // the least compute capability
+  bool only_that_sm = false;                     // as PTX's sm_90a
+  std::vector<std::string> extensions;
+  std::uint32_t block =
+      1;  // how many neighbouring work-items make a result together: a power of two up to 128
+  bool cluster = false;
+
+  bool operator==(const Requirements&) const = default;
+};
+
 struct Form {
   std::string name;
   std::size_t line = 0;  // its place in its catalogue
   NumberType result;
   std::vector<NumberType> operands;
-  std::vector<std::string> needs;
+  Dialect dialect = Dialect::ptx;
+  Requirements needs;
   std::uint32_t cost = 1;  // it is run this many times less often than a cheap form
   Bound bound;
   std::string code;
@@ -34,22 +57,22 @@ struct Form {
 
   [[nodiscard]] const std::string& operation() const { return words.front(); }
   [[nodiscard]] bool has(std::string_view word) const;
-  [[nodiscard]] bool requires_that(std::string_view need) const;
-  [[nodiscard]] bool is_portable() const { return name.starts_with("cl."); }
-  // AMD's and Intel's, whose code is OpenCL C on whole registers.
-  [[nodiscard]] bool is_builtin() const { return name.starts_with("amd.") || name.starts_with("intel."); }
+  [[nodiscard]] bool is_portable() const { return dialect == Dialect::portable; }
+  [[nodiscard]] bool is_builtin() const { return dialect == Dialect::amd || dialect == Dialect::intel; }
   [[nodiscard]] bool is_product() const {
     return operation().ends_with("mma") || operation() == "mfma" || operation() == "dpas";
   }
-  // How many neighbouring work-items make its results together: a power of two up to 128.
-  [[nodiscard]] std::uint32_t block() const;
+  [[nodiscard]] std::uint32_t block() const { return needs.block; }
 };
+
+using Forms = std::vector<const Form*>;
 
 // Throws std::invalid_argument, which quotes the line.
 std::vector<Form> parse_forms(std::string_view text);
 
 // Where several forms fail in one lane, the earliest is the likeliest cause: later ones are built on it.
-const std::vector<Form>& general_forms();
-const std::vector<Form>& matrix_forms();
+Forms general_forms();
+Forms matrix_forms();
+Forms all_forms();
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 static_assert(std::numeric_limits<Real>::digits >= 64);
@@ -110,4 +110,4 @@ Real round_to_whole(Real value, Rounding rounding) {
   return std::ceil(value);
 }
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 
 // Holds every value of every type, with bits to spare for rounding.
 using Real = long double;
@@ -53,4 +53,4 @@ struct NumberType {
 
 Real round_to_whole(Real value, Rounding rounding);
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

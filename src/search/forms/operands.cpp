@@ -5,7 +5,7 @@
 
 #include "base/seed.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 using Triple = std::array<std::uint64_t, 3>;
@@ -238,4 +238,4 @@ std::uint64_t OperandTable::number(std::size_t row, std::size_t entry, const Num
   return at(row, entry + place / kind.entry_bits()) >> place % kind.entry_bits() & low_bits(type.bits);
 }
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

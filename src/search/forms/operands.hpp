@@ -6,7 +6,7 @@
 
 #include "search/forms/form.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 
 // Forms of one kind read the same table.
 struct TableKind {
@@ -36,4 +36,4 @@ struct OperandTable {
                                      int index = 0) const;
 };
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

@@ -6,7 +6,7 @@
 #include "checks/blas/shapes.hpp"
 #include "support/device.hpp"
 
-namespace gpuvet::matrices {
+namespace gpuvet::blas {
 namespace {
 
 // A check context in the test's own process.
@@ -21,12 +21,12 @@ struct TestContext {
 };
 
 TEST(MatrixOperands, EveryShapeOfTheLargestSizeHasAnExactProduct) {
-  for (const blas::Call& base : all_routines()) {
+  for (const Call& base : all_routines()) {
     for (const CaseShape& shape : all_shapes()) {
       for (std::uint64_t seed = 0; seed < 20; ++seed) {
-        const blas::Call call = shaped_call(base, shape, largest_size, seed);
+        const Call call = shaped_call(base, shape, largest_size, seed);
         const ProductOperands product = exact_operands(call, seed);
-        const double depth = static_cast<double>(product.a.columns * blas::parts_of(call.type));
+        const double depth = static_cast<double>(product.a.columns * parts_of(call.type));
         const double most = std::ldexp(weight_of(call.alpha) * depth, product.a.bits + product.b.bits) +
                             (product.c ? std::ldexp(weight_of(call.beta), product.c->bits) : 0);
         const double limit = std::ldexp(1, precision_of(call.type));
@@ -43,7 +43,7 @@ TEST(MatrixOperands, ADominantRowAddsUpToLessThanHalfOfItsDiagonal) {
                          .rows = 256,
                          .columns = 256,
                          .complex = true,
-                         .form = Form::dominant,
+                         .structure = Structure::dominant,
                          .values = Values::full,
                          .bits = 23});
   double rest = 0;
@@ -70,7 +70,7 @@ TEST(MatrixOperands, ASampleIsEveryElementOfASmallResultAndSpreadOverALargeOne) 
 TEST(MatrixChecksums, MinusZeroEqualsZeroButTheSmallestNumberDoesNot) {
   TestContext test;
   BlasRunner runner(test.context);
-  const blas::Call call = plain_call({.alpha = 0}, 8);
+  const Call call = plain_call({.alpha = 0}, 8);
   const Stored result = allocate_storage(test.device, call).c;
   Checksums checksums(exact_operands(call, 1), 1);
   runner.fill(result, std::nullopt);
@@ -86,7 +86,7 @@ TEST(MatrixChecksums, OneProductServesThreeTypes) {
   BlasRunner runner(test.context);
   const ProductOperands product = exact_operands(plain_call({}, 50), 1);
   Checksums checksums(product, 1);
-  for (const blas::Type type : {blas::Type::s, blas::Type::d, blas::Type::i}) {
+  for (const Type type : {Type::s, Type::d, Type::i}) {
     const Storage storage = allocate_storage(test.device, plain_call({.type = type}, 50));
     runner.fill(storage.a, product.a);
     runner.fill(storage.b, product.b);
@@ -99,15 +99,11 @@ TEST(MatrixChecksums, OneProductServesThreeTypes) {
 TEST(MatrixReader, SeesEveryElementAndGuardOfAMatrixOfSeveralChunks) {
   TestContext test;
   BlasRunner runner(test.context);
-  for (const blas::Triangle triangle : {blas::Triangle::lower, blas::Triangle::upper}) {
-    for (const blas::Side side : {blas::Side::left, blas::Side::right}) {
-      const blas::Call call = laid_out({.routine = blas::Routine::trmm,
-                                        .type = blas::Type::z,
-                                        .side = side,
-                                        .triangle = triangle,
-                                        .m = 600,
-                                        .n = 500},
-                                       Rng(1));
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    for (const Side side : {Side::left, Side::right}) {
+      const Call call = laid_out(
+          {.routine = Routine::trmm, .type = Type::z, .side = side, .triangle = triangle, .m = 600, .n = 500},
+          Rng(1));
       const Stored stored = allocate_storage(test.device, call).b;
       const Operand operand = exact_operands(call, 1).b;
       runner.fill(stored, operand);
@@ -132,16 +128,16 @@ TEST(MatrixReader, SeesEveryElementAndGuardOfAMatrixOfSeveralChunks) {
 TEST(MatrixReader, AWrongWordThatWasReadIsReportedThoughTheRunIsEnding) {
   TestContext test;
   BlasRunner runner(test.context);
-  const blas::Call call = plain_call({}, 1024);
+  const Call call = plain_call({}, 1024);
   const Stored stored = allocate_storage(test.device, call).a;
   runner.fill(stored, exact_operands(call, 1).a);
   Faults faults(runner, stored);
   compare_elements({test.context, stored, &faults}, stored, faults, [&](std::size_t, std::size_t) {
     // The first element is wrong, since none is zero, and the run ends before the next chunk.
-    return std::exchange(test.stopping, true) ? std::nullopt : std::optional(blas::Scalar(0));
+    return std::exchange(test.stopping, true) ? std::nullopt : std::optional(Scalar(0));
   });
   EXPECT_TRUE(faults.report());
 }
 
 }  // namespace
-}  // namespace gpuvet::matrices
+}  // namespace gpuvet::blas

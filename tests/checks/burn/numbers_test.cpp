@@ -125,7 +125,7 @@ TEST(BurnNumbers, WideOperandsReachBothEndsOfTheirRangeAndStayInIt) {
   for (const NumberFormat format : {NumberFormat::fp32, NumberFormat::fp16, NumberFormat::fp8}) {
     std::set<int> exponents;
     for (std::uint64_t seed = 0; seed < 1000; ++seed) {
-      const matrices::Entries entries(Inputs{format, {64, 64, 64}, false, seed, true}.operands().a);
+      const blas::Entries entries(Inputs{format, {64, 64, 64}, false, seed, true}.operands().a);
       for (std::size_t column = 0; column < 64; ++column)
         exponents.insert(std::ilogb(entries.at(0, column).value().real()));
     }

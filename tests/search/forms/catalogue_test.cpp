@@ -4,9 +4,9 @@
 #include <set>
 
 #include "search/forms/expected.hpp"
-#include "search/forms/kernels.hpp"
+#include "search/kernels.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 std::vector<const Form*> every_form() {
@@ -113,4 +113,4 @@ TEST(Operands, ARoundHasEveryValueOfSixteenBits) {
 }
 
 }  // namespace
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

@@ -1,32 +1,25 @@
 // What the search needs to know of a device.
 #pragma once
 
-#include <optional>
-
-#include "search/forms/form.hpp"
 #include "device/opencl/device.hpp"
+#include "search/forms/form.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 
 struct Target {
-  std::uint32_t capability = 0;  // NVIDIA's, as 90; otherwise 0
-  std::string architecture;      // as opencl::architecture_of() gives it
-  std::string extensions;
-  bool keeps_subnormals = true;  // of fp32, in OpenCL C
+  Capabilities device;
   std::uint32_t units = 1;
   std::uint32_t group_size = 64;
   std::uint32_t lanes = 64;  // a warp's on NVIDIA; elsewhere each position in a group counts as a lane
   std::uint32_t span = 64;   // the work-items of a team
   std::uint32_t teams = 4;
 
-  static Target of(const opencl::Device& device);
+  static Target of(const opencl::Device& opened);
 
   // Whether it is of this device's maker, or portable. The reports say nothing of the others.
   [[nodiscard]] bool concerns(const Form& form) const;
-  // Whether the host's model of it may be held against the device. See opencl::is_confirmed().
-  [[nodiscard]] bool confirms(const Form& form) const {
-    return form.is_portable() || opencl::is_confirmed(architecture);
-  }
+  // Whether the host's model of it may be held against the device. See Capabilities::is_confirmed().
+  [[nodiscard]] bool confirms(const Form& form) const { return form.is_portable() || device.is_confirmed(); }
   // Nothing where the form can run here.
   [[nodiscard]] std::optional<std::string> reason_to_leave_out(const Form& form) const;
   // How many times less often than a cheap form it runs here.
@@ -38,4 +31,4 @@ struct Target {
   }
 };
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

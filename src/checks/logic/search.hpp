@@ -4,16 +4,13 @@
 
 #include <future>
 
+#include "checks/logic/search_faults.hpp"
 #include "device/opencl/launch_sizer.hpp"
-#include "search/findings.hpp"
 
 namespace gpuvet::search {
 
-using Forms = std::vector<const Form*>;
 // A form's place in its batch, and a result of it that the host rejects.
 using Rejections = std::vector<std::pair<std::size_t, Sighting>>;
-
-Forms pointers_to(const std::vector<Form>& catalogue);
 
 // A check that searches has this parameter, and its forms as its cases.
 Parameter results_parameter();
@@ -38,7 +35,7 @@ class Search {
   };
 
   [[nodiscard]] std::optional<std::string> reason_to_leave_out(const Form& form);
-  void build(const instructions::Program& program);
+  void build(const Program& program);
   void leave_out(const Form& form, const std::string& reason);
   [[nodiscard]] std::uint32_t steps_of(const Batch& batch) const;
   [[nodiscard]] std::future<Rejections> sample(Job& job, const OperandTable& table, std::uint64_t seed);
@@ -49,7 +46,7 @@ class Search {
   CheckContext& context_;
   Target target_;
   Launcher launcher_;
-  Findings findings_;
+  FormFaults faults_;
   std::uint64_t results_;
   std::vector<Job> jobs_;  // those of one table stand together
   std::vector<FormGroup> left_out_;

@@ -12,11 +12,11 @@ struct Built {
   cl::Kernel kernel;
 };
 
-class Findings {
+class FormFaults {
  public:
-  using TableOf = std::function<const OperandTable&(const instructions::TableKind&)>;
+  using TableOf = std::function<const OperandTable&(const TableKind&)>;
 
-  Findings(CheckContext& context, Launcher& launcher, const Target& target);
+  FormFaults(CheckContext& context, Launcher& launcher, const Target& target);
 
   // The teams of the launcher's latest launch did not agree.
   void add_dissent(const Built& built, const Window& window);

@@ -1,4 +1,4 @@
-#include "search/forms/kernels.hpp"
+#include "search/kernels.hpp"
 
 #include <fmt/format.h>
 
@@ -6,14 +6,14 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "device/opencl/launch_tracker.hpp"
 #include "search/forms/builtins.cl.hpp"
 #include "search/forms/form_code.hpp"
 #include "search/forms/portable.cl.hpp"
 #include "search/forms/ptx.cl.hpp"
-#include "search/forms/search.cl.hpp"
-#include "device/opencl/launch_tracker.hpp"
+#include "search/search.cl.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 namespace {
 
 const Form& control_for(const TableKind& table) {
@@ -24,13 +24,22 @@ const Form& control_for(const TableKind& table) {
 
 // What a form asks of its whole program. An extension that may not build gets a program to itself, and so do
 // forms that only some levels try.
-std::string program_need(const Form& form) {
-  for (const std::string& need : form.needs) {
-    if (need == "sm_90a" || need == "cluster" || need == "cl_khr_fp16") return need;
-    if (need.starts_with("cl_khr_subgroup")) return "sub-groups";
-    if (need == "xmx8" || need == "xmx16") return need;
+enum class ProgramKind { vendor, fp16, cluster, portable, sm_90a, sub_groups, xmx };
+
+ProgramKind program_kind(const Form& form) {
+  if (form.needs.only_that_sm) return ProgramKind::sm_90a;
+  if (form.needs.cluster) return ProgramKind::cluster;
+  if (form.dialect == Dialect::intel) return ProgramKind::xmx;
+  for (const std::string& extension : form.needs.extensions) {
+    if (extension == "cl_khr_fp16") return ProgramKind::fp16;
+    if (extension.starts_with("cl_khr_subgroup")) return ProgramKind::sub_groups;
   }
-  return form.is_portable() ? "portable" : "";
+  return form.is_portable() ? ProgramKind::portable : ProgramKind::vendor;
+}
+
+std::string_view helpers_of(const Form& form) {
+  if (form.is_portable()) return embedded::portable_cl;
+  return form.is_builtin() ? embedded::builtins_cl : embedded::ptx_cl;
 }
 
 std::string loads_of(const Batch& batch) {
@@ -92,12 +101,12 @@ std::uint32_t Batch::first_word(std::size_t form) const {
   return word;
 }
 
-std::vector<Program> plan_programs(const std::vector<const Form*>& forms, const Target& target) {
+std::vector<Program> plan_programs(const Forms& forms, const Target& target) {
   constexpr std::size_t most_batches = 12;  // so that several threads can build
-  std::map<std::string, std::vector<Batch>> by_need;
+  std::map<ProgramKind, std::vector<Batch>> by_kind;
   for (const Form* form : forms) {
     const Batch alone = Batch::of(*form, target);
-    std::vector<Batch>& batches = by_need[program_need(*form)];
+    std::vector<Batch>& batches = by_kind[program_kind(*form)];
     const auto fitting = std::ranges::find_if(batches, [&](const Batch& batch) {
       return batch.table == alone.table && batch.block == alone.block && batch.cost == alone.cost &&
              batch.words() + form->result.words() <= Batch::most_words;
@@ -109,7 +118,7 @@ std::vector<Program> plan_programs(const std::vector<const Form*>& forms, const 
     }
   }
   std::vector<Program> programs;
-  for (const auto& [need, batches] : by_need) {
+  for (const auto& [kind, batches] : by_kind) {
     for (std::size_t index = 0; index < batches.size(); ++index) {
       if (index % most_batches == 0) programs.emplace_back();
       programs.back().push_back(batches[index]);
@@ -121,38 +130,37 @@ std::vector<Program> plan_programs(const std::vector<const Form*>& forms, const 
 std::string kernel_name(std::size_t batch) { return fmt::format("search_{}", batch); }
 
 opencl::Source source_of(const Program& program, const Target& target, bool folding) {
-  std::set<std::string> needs;
+  std::set<std::string> extensions;
   std::set<std::string_view> helpers;
   std::string kernels;
   for (std::size_t index = 0; index < program.size(); ++index) {
     kernels += kernel_text(program[index], kernel_name(index));
     for (const Form* form : std::span(program[index].forms).subspan(1)) {
-      needs.insert(form->needs.begin(), form->needs.end());
-      helpers.insert(form->is_portable()  ? embedded::portable_cl
-                     : form->is_builtin() ? embedded::builtins_cl
-                                          : embedded::ptx_cl);
+      extensions.insert(form->needs.extensions.begin(), form->needs.extensions.end());
+      helpers.insert(helpers_of(*form));
     }
   }
   std::string text;
-  for (const std::string& need : needs) {
-    if (need.starts_with("cl_")) text += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", need);
-  }
+  for (const std::string& extension : extensions)
+    text += fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension);
   text += embedded::search_cl;
   for (const std::string_view helper : helpers) text += helper;
   opencl::Source source{
       "search", opencl::LaunchTracker::with_receipts(text + kernels),
       fmt::format("-DGROUP_SIZE={} -DSPAN={} -DLANES={} -DUNITS={}{}{}", target.group_size, target.span,
-                  target.lanes, target.units, target.capability > 0 ? " -DHAS_PTX" : "",
+                  target.lanes, target.units, target.device.has_ptx() ? " -DHAS_PTX" : "",
                   folding ? "" : " -DWITHOUT_FOLDING")};
-  const std::string need = program_need(*program.front().forms.back());
-  if (need.starts_with("xmx")) source.options += " -DSUB_GROUP=" + need.substr(3);
-  if (need == "sub-groups") source.options += " -cl-std=CL2.0";
-  if (need == "sm_90a") source.binary_edits = {{".target sm_90", ".target sm_90a"}, {"//sm_90a ", ""}};
-  // setmaxnreg is ignored unless the assembler knows how many registers the kernel starts with.
-  if (need == "sm_90a") source.binary_edits.emplace_back(".reqntid", ".minnctapersm 1\n.reqntid");
-  if (need == "cluster")
+  const ProgramKind kind = program_kind(*program.front().forms.back());
+  if (kind == ProgramKind::xmx) source.options += fmt::format(" -DSUB_GROUP={}", target.device.xmx_width());
+  if (kind == ProgramKind::sub_groups) source.options += " -cl-std=CL2.0";
+  if (kind == ProgramKind::sm_90a) {
+    // setmaxnreg is ignored unless the assembler knows how many registers the kernel starts with.
+    source.binary_edits = {
+        {".target sm_90", ".target sm_90a"}, {"//sm_90a ", ""}, {".reqntid", ".minnctapersm 1\n.reqntid"}};
+  }
+  if (kind == ProgramKind::cluster)
     source.binary_edits = {{".reqntid", ".explicitcluster\n.reqnctapercluster 2, 1, 1\n.reqntid"}};
   return source;
 }
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

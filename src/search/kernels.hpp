@@ -1,11 +1,11 @@
 // Writes the kernels that try the forms. search.cl describes how they work.
 #pragma once
 
-#include "search/forms/operands.hpp"
-#include "search/forms/target.hpp"
 #include "device/opencl/programs.hpp"
+#include "search/forms/operands.hpp"
+#include "search/target.hpp"
 
-namespace gpuvet::instructions {
+namespace gpuvet::search {
 
 // Forms that one kernel tries on the same operands. The first is the control: it only passes on its operand,
 // so it fails where the loads or the digests do.
@@ -13,7 +13,7 @@ struct Batch {
   // All digests stay in registers, of which a group of 1,024 has 64 for each work-item.
   static constexpr std::uint32_t most_words = 24;
 
-  std::vector<const Form*> forms;
+  Forms forms;
   TableKind table;
   std::uint32_t block = 1;
   std::uint32_t cost = 1;
@@ -21,7 +21,7 @@ struct Batch {
   static Batch of(const Form& form, const Target& target);
   // The place of that form's first digest.
   [[nodiscard]] std::uint32_t first_word(std::size_t form) const;
-  [[nodiscard]] bool runs_in_clusters() const { return forms.back()->requires_that("cluster"); }
+  [[nodiscard]] bool runs_in_clusters() const { return forms.back()->needs.cluster; }
   [[nodiscard]] std::uint32_t words() const { return first_word(forms.size()); }
 };
 
@@ -29,10 +29,10 @@ struct Batch {
 using Program = std::vector<Batch>;
 
 // The forms keep their order within a batch.
-std::vector<Program> plan_programs(const std::vector<const Form*>& forms, const Target& target);
+std::vector<Program> plan_programs(const Forms& forms, const Target& target);
 
 // Without `folding`, a digest is the last result, and no other instruction has a part in it.
 opencl::Source source_of(const Program& program, const Target& target, bool folding = true);
 std::string kernel_name(std::size_t batch);
 
-}  // namespace gpuvet::instructions
+}  // namespace gpuvet::search

@@ -1,4 +1,4 @@
-#include "search/reproducer.hpp"
+#include "checks/logic/search_reproducer.hpp"
 
 #include <fmt/format.h>
 
@@ -11,9 +11,9 @@ namespace {
 std::vector<Reproducer::Expectation> expectations_of(const Target& target, const Form& form,
                                                      const Narrowed& narrowed) {
   const Replay& replay = narrowed.replay;
-  const instructions::NumberType& type = form.result;
-  const std::vector<instructions::Expected> host = instructions::expect(
-      {form, replay.operands, replay.position, replay.position, target.keeps_subnormals});
+  const NumberType& type = form.result;
+  const std::vector<Expected> host =
+      expect({form, replay.operands, replay.position, replay.position, target.device.keeps_subnormals});
   std::vector<Reproducer::Expectation> expectations;
   for (int index = 0; index < type.count; ++index) {
     const int place = index * type.bits;
@@ -28,8 +28,8 @@ std::vector<Reproducer::Expectation> expectations_of(const Target& target, const
                                    .exponent_bits = type.exponent_bits,
                                    .expected = number_in(type, replay.right, index)};
     // Where no unit was right, a mended compiler may give any result within the bound.
-    if (narrowed.form.everywhere && host[index].kind == instructions::Expected::Kind::open) continue;
-    if (narrowed.form.everywhere && host[index].kind == instructions::Expected::Kind::near) {
+    if (narrowed.form.everywhere && host[index].kind == Expected::Kind::open) continue;
+    if (narrowed.form.everywhere && host[index].kind == Expected::Kind::near) {
       number.tolerance = static_cast<double>(host[index].tolerance +
                                              std::abs(type.decode(number.expected) - host[index].value));
     }
@@ -68,11 +68,10 @@ Reproducer reproducer_of(opencl::Device& device, const Target& target, const For
   for (const std::uint32_t value : {0U, 1U, 1U, 0U, batch.words() - words, words, batch.block - 1}) {
     arguments.push_back(Argument::of(value));
   }
-  reproducer.launches = {
-      {{device.build(source_of({batch}, target, false)), instructions::kernel_name(0).c_str()},
-       target.teams * target.span / target.group_size,
-       target.group_size,
-       arguments}};
+  reproducer.launches = {{{device.build(source_of({batch}, target, false)), kernel_name(0).c_str()},
+                          target.teams * target.span / target.group_size,
+                          target.group_size,
+                          arguments}};
   return reproducer;
 }
 

@@ -1,24 +1,24 @@
-#include "search/findings.hpp"
+#include "checks/logic/search_faults.hpp"
 
 #include <fmt/format.h>
 
-#include "search/reproducer.hpp"
+#include "checks/logic/search_reproducer.hpp"
 
 namespace gpuvet::search {
 
-Findings::Findings(CheckContext& context, Launcher& launcher, const Target& target)
+FormFaults::FormFaults(CheckContext& context, Launcher& launcher, const Target& target)
     : context_(context), launcher_(launcher), target_(target) {
   context.units().expect_all();
 }
 
-Findings::Record& Findings::record_of(const Built& built, std::size_t form) {
+FormFaults::Record& FormFaults::record_of(const Built& built, std::size_t form) {
   const Form* which = built.batch.forms.at(form);
   Record& record = records_.try_emplace(which, Record{which, form == 0}).first->second;
   if (!record.lead) record.lead = {&built, form};
   return record;
 }
 
-void Findings::add_dissent(const Built& built, const Window& window) {
+void FormFaults::add_dissent(const Built& built, const Window& window) {
   context_.device().pacer().hurry();
   const Digests digests = launcher_.read_digests();
   std::vector<std::size_t> form_of_word;
@@ -41,7 +41,7 @@ void Findings::add_dissent(const Built& built, const Window& window) {
   }
 }
 
-void Findings::add_rejected(const Built& built, std::size_t form, const Sighting& sighting) {
+void FormFaults::add_rejected(const Built& built, std::size_t form, const Sighting& sighting) {
   context_.device().pacer().hurry();
   Record& record = record_of(built, form);
   ++record.errors[sighting.where];
@@ -49,11 +49,11 @@ void Findings::add_rejected(const Built& built, std::size_t form, const Sighting
   if (record.lead && record.lead->built == &built && !record.lead->sighting) record.lead->sighting = sighting;
 }
 
-Lane Findings::Record::worst_lane() const {
+Lane FormFaults::Record::worst_lane() const {
   return std::ranges::max_element(errors, {}, [](const auto& lane) { return lane.second; })->first;
 }
 
-std::vector<Findings::Record*> Findings::in_order() {
+std::vector<FormFaults::Record*> FormFaults::in_order() {
   std::vector<Record*> all;
   for (auto& [form, record] : records_) all.push_back(&record);
   std::ranges::stable_sort(all, {}, [](const Record* record) {
@@ -62,14 +62,14 @@ std::vector<Findings::Record*> Findings::in_order() {
   return all;
 }
 
-bool Findings::spoils_digests(const Lane& lane) const {
+bool FormFaults::spoils_digests(const Lane& lane) const {
   return std::ranges::any_of(records_, [&](const auto& entry) {
     return entry.second.is_control && entry.second.errors.contains(lane);
   });
 }
 
 // One example for a lane is enough: the later forms that fail there are likely to be built on the first.
-void Findings::narrow_new(const TableOf& table_of) {
+void FormFaults::narrow_new(const TableOf& table_of) {
   for (Record* record : in_order()) {
     const std::optional<Lead> lead = std::exchange(record->lead, std::nullopt);
     if (!lead || record->narrowed || attempts_left_ == 0) continue;
@@ -80,7 +80,7 @@ void Findings::narrow_new(const TableOf& table_of) {
   flush();
 }
 
-void Findings::narrow_one(Record& record, const Lead& lead, const OperandTable& table) {
+void FormFaults::narrow_one(Record& record, const Lead& lead, const OperandTable& table) {
   const bool folds = !spoils_digests(record.worst_lane());
   Suspect suspect{lead.built->batch, lead.form, table, lead.built->kernel, folds,
                   lead.first_step,   lead.steps};
@@ -88,7 +88,7 @@ void Findings::narrow_one(Record& record, const Lead& lead, const OperandTable& 
   if (folds || lead.steps == 0) suspect.sighting = lead.sighting;
   if (!folds) {
     suspect.kernel = {context_.device().build(source_of({suspect.batch}, target_, false)),
-                      instructions::kernel_name(0).c_str()};
+                      kernel_name(0).c_str()};
   }
   std::optional<Narrowed> narrowed = narrow(launcher_, target_, suspect);
   if (!narrowed) return;
@@ -110,11 +110,11 @@ void Findings::narrow_one(Record& record, const Lead& lead, const OperandTable& 
   record.narrowed->example = example;
 }
 
-void Findings::flush() {
+void FormFaults::flush() {
   context_.found(std::exchange(unreported_, {}), std::exchange(unreported_faults_, {}));
 }
 
-FaultyForm Findings::Record::summary(std::uint64_t tries) const {
+FaultyForm FormFaults::Record::summary(std::uint64_t tries) const {
   FaultyForm faulty = narrowed.value_or(FaultyForm{form->name});
   faulty.lanes.clear();
   if (faulty.everywhere) return faulty;
@@ -131,7 +131,7 @@ FaultyForm Findings::Record::summary(std::uint64_t tries) const {
   return faulty;
 }
 
-std::vector<FaultyForm> Findings::conclude(const std::map<const Form*, std::uint64_t>& tries) {
+std::vector<FaultyForm> FormFaults::conclude(const std::map<const Form*, std::uint64_t>& tries) {
   flush();
   std::vector<Record*> records = in_order();
   std::stable_partition(records.begin(), records.end(),

@@ -1,4 +1,4 @@
-#include "search/search.hpp"
+#include "checks/logic/search.hpp"
 
 #include <fmt/format.h>
 
@@ -10,8 +10,6 @@
 
 namespace gpuvet::search {
 namespace {
-
-using instructions::TableKind;
 
 // The host judges this many results of each form in a round, or a quarter of them for a product.
 constexpr std::uint32_t sample_size = 256;
@@ -52,8 +50,7 @@ Rejections rejections_in(const Digests& digests, const Batch& batch, const Opera
           .position = slot.stream % batch.block,
           .where = digests.lane_of(slot),
           .actual = digests.of(slot, batch.first_word(place), form.result.words())};
-      const auto expected =
-          instructions::expect({form, table, seen.entry, seen.position, target.keeps_subnormals});
+      const auto expected = expect({form, table, seen.entry, seen.position, target.device.keeps_subnormals});
       if (!accepts(form.result, expected, seen.actual)) rejections.emplace_back(place, std::move(seen));
     }
   }
@@ -61,10 +58,6 @@ Rejections rejections_in(const Digests& digests, const Batch& batch, const Opera
 }
 
 }  // namespace
-
-Forms pointers_to(const std::vector<Form>& catalogue) {
-  return transformed(catalogue, [](const Form& form) { return &form; });
-}
 
 Parameter results_parameter() {
   constexpr std::uint64_t results = 1 << 19;
@@ -80,17 +73,17 @@ std::vector<opencl::Source> programs_for(Forms forms, const opencl::Device& devi
     return target.reason_to_leave_out(*form) || target.first_level_of(*form) > Level::quick;
   });
   return transformed(plan_programs(forms, target),
-                     [&](const instructions::Program& program) { return source_of(program, target); });
+                     [&](const Program& program) { return source_of(program, target); });
 }
 
 Search::Search(CheckContext& context, const Forms& forms)
     : context_(context),
       target_(Target::of(context.device())),
       launcher_(context, target_),
-      findings_(context, launcher_, target_),
+      faults_(context, launcher_, target_),
       results_(results_for(context)),
       fewest_units_(target_.units) {
-  if (context.device().handle().getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>() < target_.group_size) {
+  if (target_.device.largest_group < target_.group_size) {
     throw Unsupported(fmt::format("the device has no work-groups of {}", target_.group_size));
   }
   Forms wanted;
@@ -99,7 +92,7 @@ Search::Search(CheckContext& context, const Forms& forms)
     const std::optional<std::string> reason = reason_to_leave_out(*form);
     reason ? leave_out(*form, *reason) : wanted.push_back(form);
   }
-  for (const instructions::Program& program : plan_programs(wanted, target_)) build(program);
+  for (const Program& program : plan_programs(wanted, target_)) build(program);
   if (jobs_.empty()) {
     context.tried({target_.lanes, left_out_});
     throw Unsupported(left_out_.empty() ? "no form was selected"
@@ -113,7 +106,7 @@ std::optional<std::string> Search::reason_to_leave_out(const Form& form) {
   if (reason) return reason;
   if (!context_.wants_case(form.name, target_.first_level_of(form)))
     return "it is tried from the standard level on";
-  if (!form.requires_that("cluster")) return std::nullopt;
+  if (!form.needs.cluster) return std::nullopt;
   if (context_.device().pacer().is_on()) return "it needs a second context, whose memory a job may want";
   try {
     launcher_.open_clusters();
@@ -125,14 +118,14 @@ std::optional<std::string> Search::reason_to_leave_out(const Form& form) {
 
 // An old driver may refuse some optional forms. If it refuses many, or one that every device must offer, too
 // little is left for a pass.
-void Search::build(const instructions::Program& program) {
+void Search::build(const Program& program) {
   try {
     const cl::Program built = context_.device().build(source_of(program, target_));
     for (std::size_t index = 0; index < program.size(); ++index) {
       // On NVIDIA a unit has one team, so the usual round takes some hundredths of a second on any card.
       const opencl::Pacer& pacer = context_.device().pacer();
-      const std::uint64_t first_steps = target_.capability == 0 ? 4 : pacer.is_on() ? 2048 : 16384;
-      Job job{{program[index], {built, instructions::kernel_name(index).c_str()}},
+      const std::uint64_t first_steps = !target_.device.has_ptx() ? 4 : pacer.is_on() ? 2048 : 16384;
+      Job job{{program[index], {built, kernel_name(index).c_str()}},
               opencl::LaunchSizer(first_steps, pacer.launch_time())};
       if (!job.batch.runs_in_clusters() || launcher_.gets_clusters(job.batch, job.kernel)) {
         jobs_.push_back(std::move(job));
@@ -146,7 +139,7 @@ void Search::build(const instructions::Program& program) {
     for (const Batch& batch : program) forms.insert(forms.end(), batch.forms.begin() + 1, batch.forms.end());
     constexpr int most_refused = 24;
     if (forms.size() == 1 && target_.confirms(*forms.front()) &&
-        (forms.front()->needs.empty() || ++refused_ > most_refused))
+        (forms.front()->needs == Requirements{} || ++refused_ > most_refused))
       throw;
     if (forms.size() == 1) {
       context_.note("The driver's compiler refused some forms, which the JSON and HTML reports list.");
@@ -156,7 +149,7 @@ void Search::build(const instructions::Program& program) {
     const auto middle = forms.begin() + std::ssize(forms) / 2;
     for (const Forms& half : {Forms(forms.begin(), middle), Forms(middle, forms.end())}) {
       context_.checkpoint();
-      for (const instructions::Program& part : plan_programs(half, target_)) build(part);
+      for (const Program& part : plan_programs(half, target_)) build(part);
     }
   }
 }
@@ -215,15 +208,15 @@ void Search::round(std::uint64_t seed) {
       if (rejections.empty() || !launcher_.holds(table)) continue;
       for (const auto& [place, sighting] : rejections) {
         const Form& form = *sampled->batch.forms.at(place);
-        if (target_.confirms(form) || findings_.has_dissent(form)) {
-          findings_.add_rejected(*sampled, place, sighting);
+        if (target_.confirms(form) || faults_.has_dissent(form)) {
+          faults_.add_rejected(*sampled, place, sighting);
         } else {
           doubted_.insert(&form);
         }
       }
     }
   });
-  findings_.narrow_new([&](const TableKind& kind) -> const OperandTable& { return tables.at(kind).get(); });
+  faults_.narrow_new([&](const TableKind& kind) -> const OperandTable& { return tables.at(kind).get(); });
 }
 
 // Another thread judges it, while the device goes on.
@@ -250,7 +243,7 @@ void Search::compare_teams(Job& job) {
     const std::vector<std::uint32_t> units = launcher_.units();
     for (const std::uint32_t unit : units) context_.units().add(unit, 0);
     if (!units.empty()) fewest_units_ = std::min(fewest_units_, std::set(units.begin(), units.end()).size());
-    if (!launcher_.teams_agree()) findings_.add_dissent(job, window);
+    if (!launcher_.teams_agree()) faults_.add_dissent(job, window);
     context_.verified(4ULL * window.steps * window.words * target_.teams * target_.span);
     time += taken;
     done += window.steps;
@@ -282,7 +275,7 @@ std::size_t Search::report() {
     context_.metrics().results_per_lane = static_cast<double>(results.groups.front().results_per_lane);
   if (!doubted_.empty())
     context_.note(fmt::format("For {}: {}.", format_count(doubted_.size(), "form"), doubt));
-  if (!target_.architecture.empty() && !opencl::is_confirmed(target_.architecture)) {
+  if (target_.device.instruction_set != InstructionSet::portable && !target_.device.is_confirmed()) {
     context_.note("gpuvet's makers have not run the vendor's own forms on a card like this.");
   }
   if (fewest_units_ < target_.units && numbers_all_units(context_.device().info())) {
@@ -291,7 +284,7 @@ std::size_t Search::report() {
                     fewest_units_, target_.units));
   }
   results.groups.insert(results.groups.end(), left_out_.begin(), left_out_.end());
-  results.faulty = findings_.conclude(tries);
+  results.faulty = faults_.conclude(tries);
   context_.tried(std::move(results));
   return forms;
 }

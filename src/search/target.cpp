@@ -1,0 +1,53 @@
+#include "search/target.hpp"
+
+#include <fmt/format.h>
+
+namespace gpuvet::search {
+
+// A group of 1,024 reaches every warp scheduler of an NVIDIA unit, and there is a team for each unit. Other
+// GPUs get as many work-items, in groups that any of them accepts. A vote needs several teams however few the
+// units are.
+Target Target::of(const opencl::Device& opened) {
+  Target target{.device = opened.capabilities(), .units = std::clamp(opened.info().compute_units, 1U, 1024U)};
+  target.teams = static_cast<std::uint32_t>(round_up(std::max(target.units, 4U), 2));
+  if (opened.info().kind != DeviceKind::cpu) target.span = 1024;
+  if (target.device.has_ptx()) {
+    target.group_size = 1024;
+    target.lanes = 32;
+  }
+  return target;
+}
+
+// An NVIDIA card under another driver looks like any device, so those are told why they get no PTX.
+bool Target::concerns(const Form& form) const {
+  if (form.dialect == Dialect::amd) return device.has_amd_builtins();
+  if (form.dialect == Dialect::intel) return device.xmx_width() > 0;
+  return form.is_portable() || device.has_ptx() || device.instruction_set == InstructionSet::portable;
+}
+
+std::optional<std::string> Target::reason_to_leave_out(const Form& form) const {
+  const Requirements& needs = form.needs;
+  if (!concerns(form)) return "it is another maker's";
+  if (!needs.instruction_sets.empty() &&
+      std::ranges::count(needs.instruction_sets, device.instruction_set) == 0)
+    return "it is of another generation";
+  for (const std::string& extension : needs.extensions) {
+    if (!device.has(extension)) return "the device lacks " + extension;
+  }
+  if (form.dialect == Dialect::ptx && !device.has_ptx()) return "inline PTX needs NVIDIA's driver";
+  if (needs.only_that_sm ? device.sm == needs.sm : device.sm >= needs.sm) return std::nullopt;
+  return fmt::format("it needs compute capability {}.{}{}", needs.sm / 10, needs.sm % 10,
+                     needs.only_that_sm ? "" : " or later");
+}
+
+// On NVIDIA the portable forms add only the compiler's own ways to the same instructions.
+std::uint32_t Target::cost_of(const Form& form) const {
+  return device.has_ptx() && form.is_portable() ? 128 : form.cost;
+}
+
+// Building those, or opening the CUDA driver for clusters, takes longer than a whole round.
+Level Target::first_level_of(const Form& form) const {
+  return (device.has_ptx() && form.is_portable()) || form.needs.cluster ? Level::standard : Level::quick;
+}
+
+}  // namespace gpuvet::search
