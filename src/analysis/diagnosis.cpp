@@ -108,8 +108,11 @@ std::string describe_faults(const CheckResult& check) {
     return fmt::format("wrong results of {}{}", check.forms->faulty.front().name,
                        others > 0 ? " and " + format_count(others, "other form") : "");
   }
-  std::string text = fmt::format("{} ({})", format_count(check.tally.words, "wrong word"),
-                                 format_count(check.tally.bits(), "bit"));
+  const bool has_own_words = check.finding && check.finding->code == cause::wrong_data.code;
+  if (has_own_words && check.faults.empty()) return check.finding->message;
+  if (check.tally.words == 0) return check.reason.value_or("no reason was recorded");
+  std::string text = format_count(check.tally.words, "wrong word");
+  if (check.tally.bits() > 0) text += fmt::format(" ({})", format_count(check.tally.bits(), "bit"));
   if (check.faults.empty()) return text;
   const Fault& fault = check.faults.front();
   const std::string place =

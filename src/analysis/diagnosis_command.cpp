@@ -6,35 +6,46 @@
 #include "model/names.hpp"
 
 namespace gpuvet::diagnosis {
+namespace {
+
+// In the order of the run.
+Checks checks_to_run(const DeviceReport& device, const CheckResult& check, const Checks& company) {
+  Checks checks;
+  for (const CheckResult& one : device.checks) {
+    if (&one == &check || std::ranges::count(company, &one) > 0) checks.push_back(&one);
+  }
+  return checks;
+}
+
+// What the check chose to suit the device, and what the user set.
+Settings settings_of(const CheckResult& check, const Plan& plan) {
+  Settings settings = check.adapted;
+  for (const Step& step : check.traits.subject == Subject::peers ? plan.peer_steps : plan.steps) {
+    if (step.check == check.name) settings.insert(step.settings.begin(), step.settings.end());
+  }
+  return settings;
+}
+
+}  // namespace
 
 std::string reproducing_command(const DeviceReport& device, const Plan& plan, const CheckResult& check,
                                 const Checks& company) {
-  Checks checks;
-  std::vector<std::string> names;
-  for (const CheckResult& one : device.checks) {
-    if (&one != &check && std::ranges::find(company, &one) == company.end()) continue;
-    checks.push_back(&one);
-    names.push_back(one.name);
-  }
-  std::vector<std::string> words{"gpuvet",         "--device", selector_for(device.info), "--only",
-                                 join(names, ","), "--seed",   std::to_string(plan.seed)};
-  if (check.traits.subject == Subject::peers)
-    words.erase(words.begin() + 1, words.begin() + 3);  // it takes all cards
+  const Checks checks = checks_to_run(device, check, company);
+  std::vector<std::string> words{"gpuvet"};
   const auto add = [&](const char* option, const std::string& value) {
     words.insert(words.end(), {option, value});
   };
+  const bool takes_all_cards = check.traits.subject == Subject::peers;
+  if (!takes_all_cards) add("--device", selector_for(device.info));
+  add("--only", join(transformed(checks, &CheckResult::name), ","));
+  add("--seed", std::to_string(plan.seed));
   if (plan.level != Level::quick) add("--level", std::string(name_of(plan.level)));
   if (plan.memory.bytes) add("--memory", fmt::format("{}M", *plan.memory.bytes / mib));
   if (plan.memory.percent_of_free) add("--memory", fmt::format("{}%", *plan.memory.percent_of_free));
   if (check.first_bad_pass > 0) add("--passes", std::to_string(*check.first_bad_pass + 1));
   for (const CheckResult* one : checks) {
-    Settings settings = one->adapted;
-    for (const Step& step : one->traits.subject == Subject::peers ? plan.peer_steps : plan.steps) {
-      if (step.check == one->name) settings.insert(step.settings.begin(), step.settings.end());
-    }
-    for (const auto& [key, value] : settings) {
+    for (const auto& [key, value] : settings_of(*one, plan))
       add("--set", fmt::format("{}.{}={}", one->name, key, format_value(value)));
-    }
   }
   const auto bad_case =
       std::ranges::find_if(check.cases, [](const CaseResult& one) { return one.status >= Status::error; });

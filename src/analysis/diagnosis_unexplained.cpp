@@ -90,11 +90,7 @@ std::string options_to_learn_more(const Evidence& evidence, const CheckResult& c
 Explanation describe_unexplained(const Evidence& evidence) {
   const Checks checks = evidence.placed.empty() ? Checks{evidence.wrong.front()} : evidence.placed;
   const CheckResult& lead = *checks.front();
-  const bool has_own_words = lead.finding && lead.finding->code == cause::wrong_data.code;
-  std::string message = lead.tally.words > 0 ? describe_faults(lead)
-                        : has_own_words      ? lead.finding->message
-                                             : lead.reason.value_or("no reason was recorded");
-  message += "." + suspects_for(evidence, lead);
+  std::string message = describe_faults(lead) + "." + suspects_for(evidence, lead);
   if (const std::vector<std::string> gaps = gaps_in(evidence, checks); !gaps.empty()) {
     // Many wrong words are ample evidence of a fault, if not of its cause.
     message += lead.tally.words > 1

@@ -44,6 +44,10 @@ std::array<cl_long, 4> Multiplier::encode(const View& view) const {
   return {view.offset * parts, view.row_step * parts, view.column_step * parts, 0};
 }
 
+std::size_t Multiplier::helper_group_size(std::size_t wanted) const {
+  return std::max<std::size_t>(std::min(wanted, kernels_.helper_group_size) >> controls_.halvings, 1);
+}
+
 void Multiplier::launch(const opencl::RecordedLaunch& launch, double operations) {
   cl::Kernel kernel = launch.prepared();
   if (controls_.tracker != nullptr) {
@@ -84,7 +88,7 @@ Multiplier::Panels Multiplier::panels_of(std::size_t side, const View& view, std
     form |= form_complex | (side == 0 ? form_expanded : 0U) | (view.conjugate ? form_conjugate : 0U);
   const std::uint64_t vectors = round_up(rows * (side == 0 ? parts_ : 1), tile) / width;
   const std::uint64_t padded_terms = round_up(terms * parts_, tiling.depth);
-  const std::size_t group_size = kernels_.helper_group_size;
+  const std::size_t group_size = helper_group_size(kernels_.helper_group_size);
   const Panels packed{{scratch_.packed(call_.path, side)}, {0, padded_terms * tile / width, tile / width, 0}};
   if (terms == 0) return packed;
   launch({kernels_.pack, divide_up(round_up(vectors, 4) * round_up(padded_terms, 8), group_size), group_size,
@@ -165,7 +169,7 @@ void Multiplier::multiply(const MultiplyStep& product) {
 View Multiplier::invert_blocks(const View& triangle, std::size_t order, bool unit) {
   constexpr std::size_t block = inverse_block;
   // Small groups spread this serial work over more compute units.
-  const std::size_t group_size = std::min<std::size_t>(kernels_.helper_group_size, 32);
+  const std::size_t group_size = helper_group_size(32);
   launch({kernels_.invert, divide_up(order, group_size), group_size,
           opencl::arguments_of(std::array{scratch_.inverses()}, std::array{triangle.buffer}, encode(triangle),
                                narrow(order), narrow(block),

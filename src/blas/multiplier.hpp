@@ -48,6 +48,7 @@ class Multiplier {
   Panels panels_of(std::size_t side, const View& view, std::size_t rows, std::size_t terms, cl_uint form,
                    cl_mem result);
   [[nodiscard]] opencl::Argument scalar(Scalar value) const;
+  [[nodiscard]] std::size_t helper_group_size(std::size_t wanted) const;
   void launch(const opencl::RecordedLaunch& launch, double operations);
   [[nodiscard]] std::array<cl_long, 4> encode(const View& view) const;
 

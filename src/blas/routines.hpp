@@ -21,6 +21,8 @@ struct Controls {
   // Each of these is added to, where it is given.
   TileLog* tiles = nullptr;
   opencl::Recording* recording = nullptr;
+  // Halves the work-groups that pack and invert this many times, which gives their work to other groups too.
+  std::uint32_t halvings = 0;
 };
 
 class Routines {

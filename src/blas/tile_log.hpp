@@ -29,6 +29,7 @@ class TileLog {
 
   Place add(const Piece& piece);
   void clear();
+  [[nodiscard]] std::size_t count() const { return used_; }
 
   // These wait for the device.
   [[nodiscard]] std::set<std::uint32_t> units();

@@ -106,20 +106,15 @@ void Memory::launch(const Launch& launch) {
 
 void Memory::report(Mismatches& found, bool overwritten) {
   found.faults.resize(std::min(found.faults.size(), context_.room_for_faults()));
-  try {
-    if (!overwritten && !found.faults.empty()) {
-      region_.flush_caches();
-      for (Fault& fault : found.faults) {
-        Word again;
-        context_.device().read(region_.spans().at(fault.buffer).buffer, fault.offset, sizeof again.bits,
-                               &again.bits);
-        fault.reread = again;
-      }
+  if (!overwritten && !found.faults.empty()) {
+    context_.saw(found.tally, found.faults);
+    region_.flush_caches();
+    for (Fault& fault : found.faults) {
+      Word again;
+      context_.device().read(region_.spans().at(fault.buffer).buffer, fault.offset, sizeof again.bits,
+                             &again.bits);
+      fault.reread = again;
     }
-  } catch (...) {
-    context_.found(found.tally,
-                   std::move(found.faults));  // the faults stand, whatever stopped the second read
-    throw;
   }
   context_.found(found.tally, std::move(found.faults));
 }

@@ -8,12 +8,13 @@ namespace gpuvet {
 
 void UnitCoverage::report(event::CheckFinished& end) const {
   if (expects_all_ || !errors_.empty()) end.metrics.compute_units = stated_units_;
-  end.metrics.errors.alike_on_all_units = alike_;
+  const bool alike = has_seen(Agreement::all_units) && !has_seen(Agreement::none);
+  end.metrics.errors.alike_on_all_units = alike;
   if (errors_.empty()) return;
   end.metrics.compute_units_ran = static_cast<double>(errors_.size());
   std::vector<std::string> bad;
   for (const auto& [unit, errors] : errors_) {
-    if (errors == 0) continue;
+    if (errors == 0 || alike) continue;
     end.metrics.errors.by_unit[unit] = errors;
     bad.push_back(std::to_string(unit));
   }

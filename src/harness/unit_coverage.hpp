@@ -26,8 +26,6 @@ class UnitCoverage {
   void add_wrong_result(Agreement agreement) { agreements_.insert(agreement); }
   [[nodiscard]] bool has_wrong_results() const { return !agreements_.empty(); }
   [[nodiscard]] bool has_seen(Agreement agreement) const { return agreements_.contains(agreement); }
-  // Every unit gave the same wrong answers, and there were no others.
-  void all_are_wrong_alike(bool alike = true) { alike_ = alike; }
   // False where the device cannot tell.
   [[nodiscard]] bool misses_units() const {
     return numbers_all_ && !errors_.empty() && errors_.size() < stated_units_;
@@ -40,7 +38,6 @@ class UnitCoverage {
   std::uint32_t stated_units_;
   bool numbers_all_;
   bool expects_all_ = false;
-  bool alike_ = false;
   std::set<Agreement> agreements_;
   std::map<std::uint32_t, std::uint64_t> errors_;  // of every unit that ran
 };

@@ -4,6 +4,11 @@
 
 namespace gpuvet::memory {
 
+void Mismatches::add(Fault fault) {
+  tally.add_word(fault.offset, fault.expected.bits, fault.actual.bits);
+  if (faults.size() < listed_fault_limit) faults.push_back(std::move(fault));
+}
+
 void add_record(Mismatches& found, std::span<const cl_uint> record, const Span& slice,
                 const Pattern& pattern) {
   enum Field : std::size_t { words, lowest, highest, listed, as_one, as_zero = 36, list = 68 };

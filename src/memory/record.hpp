@@ -14,6 +14,9 @@ inline constexpr cl_uint record_words = 100;
 struct Mismatches {
   Tally tally;
   std::vector<Fault> faults;
+
+  // Counts a wrong word, and lists it if there is room.
+  void add(Fault fault);
 };
 
 // Adds the launch over `slice` to `found`. Expected words come from the host's pattern, not the device's.

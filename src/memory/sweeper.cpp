@@ -119,11 +119,13 @@ void Sweeper::run(const Launch& launch, const Spans& spans, const std::function<
   }
 }
 
-Mismatches Sweeper::run(const Launch& launch, const Spans& spans) {
+Mismatches Sweeper::gather(const Launch& launch, const Spans& spans,
+                           const std::function<void(const Mismatches&)>& on_wrong) {
   Mismatches all;
   run(launch, spans, [&](Batch& batch) {
     all.tally.add(batch.found.tally);
     if (all.faults.empty()) all.faults = std::move(batch.found.faults);
+    if (batch.found.tally.words > 0) on_wrong(all);
   });
   return all;
 }

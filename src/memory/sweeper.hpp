@@ -1,9 +1,9 @@
 // Launches one operation over spans: cuts them into sized slices, checks the receipts, reads the records.
 #pragma once
 
-#include "memory/record.hpp"
 #include "device/opencl/launch_sizer.hpp"
 #include "device/opencl/launch_tracker.hpp"
+#include "memory/record.hpp"
 
 namespace gpuvet::memory {
 
@@ -63,8 +63,12 @@ class Sweeper {
   // Spans are whole blocks; the dense operations but `exchange` take half blocks too.
   void run(const Launch& launch, const Spans& spans, const std::function<void(Batch&)>& on_batch);
 
-  // Gathers the mismatches of all batches.
-  Mismatches run(const Launch& launch, const Spans& spans);
+  // Gathers the mismatches of all batches. `on_wrong` is shown them whenever there are more.
+  Mismatches run(const Launch& launch, const Spans& spans) {
+    return gather(launch, spans, [](const Mismatches&) {});
+  }
+  Mismatches gather(const Launch& launch, const Spans& spans,
+                    const std::function<void(const Mismatches&)>& on_wrong);
 
  private:
   struct Entry {

@@ -4,9 +4,10 @@
 
 namespace gpuvet::search {
 
-Launcher::Launcher(CheckContext& context, const Target& target) : context_(context), target_(target) {
+Launcher::Launcher(opencl::Device& device, opencl::LaunchTracker& tracker, const Target& target)
+    : device_(device), tracker_(tracker), target_(target) {
   const auto for_each_item = [&](std::uint64_t words) {
-    return context.device().allocate(4 * words * target.teams * target.span);
+    return device.allocate(4 * words * target.teams * target.span);
   };
   digests_buffer_ = for_each_item(Batch::most_words);
   summaries_buffer_ = for_each_item(2);
@@ -16,44 +17,28 @@ Launcher::Launcher(CheckContext& context, const Target& target) : context_(conte
 void Launcher::load(const OperandTable& table) {
   const std::size_t words = table.rows[0].size();
   for (std::size_t row = 0; row < rows_.size(); ++row) {
-    if (words > row_words_) rows_.at(row) = context_.device().allocate(4 * words);
-    context_.device().write(rows_.at(row), 0, 4 * words, table.rows.at(row).data());
+    if (words > row_words_) rows_.at(row) = device_.allocate(4 * words);
+    device_.write(rows_.at(row), 0, 4 * words, table.rows.at(row).data());
   }
   row_words_ = std::max(row_words_, words);
 }
 
-bool Launcher::holds(const OperandTable& table) {
-  Tally tally;
-  std::vector<Fault> faults;
-  std::vector<std::uint32_t> held(table.rows[0].size());
-  for (std::uint32_t row = 0; row < rows_.size(); ++row) {
-    context_.device().read(rows_.at(row), 0, 4 * held.size(), held.data());
-    for (std::size_t word = 0; word < held.size(); ++word) {
-      const std::uint32_t sent = table.rows.at(row)[word];
-      if (held[word] == sent) continue;
-      tally.add_word(4 * word, sent, held[word]);
-      if (faults.size() < context_.room_for_faults()) {
-        faults.push_back({row, 4 * word, {}, {sent}, {held[word]}, {}, "an operand in the device's memory"});
-      }
-    }
-  }
-  context_.found(tally, std::move(faults));
-  return tally.words == 0;
+std::vector<std::uint32_t> Launcher::read_row(std::size_t row, std::size_t words) const {
+  std::vector<std::uint32_t> held(words);
+  device_.read(rows_.at(row), 0, 4 * words, held.data());
+  return held;
 }
 
 void Launcher::open_clusters() {
-  if (clusters_) return;
-  context_.device_context().make_room();
-  clusters_.emplace(context_.device());
+  if (!clusters_) clusters_.emplace(device_);
 }
 
-bool Launcher::gets_clusters(const Batch& batch, cl::Kernel& kernel) {
-  launch(batch, kernel, {.parts = 0}, false);
+bool Launcher::gets_clusters(const Built& built) {
+  launch(built.batch, built.kernel, {.parts = 0}, false);
   return !units().empty();
 }
 
-Seconds Launcher::launch(const Batch& batch, cl::Kernel& kernel, const Window& window, bool all_teams) {
-  context_.checkpoint();
+Seconds Launcher::launch(const Batch& batch, const cl::Kernel& kernel, const Window& window, bool all_teams) {
   window_ = window;
   teams_ = all_teams ? target_.teams : batch.runs_in_clusters() ? 2 : 1;
   if (teams_ * window.parts * window.words > target_.teams * Batch::most_words) {
@@ -78,9 +63,9 @@ Seconds Launcher::launch(const Batch& batch, cl::Kernel& kernel, const Window& w
     return monotonic_now() - start;
   }
   cl::Event event;
-  const auto receipt = context_.tracker().launch(launch, 2 * groups, &event);
-  context_.tracker().confirm();
-  const std::span<const cl_uint> words = context_.tracker().results(receipt);
+  const auto receipt = tracker_.launch(launch, 2 * groups, &event);
+  tracker_.confirm();
+  const std::span<const cl_uint> words = tracker_.results(receipt);
   groups_.assign(words.begin(), words.end());
   return opencl::device_time(event, event).value_or(monotonic_now() - start);
 }
@@ -96,7 +81,7 @@ std::vector<std::uint32_t> Launcher::units() const {
 bool Launcher::teams_agree() {
   const std::size_t run = 2 * std::size_t{target_.span};
   summaries_.resize(teams_ * run);
-  context_.device().read(summaries_buffer_, 0, 4 * summaries_.size(), summaries_.data());
+  device_.read(summaries_buffer_, 0, 4 * summaries_.size(), summaries_.data());
   return std::equal(summaries_.begin() + static_cast<std::ptrdiff_t>(run), summaries_.end(),
                     summaries_.begin());
 }
@@ -104,7 +89,7 @@ bool Launcher::teams_agree() {
 Digests Launcher::read_digests() const {
   Digests digests{target_, window_, teams_, groups_};
   digests.values.resize(std::size_t{teams_} * window_.parts * window_.words * target_.span);
-  context_.device().read(digests_buffer_, 0, 4 * digests.values.size(), digests.values.data());
+  device_.read(digests_buffer_, 0, 4 * digests.values.size(), digests.values.data());
   return digests;
 }
 

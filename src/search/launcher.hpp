@@ -2,28 +2,33 @@
 #pragma once
 
 #include "device/cuda/cluster_launcher.hpp"
-#include "harness/check_context.hpp"
+#include "device/opencl/launch_tracker.hpp"
 #include "search/digests.hpp"
 #include "search/kernels.hpp"
 
 namespace gpuvet::search {
 
+struct Built {
+  Batch batch;
+  cl::Kernel kernel;
+};
+
 // The functions after launch() are about the latest launch.
 class Launcher {
  public:
-  Launcher(CheckContext& context, const Target& target);
+  Launcher(opencl::Device& device, opencl::LaunchTracker& tracker, const Target& target);
 
   // The operands of the launches to come.
   void load(const OperandTable& table);
-  // Reads them back, and reports the words that the device holds wrongly. Returns whether there were none.
-  bool holds(const OperandTable& table);
+  // The first words of one of their rows, as the device holds them.
+  [[nodiscard]] std::vector<std::uint32_t> read_row(std::size_t row, std::size_t words) const;
 
-  // Needed before a batch can run in clusters. Throws CudaError.
+  // Needed before a batch can run in clusters. Throws cuda::Error.
   void open_clusters();
   // Tries a launch with no work.
-  bool gets_clusters(const Batch& batch, cl::Kernel& kernel);
+  bool gets_clusters(const Built& built);
   // Waits for it, and returns its time. Without `all_teams`, only as many run as one result needs.
-  Seconds launch(const Batch& batch, cl::Kernel& kernel, const Window& window, bool all_teams = true);
+  Seconds launch(const Batch& batch, const cl::Kernel& kernel, const Window& window, bool all_teams = true);
 
   // The compute unit of each group, where the device tells.
   [[nodiscard]] std::vector<std::uint32_t> units() const;
@@ -33,7 +38,8 @@ class Launcher {
   [[nodiscard]] Digests read_digests() const;
 
  private:
-  CheckContext& context_;
+  opencl::Device& device_;
+  opencl::LaunchTracker& tracker_;
   Target target_;
   std::array<cl::Buffer, 3> rows_;
   std::size_t row_words_ = 0;

@@ -19,7 +19,6 @@ class Collector {
       : launcher_(launcher),
         target_(target),
         suspect_(suspect),
-        kernel_(suspect.kernel),
         first_word_(suspect.batch.first_word(suspect.form)),
         words_(suspect.batch.forms.at(suspect.form)->result.words()) {}
 
@@ -52,7 +51,7 @@ class Collector {
     const auto each = static_cast<std::uint32_t>(divide_up(steps, most_parts()));
     const std::uint32_t parts = steps / each;
     ++launches_;
-    launcher_.launch(suspect_.batch, kernel_, {first_step, each, parts, 1, first_word_, words_});
+    launcher_.launch(suspect_.batch, suspect_.kernel, {first_step, each, parts, 1, first_word_, words_});
     std::set<std::uint32_t> disputed;
     if (!launcher_.teams_agree()) {
       const Digests digests = launcher_.read_digests();
@@ -94,7 +93,6 @@ class Collector {
   Launcher& launcher_;
   const Target& target_;
   const Suspect& suspect_;
-  cl::Kernel kernel_;
   std::uint32_t first_word_;
   std::uint32_t words_;
   Seconds end_ = monotonic_now() + Seconds(0.5);

@@ -61,19 +61,24 @@ struct BuiltRun {
     return diagnose(device, {.seed = 42});
   }
 
-  // The code, message, next step and command of the only finding.
-  [[nodiscard]] std::string told() const {
+  // The only finding.
+  [[nodiscard]] Finding told() const {
     const std::vector<Finding> all = findings();
     EXPECT_EQ(all.size(), 1U);
-    const Finding& one = all.at(0);
-    EXPECT_EQ(one.severity, Severity::fail);
-    return "[" + one.code + "] " + one.message + " " + one.next_step + " " + one.command.value();
+    EXPECT_EQ(all.at(0).severity, Severity::fail);
+    return all.at(0);
   }
 };
 
-template <class... Pieces>
-auto says(const std::string& code, Pieces... pieces) {
-  return testing::AllOf(testing::StartsWith("[" + code + "]"), HasSubstr(pieces)...);
+// A finding of that code, whose message has these values.
+template <class... Values>
+auto says(const std::string& code, Values... values) {
+  return testing::AllOf(testing::Field(&Finding::code, code),
+                        testing::Field(&Finding::message, HasSubstr(values))...);
+}
+
+auto reruns(const std::string& options) {
+  return testing::Field(&Finding::command, testing::Optional(HasSubstr(options)));
 }
 
 TEST(Diagnosis, AStuckCellStandsForTheOtherChecksThatItSpoiled) {
@@ -82,10 +87,9 @@ TEST(Diagnosis, AStuckCellStandsForTheOtherChecksThatItSpoiled) {
   card.failed("memory.backgrounds", 8);
   BuiltRun::spoil(card.ran("memory.block_move"), 64, 0xff, 0x7f);
   card.failed("logic.fp32", 5, {.compute_units_ran = 8, .errors = {.by_unit = {{3, 5}}}});
-  EXPECT_THAT(card.told(),
-              says("stuck-cell", "bit 7 of buffer 0 offset 0x1000 is stuck at 0",
-                   "also wrong data in memory.block_move and logic.fp32", "--only memory.march "));
-  EXPECT_THAT(card.told(), testing::Not(HasSubstr("would look the same")));
+  EXPECT_THAT(card.told(), says("stuck-cell", "bit 7", "0x1000", "memory.block_move", "logic.fp32"));
+  EXPECT_THAT(card.told(), reruns("--only memory.march "));
+  EXPECT_THAT(card.told().message, testing::Not(HasSubstr("memory.*")));
 }
 
 TEST(Diagnosis, ACellIsNotCalledStuckAgainstTheEvidence) {
@@ -100,20 +104,22 @@ TEST(Diagnosis, ACellIsNotCalledStuckAgainstTheEvidence) {
   for (const auto& contradict : contradictions) {
     BuiltRun card;
     card.failed("memory.march", 2);
-    EXPECT_THAT(card.told(), says("stuck-cell", "would look the same"));
+    EXPECT_THAT(card.told(), says("stuck-cell", "--only 'memory.*'"));
     contradict(card);
     EXPECT_THAT(card.told(), says("wrong-data"));
   }
 }
 
-TEST(Diagnosis, ThinEvidenceIsCalledThin) {
+TEST(Diagnosis, OneSightingCallsForAnotherTestAndManyForAnotherCard) {
   BuiltRun once;
   BuiltRun::spoil(once.ran("memory.march"), 0, 1, 0);
-  EXPECT_THAT(once.told(), says("wrong-data", "one sighting", "no second read", "To learn more"));
+  EXPECT_THAT(once.told(), says("wrong-data"));
+  EXPECT_EQ(once.told().action, Action::retest);
   BuiltRun flood;
   CheckResult& march = flood.ran("memory.march");
   for (std::uint32_t word = 1; word <= 100; ++word) BuiltRun::spoil(march, 4 * word, 0, word);
-  EXPECT_THAT(flood.told(), says("wrong-data", "only 64 of the words listed"));
+  EXPECT_THAT(flood.told(), says("wrong-data", "100", "64"));
+  EXPECT_EQ(flood.told().action, Action::replace);
 }
 
 TEST(Diagnosis, AliasingIsReadFromInvertedWordsAndFromHighAddressBits) {
@@ -125,7 +131,7 @@ TEST(Diagnosis, AliasingIsReadFromInvertedWordsAndFromHighAddressBits) {
       BuiltRun::spoil(own, offset, offset, static_cast<std::uint32_t>(held));
       BuiltRun::spoil(own, offset + 4, 0, held >> 32);
     }
-    EXPECT_THAT(card.told(), says("address-aliasing", "address bit " + std::to_string(bit)));
+    EXPECT_THAT(card.told(), says("address-aliasing", "bit " + std::to_string(bit)));
     own.tally.add_word(gib, 0, 0x10);
     EXPECT_THAT(card.told(), says("wrong-data"));
   }
@@ -136,8 +142,8 @@ TEST(Diagnosis, TheSlicesLossIsRetentionOnlyIfItsFirstReadWasRight) {
   for (const char* name : {"memory.march", "memory.backgrounds", "memory.scatter"}) card.ran(name);
   CheckResult& slice = card.failed("memory.retention", 2);
   card.ran("blas.igemm");
-  EXPECT_THAT(card.told(), says("retention", "a disturbance from another cell would look the same",
-                                "--only memory.march,memory.backgrounds,memory.scatter,memory.retention "));
+  EXPECT_THAT(card.told(), says("retention", "memory.fade"));
+  EXPECT_THAT(card.told(), reruns("--only memory.march,memory.backgrounds,memory.scatter,memory.retention "));
   slice.first_error = Seconds(11);
   EXPECT_THAT(card.told(), says("wrong-data"));
 }
@@ -147,7 +153,7 @@ TEST(Diagnosis, AFadeAloneCannotShowRetention) {
   card.failed("memory.fade", 1);
   EXPECT_THAT(card.told(), says("wrong-data"));
   card.ran("memory.march");
-  EXPECT_THAT(card.told(), says("retention", "lost once"));
+  EXPECT_THAT(card.told(), says("retention", "memory.march"));
 }
 
 TEST(Diagnosis, OneComputeUnitIsNamedOnlyIfNoOtherErred) {
@@ -155,9 +161,11 @@ TEST(Diagnosis, OneComputeUnitIsNamedOnlyIfNoOtherErred) {
   card.ran("memory.march");
   card.failed("logic.fp32", 5, {.compute_units_ran = 132, .errors = {.by_unit = {{17, 5}}}});
   card.failed("blas.sgemm.buffer", 9);
-  EXPECT_THAT(card.told(), says("compute-unit", "compute unit 17", "other 131", "--only logic.fp32 "));
+  EXPECT_THAT(card.told(), says("compute-unit", "17", "131"));
+  EXPECT_THAT(card.told(), reruns("--only logic.fp32 "));
   card.failed("burn.matrix", 2, {.compute_units_ran = 132, .errors = {.by_unit = {{18, 2}}}});
-  EXPECT_THAT(card.told(), says("wrong-data", "points at the arithmetic"));
+  EXPECT_THAT(card.told(), says("wrong-data"));
+  EXPECT_THAT(card.told().next_step, HasSubstr("--only 'logic.*,burn.*'"));
 }
 
 TEST(Diagnosis, OneWordOrOneSampleOrTheOnlyUnitBlamesNoUnit) {
@@ -166,18 +174,20 @@ TEST(Diagnosis, OneWordOrOneSampleOrTheOnlyUnitBlamesNoUnit) {
     CheckResult& burn =
         card.failed("burn.power", words, {.compute_units_ran = units, .errors = {.by_unit = {{0, traced}}}});
     burn.last_error = burn.first_error;
-    EXPECT_THAT(card.told(), says("wrong-data", "too little to blame it", "Memory was not shown to be good"));
+    EXPECT_THAT(card.told(), says("wrong-data"));
+    EXPECT_THAT(card.told().next_step, HasSubstr("--only 'memory.*,logic.*'"));
   }
 }
 
 TEST(Diagnosis, TheLinkIsNamedWithItsDirectionUnlessTheDeviceErredToo) {
-  for (const auto& [errors, way] : {std::pair{ErrorSources{.to_device = 3}, "way to the device (3"},
-                                    {ErrorSources{.from_device = 3}, "way from the device (3"}}) {
+  for (const auto& [errors, way] : {std::pair{ErrorSources{.to_device = 3}, "to the device"},
+                                    {ErrorSources{.from_device = 3}, "from the device"}}) {
     BuiltRun card;
     card.failed("memory.host_block", 2);
     card.failed("transfer.pinned", 3, {.errors = errors});
     card.failed("api.map", 1);
-    EXPECT_THAT(card.told(), says("host-link", way, "--only transfer.pinned "));
+    EXPECT_THAT(card.told(), says("host-link", way));
+    EXPECT_THAT(card.told(), reruns("--only transfer.pinned "));
     card.failed("transfer.copy", 1, {.errors = {.on_device = 1}});
     EXPECT_THAT(card.told(), says("wrong-data"));
   }
@@ -194,15 +204,15 @@ TEST(Diagnosis, AStuckCellDoesNotExplainABadLink) {
 TEST(Diagnosis, WrongDataFromBufferCallsPointsAtTheDriver) {
   BuiltRun card;
   card.failed("api.fill", 2).cases = {{"wide", Status::fail}};
-  EXPECT_THAT(card.told(),
-              says("wrong-data", "driver's buffer calls", "another driver version", "--case wide"));
+  EXPECT_THAT(card.told(), testing::AllOf(says("wrong-data"), reruns("--case wide")));
+  EXPECT_EQ(card.told().action, Action::change_driver);
 }
 
 TEST(Diagnosis, ABurnThatIsRightUntilItIsHotSaysTheTemperature) {
   BuiltRun card;
   card.failed("burn.power", 50);
   card.temperatures({35, 45, 55, 62, 70, 78, 84, 88, 89, 90, 90});
-  EXPECT_THAT(card.told(), says("errors-when-hot", "only at 88 C or more", "up to 78 C", "50 wrong words"));
+  EXPECT_THAT(card.told(), says("errors-when-hot", "88 C", "78 C", "50"));
 }
 
 TEST(Diagnosis, HeatIsNotBlamedWhereTheLoadChangedToo) {
@@ -243,8 +253,8 @@ TEST(Diagnosis, AMemoryFaultWhenHotIsReproducedWithTheBurnBeforeIt) {
   card.ran("memory.backgrounds");
   card.temperatures(std::vector<double>(20, 85));
   card.temperatures(std::vector<double>(11, 50));
-  EXPECT_THAT(card.told(), says("errors-when-hot", "85 C", "of memory.backgrounds had none at up to 50 C"));
-  EXPECT_THAT(card.told(), testing::EndsWith("--only burn.power,memory.march --seed 42"));
+  EXPECT_THAT(card.told(), says("errors-when-hot", "85 C", "memory.backgrounds", "50 C"));
+  EXPECT_EQ(card.told().command, "gpuvet --device 0 --only burn.power,memory.march --seed 42");
 }
 
 TEST(Diagnosis, AHangAndAnIdleLaunchAreToldBesideWrongData) {

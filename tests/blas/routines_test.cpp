@@ -14,7 +14,7 @@ struct AgainstOpenBlas : testing::Test, Oracle<Element> {
   void on_every_path(Call call) {
     for (const auto& [path, matrix_units] :
          {std::pair{Path::buffer, true}, {Path::buffer, false}, {Path::image, true}}) {
-      if (!matrix_units && opencl::nvidia_capability(this->device.handle()) == 0) continue;
+      if (!matrix_units && !this->device.capabilities().has_ptx()) continue;
       call.path = path;
       call.matrix_units = matrix_units;
       ASSERT_TRUE(this->agrees(call));

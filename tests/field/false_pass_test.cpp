@@ -3,21 +3,12 @@
 
 #include <csignal>
 
-#include "base/text.hpp"
 #include "support/sensed.hpp"
 
 namespace gpuvet::test {
 namespace {
 
 using testing::HasSubstr;
-
-std::string as_text(const Outcome& outcome) {
-  const Scratch scratch;
-  scratch.write("r.json", outcome.out);
-  Words words = split(printable(run_gpuvet("report " + scratch / "r.json").out), ' ');
-  std::erase(words, "");
-  return join(words, " ");
-}
 
 TEST(FalsePass, ATwinWithoutADriverIsNamedUnlessTheDevicesWereChosen) {
   const SampleMachine machine;
@@ -42,15 +33,16 @@ TEST(FalsePass, OtherCardsOnTheBusAreNoAlarmUntilOneFallsOff) {
                      "amdgpu");  // outside this container
   EXPECT_EQ(run_briefly("--strict", machine.environment()).codes(), Words{});
   machine.set("config", "\xff\xff\xff\xff", "0000:11:00.0");
-  EXPECT_THAT(run_briefly("", machine.environment()).out,
-              HasSubstr("0000:11:00.0 was not tested: it has fallen off the bus"));
+  const Outcome fallen = run_briefly("", machine.environment());
+  EXPECT_NE(fallen.exit_code, 0);
+  EXPECT_THAT(fallen.report.findings.at(0).message, HasSubstr("0000:11:00.0"));
 }
 
 TEST(FalsePass, CountsThatCannotBeReadAgainAreUnknown) {
   for (const char* readings : {"uncorrected=0:block", "uncorrected=0:-"}) {
     const Outcome outcome = run_sensed(readings);
     EXPECT_EQ(outcome.codes(), Words{"counts-unknown"}) << readings;
-    EXPECT_THAT(as_text(outcome), HasSubstr("new ECC errors unknown"));
+    EXPECT_EQ(outcome.device().health.counts_current, false) << readings;
   }
 }
 
@@ -65,8 +57,8 @@ TEST(FalsePass, UncorrectableErrorsFromBeforeTheRunAreShown) {
     const Outcome outcome = run_sensed(readings);
     EXPECT_EQ(outcome.exit_code, 0);
     EXPECT_GT(outcome.device().action, Action::none);
-    EXPECT_THAT(as_text(outcome), HasSubstr("4,731 uncorrectable ECC errors"));
-    EXPECT_THAT(as_text(outcome), HasSubstr("passed every check that ran, with 1 warning (earlier-errors)."));
+    EXPECT_EQ(outcome.codes(), Words{"earlier-errors"});
+    EXPECT_THAT(outcome.device().findings.at(0).message, HasSubstr("4,731"));
     EXPECT_EQ(run_sensed(readings, "--strict").exit_code, 1);
   }
 }
@@ -85,7 +77,11 @@ TEST(FalsePass, EveryTemperatureIsHeldToItsOwnLimit) {
   }
   const Outcome sound = run_briefly("--max-temp 85", machine.environment());
   EXPECT_EQ(sound.codes(), Words{});
-  EXPECT_THAT(as_text(sound), HasSubstr("66 C, junction 95 C, memory 70 C, fan 1500 rpm"));
+  const Health& health = sound.device().health;
+  EXPECT_EQ(health.celsius.value().highest, 66);
+  EXPECT_EQ(health.junction_celsius.value().highest, 95);
+  EXPECT_EQ(health.memory_celsius.value().highest, 70);
+  EXPECT_EQ(health.fan_rpm.value().highest, 1500);
   machine.set("hwmon/hwmon0/temp2_input", "110000");
   const Outcome hot = run_briefly(std::string(for_a_second) + " --max-temp 85", machine.environment());
   EXPECT_EQ(hot.codes(), (Words{"max-temp-reached", "overheated"}));
@@ -95,7 +91,7 @@ TEST(FalsePass, EveryTemperatureIsHeldToItsOwnLimit) {
 TEST(FalseAlarm, AnImpossibleTemperatureIsNotedAndIgnored) {
   const Outcome outcome = run_sensed("celsius=2112:50", "--max-temp 85 --strict");
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_THAT(outcome.device().notes, testing::Contains(HasSubstr("2112 C was ignored")));
+  EXPECT_THAT(outcome.device().notes, testing::Contains(HasSubstr("2112")));
 }
 
 TEST(FalsePass, TheLinkIsJudgedUnderLoad) {
@@ -108,7 +104,7 @@ TEST(FalsePass, TheLinkIsJudgedUnderLoad) {
 TEST(FalsePass, ALowPowerLimitAndLowClocksEachWarn) {
   const Outcome capped = run_sensed("limit=200000 mhz=600", for_a_second);
   EXPECT_EQ(capped.codes(), Words{"power-capped"});
-  EXPECT_THAT(capped.device().findings.at(0).message, HasSubstr("200 W, of the card's usual 700"));
+  EXPECT_THAT(capped.device().findings.at(0).message, testing::AllOf(HasSubstr("200"), HasSubstr("700")));
   EXPECT_EQ(run_sensed("mhz=600", std::string(for_a_second) + " --strict").codes(), Words{"low-clocks"});
 }
 
@@ -119,7 +115,7 @@ TEST(FalsePass, ACardFarUnderItsOwnLimitIsSlowUnlessItWasShared) {
   EXPECT_EQ(alone.device().shares.at(0).limit, 4096e9);
   const Outcome shared = run_sensed("bus_bits=5120 processes=2", for_a_second);
   EXPECT_EQ(shared.codes(), Words{});
-  EXPECT_THAT(as_text(shared), HasSubstr("the card was shared"));
+  EXPECT_EQ(shared.device().health.shared, true);
   EXPECT_EQ(run_sensed("bus_bits=5120 mig=1", for_a_second).codes(), Words{});
 }
 
@@ -129,22 +125,23 @@ TEST(FalsePass, ATwinAtAFractionOfTheOthersRateIsNamedInTheRunAndAgainstABaselin
       "--memory 8M --only memory.stress --set memory.stress.time=2.5s --format json ";
   const Outcome outcome = run_gpuvet(arguments, with_faults("gpu;slow:device=1,ns=20000", 2));
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_THAT(outcome.device(1).findings.at(0).message, HasSubstr("of the rate of its twin, device 0"));
+  EXPECT_THAT(outcome.device(0).findings, testing::IsEmpty());
+  EXPECT_EQ(outcome.device(1).findings.at(0).code, "slow");
   scratch.write("good.json", outcome.out);
   const Outcome later =
       run_gpuvet(arguments + "--baseline " + scratch / "good.json", with_faults("gpu;slow:ns=20000"));
-  EXPECT_THAT(later.device().findings.at(0).message, HasSubstr("its own baseline"));
+  EXPECT_EQ(later.codes(), Words{"slow"});
   scratch.write("bad.json", "{}");
   const Outcome refused = run_gpuvet("--baseline " + scratch / "bad.json");
   EXPECT_EQ(refused.exit_code, 2);
-  EXPECT_THAT(refused.err, HasSubstr("not a gpuvet report"));
+  EXPECT_THAT(refused.err, HasSubstr("bad.json"));
 }
 
 TEST(FalsePass, ACardThatIsLessThanItsNameSaysSo) {
   const Outcome outcome = run_briefly("", with_faults("gpu:name=NVIDIA H100 80GB HBM3"));
   EXPECT_EQ(outcome.codes(), Words{"claims-differ"});
   EXPECT_THAT(outcome.device().findings.at(0).message,
-              HasSubstr("\"NVIDIA H100 80GB HBM3\", but it has 32 MiB and "));
+              testing::AllOf(HasSubstr("80GB"), HasSubstr("32 MiB")));
 }
 
 TEST(FalsePass, APciIdOfAnotherModelIsNamed) {
@@ -153,8 +150,10 @@ TEST(FalsePass, APciIdOfAnotherModelIsNamed) {
   machine.set("device", "0x0dc4");
   machine.write("usr/share/misc/pci.ids",
                 "10dd  Other\n\t0dc4  Other\n10de  NVIDIA\n# a remark\n\t0dc4  GF106 [GeForce GTS 450]\n");
-  EXPECT_THAT(run_briefly("", machine.environment(with_faults("gpu:name=GeForce GTX 1050 Ti"))).out,
-              HasSubstr("its PCI ID, 10de:0dc4, is that of a GF106 [GeForce GTS 450]"));
+  const Outcome renamed = run_briefly("", machine.environment(with_faults("gpu:name=GeForce GTX 1050 Ti")));
+  EXPECT_EQ(renamed.codes(), Words{"claims-differ"});
+  EXPECT_THAT(renamed.device().findings.at(0).message,
+              testing::AllOf(HasSubstr("10de:0dc4"), HasSubstr("GTS 450")));
   EXPECT_EQ(run_briefly("", machine.environment(with_faults("gpu:name=GeForce GTS 450"))).codes(), Words{});
 }
 

@@ -75,18 +75,13 @@ TEST(OtherDrivers, CardsThatDifferOnlyInDomainAreToldApartByOrderOrNotAtAll) {
   EXPECT_EQ(machine.run(",location=0", 2, {{"ROCR_VISIBLE_DEVICES", "1,0"}}).device().info.pci, std::nullopt);
 }
 
-TEST(OtherDrivers, APartitionHasItsCardsSensorsAndItsPassIsNotTheCards) {
+TEST(OtherDrivers, APartitionHasItsCardsSensorsAndIsKnownAsOne) {
   const AmdMachine machine;
   machine.set("hwmon/hwmon1/temp2_input", "48000");
   machine.set("current_compute_partition", "SPX");
-  const auto text = [&] {
-    return run_gpuvet("--memory 8M --only memory.address.own",
-                      machine.environment(with_faults("gpu:vendor=AMD")))
-        .out;
-  };
-  EXPECT_THAT(text(), Not(HasSubstr("partition")));
+  EXPECT_NE(machine.run("").device().health.properties.is_partition, true);
   machine.set("current_compute_partition", "CPX");
-  EXPECT_THAT(text(), HasSubstr("A partition's pass says nothing of the rest of its card."));
+  EXPECT_EQ(machine.run("").device().health.properties.is_partition, true);
   const Outcome fifth = machine.run(",location=0xf105");
   EXPECT_EQ(fifth.device().info.pci, "0000:f1:00.5");
   EXPECT_EQ(fifth.device().health.celsius.value().highest, 48);
@@ -119,8 +114,7 @@ TEST(OtherDrivers, IntelsBuffersAreNotCompressedAndADriverThatRefusesTheFlagStil
 }
 
 TEST(OtherDrivers, DoctorNamesIntelsVariable) {
-  EXPECT_THAT(run_gpuvet("doctor", {{"ZE_AFFINITY_MASK", "3"}}).out,
-              HasSubstr("ZE_AFFINITY_MASK is set to \"3\""));
+  EXPECT_THAT(run_gpuvet("doctor", {{"ZE_AFFINITY_MASK", "3"}}).out, HasSubstr("ZE_AFFINITY_MASK"));
 }
 
 TEST(OtherDrivers, AnIntegratedNvidiaGpuSharesTheHostsMemoryAndSoIsNotBusy) {

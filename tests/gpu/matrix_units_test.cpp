@@ -48,7 +48,7 @@ class OnMatrixUnits : public test::OnGpu {
       const std::vector<Fault> faults = new_faults();
       ASSERT_EQ(faults.size(), 1);
       EXPECT_EQ(faults[0].offset, 5000);
-      EXPECT_THAT(faults[0].detail, testing::HasSubstr("from compute unit"));
+      EXPECT_EQ(context.outcome().metrics.errors.by_unit.size(), 1);
     }
   }
 };
@@ -59,7 +59,7 @@ class OnEachPath : public OnMatrixUnits,
 TEST_P(OnEachPath, ProductsAreExactAndTilesMoveOverAllUnits) {
   const auto [index, format] = GetParam();
   const blas::MatrixPath& path = blas::matrix_paths().at(index);
-  if (!path.is_offered(opencl::architecture_of(device().handle()), format))
+  if (!path.is_offered(device().capabilities(), format))
     GTEST_SKIP() << "the GPU has no " << path.source.name;
   CheckContext& context = context_for("burn.matrix", {{"instruction", path.source.name}});
   const std::unique_ptr<Load> load = matrix_load(context, format);
@@ -89,15 +89,14 @@ INSTANTIATE_TEST_SUITE_P(MatrixUnits, OnEachPath,
 
 TEST_F(OnMatrixUnits, TheBlasMultipliesFp64Exactly) {
   CheckContext& context = context_for("burn.fp64");
-  if (!device().info().fp64 ||
-      context.device_context().routines().prepare({.type = blas::Type::d}) == "portable")
+  if (!device().info().fp64 || context.device_context().routines().prepare({.type = blas::Type::d}).mma == 0)
     GTEST_SKIP() << "the GPU has no fp64 matrix instruction";
   const std::unique_ptr<Load> load = vector_load(context.device_context(), NumberFormat::fp64, true);
   expect_right_and_a_wrong_bit_found(context, *load, {256, 512, 512});
 }
 
 TEST_F(OnMatrixUnits, TheShortProductsOfTheRampAndThePulseReachEveryUnit) {
-  if (opencl::nvidia_capability(device().handle()) == 0) GTEST_SKIP() << "the GPU does not number its units";
+  if (!device().capabilities().has_ptx()) GTEST_SKIP() << "the GPU does not number its units";
   for (const char* name : {"burn.ramp", "burn.pulse"}) {
     CheckContext& context = context_for(name, {{"time", Seconds(1)}});
     check_named(name).run(context);
@@ -107,8 +106,7 @@ TEST_F(OnMatrixUnits, TheShortProductsOfTheRampAndThePulseReachEveryUnit) {
 
 // Later cards keep Ampere's instruction, so they can show that its kernel is right.
 TEST_F(OnMatrixUnits, AmperesFp64KernelMultipliesExactly) {
-  if (opencl::nvidia_capability(device().handle()) < 80)
-    GTEST_SKIP() << "the GPU has no fp64 matrix instruction";
+  if (device().capabilities().sm < 80) GTEST_SKIP() << "the GPU has no fp64 matrix instruction";
   constexpr std::size_t side = 256;
   std::vector<double> values(side * side);
   for (std::size_t index = 0; index < values.size(); ++index)
@@ -124,7 +122,10 @@ TEST_F(OnMatrixUnits, AmperesFp64KernelMultipliesExactly) {
                         .a = {input(), 0, side},
                         .b = {input(), 0, side},
                         .c = {output(), 0, side}};
-  const blas::Tiling tiling = blas::discrete_tilings(80, call).front();
+  Capabilities ampere = device().capabilities();
+  ampere.sm = 80;
+  const blas::Tiling tiling = blas::tilings_for(ampere, call).front();
+  ASSERT_EQ(tiling.mma, 8);
   blas::Routines(
       device().queue(), [&](const opencl::Source& source) { return device().build(source); }, &tiling)
       .enqueue(call, {});

@@ -25,7 +25,6 @@ TEST(Sizing, SharedMemoryIsCappedByWhatTheHostLeaves) {
       .memory_bytes = 64 * gib, .buffer_limit_bytes = 4 * gib, .shares_host_memory = true};
   const memory::Sizing sizing = memory::choose_size(shared, {}, {.host_bytes = 2 * gib});
   EXPECT_EQ(sizing.target_bytes, gib);
-  EXPECT_THAT(sizing.basis, testing::HasSubstr("capped"));
   EXPECT_LT(memory::choose_size(shared, {.bytes = 8 * gib}, {.host_bytes = 2 * gib}).target_bytes, 2 * gib);
   EXPECT_FALSE(memory::is_busy(shared, {}, gib));
 }
@@ -62,7 +61,7 @@ TEST(Region, WithFreeMemoryUnknownItGrowsToAStatedCap) {
   const Outcome outcome = run_by_default("gpu:memory=64M,display=0");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_EQ(outcome.device().memory.tested_bytes, 60 * mib);
-  EXPECT_THAT(outcome.device().memory.basis, testing::HasSubstr("cap of 61 MiB"));
+  EXPECT_THAT(outcome.device().memory.basis, testing::HasSubstr("61 MiB"));
 }
 
 TEST(Region, ALateAllocationFailureIsNoErrorCount) {

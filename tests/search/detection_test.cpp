@@ -10,7 +10,6 @@
 namespace gpuvet::test {
 namespace {
 
-using testing::ContainsRegex;
 using testing::HasSubstr;
 
 constexpr const char* check = "logic.instructions";
@@ -32,13 +31,13 @@ TEST(Search, ASoundDevicePassesAndTheReportListsEveryForm) {
     listed += group.names.size();
   }
   EXPECT_EQ(listed, std::ranges::count(search::general_forms(), false, &search::Form::is_builtin));
-  EXPECT_THAT(outcome.check("logic.matrix_units").reason.value_or(""), HasSubstr("needs NVIDIA's driver"));
+  EXPECT_EQ(outcome.check("logic.matrix_units").status, Status::skip);
 }
 
 TEST(Search, DefectsDrawnAtRandomAreFoundAndNamed) {
   std::vector<const search::Form*> forms;
-  for (const search::Form& form : search::general_forms()) {
-    if (form.is_portable() && form.needs.empty()) forms.push_back(&form);
+  for (const search::Form* form : search::general_forms()) {
+    if (form->is_portable() && form->needs == search::Requirements{}) forms.push_back(form);
   }
   Rng rng(13);
   std::map<std::string, Lane> planted;
@@ -63,12 +62,17 @@ TEST(Search, TheVerdictNamesUnitLaneFormBandAndAnExample) {
   const Outcome outcome =
       try_forms("cl.fma.*", "units:count=4;defect:form=cl.fma.rn.f32,unit=2,lane=11,bit=3,exponent=79",
                 "--set logic.instructions.results=16384");
-  EXPECT_THAT(outcome.device().findings.at(0).message,
-              ContainsRegex("Compute unit 2, lane 11, computes cl.fma.rn.f32 wrongly for results between "
-                            "2\\^-48 and 2\\^-40: 0x[0-9a-f]{8} "
-                            "instead of 0x[0-9a-f]{8}, from .* in 200 of 200 replays. About 1 in .* The "
-                            "other 3 units are right."));
-  const WrongResult& example = faulty_forms(outcome).at(0).example.value();
+  EXPECT_EQ(outcome.codes(), Words{"compute-unit"});
+  const FaultyForm& form = faulty_forms(outcome).at(0);
+  EXPECT_EQ(form.name, "cl.fma.rn.f32");
+  EXPECT_EQ(std::tuple(form.band.value().of, form.band->from, form.band->to),
+            std::tuple("results", -48, -40));
+  EXPECT_LT(form.rate.value(), 0.5);
+  const WrongResult& example = form.example.value();
+  EXPECT_EQ(example.where, (Lane{2, 11}));
+  EXPECT_EQ(std::tuple(example.wrong_replays, example.replays, example.right_units), std::tuple(200, 200, 3));
+  for (const std::string& value : {form.name, example.actual, example.expected, example.operands[2]})
+    EXPECT_THAT(outcome.device().findings.at(0).message, HasSubstr(value));
   const auto number = [](const std::string& text) {
     return std::bit_cast<float>(static_cast<std::uint32_t>(std::stoul(text, nullptr, 16)));
   };
@@ -87,7 +91,9 @@ TEST(Search, ItWorksOnOneUnitAndWhereUnitsHaveNoNames) {
     environment["POCL_MAX_PTHREAD_COUNT"] = threads;
     const Outcome outcome =
         run_gpuvet("--device all --format json --only logic.instructions --case cl.rem.*", environment);
-    EXPECT_THAT(outcome.device().findings.at(0).message, HasSubstr("Lane 7 computes cl.rem.u32 wrongly"));
+    EXPECT_EQ(outcome.codes(), Words{"compute-unit"});
+    EXPECT_EQ(faulty_forms(outcome).at(0).name, "cl.rem.u32");
+    EXPECT_EQ(faulty_forms(outcome).at(0).example.value().where, (Lane{std::nullopt, 7}));
   }
 }
 
@@ -96,14 +102,16 @@ TEST(Search, AFaultThatDoesNotComeAgainStillFails) {
       try_forms("cl.xor.b32", "units:count=4;defect:form=cl.xor.b32,unit=1,lane=2,transient=1",
                 "--set logic.instructions.results=1024");
   EXPECT_EQ(outcome.exit_code, 1);
-  EXPECT_THAT(outcome.device().findings.at(0).message,
-              HasSubstr("Compute unit 1, lane 2, computed cl.xor.b32 wrongly"));
+  const FaultyForm& form = faulty_forms(outcome).at(0);
+  EXPECT_EQ(form.name, "cl.xor.b32");
+  EXPECT_EQ(form.lanes.at(0).where, (Lane{1, 2}));
+  EXPECT_FALSE(form.example);
 }
 
 TEST(Search, TheSameWrongAnswerOnAllUnitsBlamesTheCompiler) {
   const Outcome outcome = try_forms("cl.sqrt.*,cl.add.u32", "units:count=4;defect:form=cl.add.u32,bit=1");
   EXPECT_EQ(outcome.codes(), Words{"compiler-suspect"});
-  EXPECT_THAT(outcome.device().findings.at(0).next_step, HasSubstr("not return"));
+  EXPECT_EQ(outcome.device().action, Action::change_driver);
 }
 
 TEST(Search, AnInexactFormIsHeldToItsBound) {

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "blas/matrix_units.hpp"
 #include "blas/routines.hpp"
 #include "blas/tile_log.hpp"
 #include "checks/blas/fill.cl.hpp"
+#include "harness/wrong_product.hpp"
 
 namespace gpuvet::blas {
 namespace {
@@ -35,11 +35,24 @@ void BlasRunner::prepare(const Call& call) {
 }
 
 Storage BlasRunner::allocate(const Call& call) {
-  recording_.clear();
+  fillings_.clear();
   return allocate_storage(context_.device(), call);
 }
 
 void BlasRunner::fill(const Stored& stored, const std::optional<Operand>& operand) {
+  holds(stored, operand);
+  launch_fill(fillings_.back());
+}
+
+void BlasRunner::holds(const Stored& stored, const std::optional<Operand>& operand) {
+  std::erase_if(fillings_,
+                [&](const Filling& earlier) { return earlier.stored.buffer() == stored.buffer(); });
+  fillings_.push_back({stored, operand});
+  calls_.clear();
+}
+
+void BlasRunner::launch_fill(const Filling& filling) {
+  const auto& [stored, operand] = filling;
   launch_over(poison_, stored.size_bytes / sizeof(cl_uint), opencl::arguments_of(stored.buffer));
   if (!operand) return;
   const View& view = stored.view;
@@ -53,7 +66,8 @@ void BlasRunner::fill(const Stored& stored, const std::optional<Operand>& operan
 
 // `more` are the arguments after the range of items.
 void BlasRunner::launch_over(Filler& filler, std::uint64_t items, const std::vector<opencl::Argument>& more) {
-  const std::size_t group_size = context_.device().group_size(filler.kernel, 128);
+  const std::size_t group_size =
+      context_.device().group_size(filler.kernel, 128 >> (repetition_ ? repetition_->shift : 0));
   const std::uint64_t group_items = group_size * fill_rounds;
   for (std::uint64_t first = 0; first < items;) {
     const std::uint64_t count = std::min(items - first, round_up(filler.sizer.launch_work(), 64 * kib));
@@ -62,10 +76,10 @@ void BlasRunner::launch_over(Filler& filler, std::uint64_t items, const std::vec
                                   opencl::arguments_of(cl_ulong{first}, cl_ulong{first + count})};
     launch.arguments.insert(launch.arguments.end(), more.begin(), more.end());
     context_.tracker().launch(launch);
-    if (context_.wants_reproducer()) recording_.push_back(launch);
+    if (repetition_) repetition_->launches.push_back(launch);
     context_.tracker().confirm();
     filler.sizer.record(count, monotonic_now() - start);
-    context_.checkpoint();
+    if (!repetition_) context_.checkpoint();
     first += count;
   }
 }
@@ -84,8 +98,13 @@ Seconds BlasRunner::run(const Call& call) {
   return run_shifted(call, 0);
 }
 
-// Each batch is timed alone, so that our waits between batches do not count against the device.
 Seconds BlasRunner::run_shifted(const Call& call, std::uint32_t tile_shift) {
+  calls_.emplace_back(call, tile_shift);
+  return launch_call(call, tile_shift);
+}
+
+// Each batch is timed alone, so that our waits between batches do not count against the device.
+Seconds BlasRunner::launch_call(const Call& call, std::uint32_t tile_shift) {
   opencl::LaunchTracker& tracker = context_.tracker();
   Seconds total{0};
   std::uint64_t queued = 0;
@@ -97,7 +116,7 @@ Seconds BlasRunner::run_shifted(const Call& call, std::uint32_t tile_shift) {
     const Seconds time = time_between(opening, closing).value_or(monotonic_now() - opened);
     if (queued > 0) sizer_.record(std::exchange(queued, 0), time);
     total += time;
-    context_.checkpoint();
+    if (!repetition_) context_.checkpoint();
   };
   const auto after_launch = [&](double operations) {
     queued += static_cast<std::uint64_t>(operations);
@@ -106,22 +125,44 @@ Seconds BlasRunner::run_shifted(const Call& call, std::uint32_t tile_shift) {
     opened = monotonic_now();
     opening = stamp();
   };
+  Controls controls{.tracker = &tracker,
+                    .tile_shift = tile_shift,
+                    .launch_operations = static_cast<double>(launch_operations_),
+                    .after_launch = after_launch};
   // An element of a solve depends on the tiles above it, so no one unit can be blamed for it.
-  TileLog* tiles = call.routine == Routine::trsm ? nullptr : &context_.device_context().tiles();
-  context_.device_context().routines().enqueue(
-      call, {.tracker = &tracker,
-             .tile_shift = tile_shift,
-             .launch_operations = static_cast<double>(launch_operations_),
-             .after_launch = after_launch,
-             .tiles = tiles,
-             .recording = context_.wants_reproducer() ? &recording_ : nullptr});
+  if (call.routine != Routine::trsm || repetition_) controls.tiles = &context_.device_context().tiles();
+  if (repetition_) {
+    controls.halvings = repetition_->shift;
+    controls.recording = &repetition_->launches;
+  }
+  context_.device_context().routines().enqueue(call, controls);
   close_batch();
   return total;
 }
 
+opencl::Recording BlasRunner::repeat(std::uint32_t shift) {
+  repetition_ = Repetition{shift};
+  for (const Filling& filling : fillings_) launch_fill(filling);
+  for (const auto& [call, first_shift] : calls_) {
+    context_.device_context().tiles().clear();
+    launch_call(call, first_shift + shift);
+  }
+  return std::exchange(repetition_, std::nullopt)->launches;
+}
+
+Agreement BlasRunner::compare_units_on(const Stored& result, bool is_widespread) {
+  return compare_units(
+      context_, {.result = result.buffer,
+                 .buffers = transformed(fillings_, [](const Filling& one) { return one.stored.buffer; }),
+                 .scratch_bytes = context_.device_context().routines().scratch_bytes(latest_call_),
+                 .is_widespread = is_widespread,
+                 .compute_again = [&](std::uint32_t shift) { repeat(shift); }});
+}
+
 void BlasRunner::offer_reproducer(Reproducer reproducer) {
-  reproducer.launches = std::exchange(recording_, {});
-  if (!reproducer.launches.empty()) context_.offer(reproducer);
+  if (!context_.wants_reproducer()) return;
+  reproducer.launches = repeat(0);
+  context_.offer(reproducer);
 }
 
 opencl::Source fill_source() {

@@ -26,6 +26,8 @@ class BlasRunner {
 
   // Poisons the whole buffer, and then writes the operand, if there is one.
   void fill(const Stored& stored, const std::optional<Operand>& operand);
+  // The host has written what that would have.
+  void holds(const Stored& stored, const std::optional<Operand>& operand);
 
   // Waits for the call, and returns its time by the device's clock, packing included.
   Seconds run(const Call& call);
@@ -33,7 +35,9 @@ class BlasRunner {
   Seconds run_shifted(const Call& call, std::uint32_t tile_shift);
 
   [[nodiscard]] const Call& latest_call() const { return latest_call_; }
-  // Offers all the launches since allocate(), if the user asked for a reproducer.
+
+  // These two are for a wrong result. Each fills the buffers and makes the calls since the last fill again.
+  Agreement compare_units_on(const Stored& result, bool is_widespread);
   void offer_reproducer(Reproducer reproducer);
 
  private:
@@ -41,13 +45,26 @@ class BlasRunner {
     cl::Kernel kernel;
     opencl::LaunchSizer sizer{4 * mib};
   };
+  struct Filling {
+    Stored stored;
+    std::optional<Operand> operand;
+  };
+  struct Repetition {
+    std::uint32_t shift = 0;
+    opencl::Recording launches;
+  };
 
+  void launch_fill(const Filling& filling);
   void launch_over(Filler& filler, std::uint64_t items, const std::vector<opencl::Argument>& more);
+  Seconds launch_call(const Call& call, std::uint32_t tile_shift);
+  opencl::Recording repeat(std::uint32_t shift);
   cl::Event stamp();
 
   CheckContext& context_;
   Call latest_call_;
-  opencl::Recording recording_;
+  std::vector<Filling> fillings_;                      // the latest of each buffer
+  std::vector<std::pair<Call, std::uint32_t>> calls_;  // since then, with their shifts
+  std::optional<Repetition> repetition_;               // while one is under way
   Filler poison_;
   Filler operand_;
   cl::Kernel stamp_;

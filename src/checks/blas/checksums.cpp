@@ -1,7 +1,5 @@
 #include "checks/blas/checksums.hpp"
 
-#include "analysis/causes.hpp"
-
 #include <fmt/format.h>
 
 namespace gpuvet::blas {
@@ -18,12 +16,6 @@ std::vector<std::optional<std::size_t>> places_of(const std::vector<std::size_t>
 }
 
 }  // namespace
-
-Residues Checksums::expected_sums(CheckContext& context, Axis axis) const {
-  Residues sums;
-  context.on_host([&] { sums = product_.sums(axis, [&] { context.checkpoint(); }); });
-  return sums;
-}
 
 // The rows or columns with a wrong sum, or with a part that is not an integer.
 std::vector<std::size_t> Checksums::suspects(Reader reader, Type type, Axis axis,
@@ -54,9 +46,13 @@ std::vector<std::size_t> Checksums::suspects(Reader reader, Type type, Axis axis
 
 void Checksums::locate(CheckContext& context, const Stored& result, std::vector<std::size_t> rows,
                        Faults& faults) const {
+  Residues column_sums;
+  context.on_host([&] { column_sums = product_.sums(Axis::columns); });
   const std::vector<std::size_t> columns =
-      suspects({context, result, nullptr}, result.type, Axis::columns, expected_sums(context, Axis::columns));
+      suspects({context, result, nullptr}, result.type, Axis::columns, column_sums);
   if (columns.empty()) return;
+  for (const std::size_t row : rows) faults.mark(result.address(row, columns.front()));
+  for (const std::size_t column : columns) faults.mark(result.address(rows.front(), column));
   // A short dot product counts as a longer one, which bounds the memory too.
   const std::size_t most =
       divide_up(locating_terms, columns.size() * std::max<std::size_t>(product_.depth(), 64));
@@ -82,24 +78,17 @@ void Checksums::locate(CheckContext& context, const Stored& result, std::vector<
 
 bool Checksums::verify(BlasRunner& runner, const Stored& result, const std::string& remark) {
   CheckContext& context = runner.context();
-  if (row_sums_.empty()) row_sums_ = expected_sums(context, Axis::rows);
+  if (row_sums_.empty())
+    context.on_host([&] { row_sums_ = product_.sums(Axis::rows, [&] { context.checkpoint(); }); });
   Faults faults(runner, result, remark);
   const std::vector<std::size_t> rows =
       suspects({context, result, &faults}, result.type, Axis::rows, row_sums_);
   context.verified(result.size_bytes);
-  if (rows.empty()) return !faults.report();
-  Faults located(runner, result, remark);
-  try {
-    locate(context, result, rows, located);
-  } catch (const Stopped&) {
-    // The sums are wrong, though the run is ending.
+  if (!rows.empty()) {
+    faults.add_wrong_rows(rows);
+    locate(context, result, rows, faults);
   }
-  const bool named = located.report();
-  faults.report();
-  if (named) return false;
-  throw Failure(cause::wrong_data,
-                fmt::format("{} of {} had a wrong checksum, but no wrong element could be named",
-                            format_count(rows.size(), "line"), result.name));
+  return !faults.report();
 }
 
 }  // namespace gpuvet::blas

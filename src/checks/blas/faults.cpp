@@ -1,10 +1,11 @@
 #include "checks/blas/faults.hpp"
 
-#include "analysis/causes.hpp"
-
 #include <fmt/format.h>
 
 #include <cmath>
+
+#include "analysis/causes.hpp"
+#include "harness/wrong_product.hpp"
 
 namespace gpuvet::blas {
 
@@ -20,12 +21,13 @@ std::string Faults::name_of(std::uint64_t address, std::size_t part) const {
 }
 
 Fault* Faults::add_word(std::uint64_t offset, std::uint32_t expected, std::uint32_t actual) {
+  const Fault fault{.buffer = static_cast<std::uint32_t>(stored_.name - 'A'),
+                    .offset = offset,
+                    .expected = {expected},
+                    .actual = {actual}};
   tally_.add_word(offset, expected, actual);
-  if (faults_.size() >= runner_.context().room_for_faults()) return nullptr;
-  return &faults_.emplace_back(Fault{.buffer = static_cast<std::uint32_t>(stored_.name - 'A'),
-                                     .offset = offset,
-                                     .expected = {expected},
-                                     .actual = {actual}});
+  if (tally_.words == 1) runner_.context().saw(tally_, {fault});
+  return faults_.size() < runner_.context().room_for_faults() ? &faults_.emplace_back(fault) : nullptr;
 }
 
 void Faults::add_words(std::uint64_t address, std::size_t part, std::uint64_t expected, std::uint64_t actual,
@@ -36,8 +38,8 @@ void Faults::add_words(std::uint64_t address, std::size_t part, std::uint64_t ex
     const auto got = static_cast<std::uint32_t>(actual >> 8 * byte);
     if (wanted == got) continue;
     const std::uint64_t offset = offset_of(address, part) + byte;
-    const std::string unit = traces ? runner_.context().trace_to_unit(stored_.buffer, offset) : "";
     Fault* fault = add_word(offset, wanted, got);
+    const std::string unit = traces ? runner_.context().trace_to_unit(stored_.buffer, offset) : "";
     if (fault == nullptr) continue;
     const char* half = byte == 0 ? "the low word of " : "the high word of ";
     fault->detail = fmt::format("{}{}{}{}{}", size > 4 ? half : "",
@@ -63,11 +65,13 @@ void Faults::add_part(std::uint64_t address, std::size_t part, std::uint64_t exp
   // A rounded result was the same in two runs on other units, so neither is to blame.
   add_words(address, part, expected, actual, tolerance == 0);
   expect(address, part, expected, tolerance);
+  mark(address);
 }
 
 void Faults::add_difference(std::uint64_t address, std::size_t part, std::uint64_t first,
                             std::uint64_t second) {
   add_words(address, part, first, second, false);
+  runs_differ_ = true;
 }
 
 void Faults::add_guard(std::uint64_t offset, std::uint32_t actual) {
@@ -77,32 +81,52 @@ void Faults::add_guard(std::uint64_t offset, std::uint32_t actual) {
   }
 }
 
-void Faults::offer(const std::string& what) {
-  runner_.offer_reproducer({.about = what,
-                            .result = stored_.buffer,
-                            .expectations = std::exchange(expectations_, {}),
-                            .tries = 200});
+void Faults::add_impossible(std::uint64_t address, std::size_t part, std::uint64_t actual, double limit) {
+  expect(address, part, 0, limit);
+  mark(address);
+  if (++unnamed_words_ > 1) return;
+  const double value = value_of(stored_.type, actual);
+  unnamed_reason_ = fmt::format("{} was {} in both runs, which no rounding explains", name_of(address, part),
+                                std::isnan(value) ? "a NaN" : fmt::format("{}", value));
+  runner_.context().saw({.words = 1}, {});
+}
+
+void Faults::add_wrong_rows(const std::vector<std::size_t>& rows) {
+  unnamed_words_ = rows.size();
+  unnamed_reason_ = fmt::format("{} of {} had a wrong checksum, but no wrong element could be named",
+                                format_count(rows.size(), "line"), stored_.name);
+  runner_.context().saw({.words = unnamed_words_}, {});
+}
+
+void Faults::mark(std::uint64_t address) {
+  wrong_lines_.insert((address - stored_.matrix.offset) / stored_.matrix.leading);
+  wrong_places_.insert((address - stored_.matrix.offset) % stored_.matrix.leading);
+}
+
+bool Faults::is_widespread() const {
+  const bool down = stored_.runs_down();
+  return reaches_every_band(wrong_lines_, down ? stored_.columns : stored_.rows) &&
+         reaches_every_band(wrong_places_, down ? stored_.rows : stored_.columns);
 }
 
 bool Faults::report() {
-  const Tally tally = std::exchange(tally_, {});
-  if (tally.words == 0) return false;
+  const bool is_named = tally_.words > 0;
+  if (!is_named && unnamed_words_ == 0) return false;
+  CheckContext& context = runner_.context();
+  const Tally tally = is_named ? tally_ : Tally{.words = unnamed_words_};
+  context.saw(tally, faults_);
+  context.count_tiles();
+  const Agreement agreement =
+      runs_differ_ ? Agreement::none : runner_.compare_units_on(stored_, is_widespread());
+  context.found(tally, faults_, agreement);
   const std::string first = faults_.empty() ? "a word" : faults_.front().detail;
-  runner_.context().found(tally, std::exchange(faults_, {}));
-  runner_.context().count_tiles();
-  offer(fmt::format("A matrix routine was wrong: {}.", first));
+  runner_.offer_reproducer(
+      {.about = fmt::format("A matrix routine was wrong: {}.", is_named ? first : unnamed_reason_),
+       .result = stored_.buffer,
+       .expectations = expectations_,
+       .tries = 200});
+  if (!is_named) throw Failure(cause::wrong_data, unnamed_reason_);
   return true;
-}
-
-void Faults::report_impossible(std::uint64_t address, std::size_t part, std::uint64_t actual, double limit) {
-  const double value = value_of(stored_.type, actual);
-  const std::string reason =
-      fmt::format("{} was {} in both runs, which no rounding explains", name_of(address, part),
-                  std::isnan(value) ? "a NaN" : fmt::format("{}", value));
-  expect(address, part, 0, limit);
-  offer(reason + ".");
-  report();
-  throw Failure(cause::wrong_data, reason);
 }
 
 }  // namespace gpuvet::blas

@@ -17,12 +17,16 @@ class Faults {
   // The same where two runs differ, and either may be right.
   void add_difference(std::uint64_t address, std::size_t part, std::uint64_t first, std::uint64_t second);
   void add_guard(std::uint64_t offset, std::uint32_t actual);
+  // Counts a part that is the same in two runs, and beyond the `limit` of any right result.
+  void add_impossible(std::uint64_t address, std::size_t part, std::uint64_t actual, double limit);
+  // Counts rows that have wrong checksums, until a wrong word is added.
+  void add_wrong_rows(const std::vector<std::size_t>& rows);
+  // Says that this element's row and its column both have wrong words.
+  void mark(std::uint64_t address);
 
-  // Reports them. Returns whether there were any.
+  // Reports them, and returns whether there were any. Throws Failure where none could be named. The
+  // buffers then hold another run's result.
   bool report();
-  // The same, for a part that no rounding explains. Throws Failure.
-  [[noreturn]] void report_impossible(std::uint64_t address, std::size_t part, std::uint64_t actual,
-                                      double limit);
 
  private:
   void add_words(std::uint64_t address, std::size_t part, std::uint64_t expected, std::uint64_t actual,
@@ -30,10 +34,10 @@ class Faults {
   // Returns the fault if the report has room to list it.
   Fault* add_word(std::uint64_t offset, std::uint32_t expected, std::uint32_t actual);
   void expect(std::uint64_t address, std::size_t part, std::uint64_t expected, double tolerance);
+  [[nodiscard]] bool is_widespread() const;
   [[nodiscard]] std::uint64_t offset_of(std::uint64_t address, std::size_t part) const;
   // "C(1,2) of sgemm with M = 8, N = 8, K = 8".
   [[nodiscard]] std::string name_of(std::uint64_t address, std::size_t part) const;
-  void offer(const std::string& what);
 
   BlasRunner& runner_;
   const Stored& stored_;
@@ -41,6 +45,11 @@ class Faults {
   Tally tally_;
   std::vector<Fault> faults_;
   std::vector<Reproducer::Expectation> expectations_;
+  std::set<std::size_t> wrong_lines_;   // as they lie in memory
+  std::set<std::size_t> wrong_places_;  // along those
+  bool runs_differ_ = false;
+  std::uint64_t unnamed_words_ = 0;  // that are wrong, though the right ones are not known
+  std::string unnamed_reason_;
 };
 
 }  // namespace gpuvet::blas

@@ -74,6 +74,8 @@ bool multiply_integers(BlasRunner& runner, const Storage& storage, std::uint64_t
     }
     context.device().finish();
   });
+  runner.holds(storage.a, product.a);
+  runner.holds(storage.b, product.b);
   times.device += runner.run(call);
   times.transfers +=
       time_of([&] { context.device().read(storage.c.buffer, 4 * call.c.offset, size_bytes, actual.data()); });
@@ -86,12 +88,6 @@ bool multiply_integers(BlasRunner& runner, const Storage& storage, std::uint64_t
   Reader guards(context, storage.c, &faults);
   while (guards.next() != nullptr) continue;
   context.verified(storage.c.size_bytes);
-  // A reproducer has only launches, so it makes the same operands on the device.
-  if (actual != expected && context.wants_reproducer()) {
-    runner.fill(storage.a, product.a);
-    runner.fill(storage.b, product.b);
-    runner.run(call);
-  }
   return !faults.report();
 }
 

@@ -53,16 +53,16 @@ class SampledColumns {
   std::vector<std::vector<Scalar>> columns_;
 };
 
-// Returns whether the two are the same and their guards whole. Throws if they agree on an impossible value.
+// Returns whether the two are the same, their values possible and their guards whole.
 bool compare_runs(BlasRunner& runner, const Stored& first, const Stored& second, double limit,
                   SampledColumns& sampled) {
   CheckContext& context = runner.context();
   const std::size_t parts = parts_of(first.type);
   const auto possible = [&](std::uint64_t bits) { return std::abs(value_of(first.type, bits)) <= limit; };
   Faults faults(runner, first, " (one run against another)");
-  std::optional<std::array<std::uint64_t, 3>> impossible;  // its address, part and bits
+  Faults second_guards(runner, second);
   Reader first_reader(context, first, &faults);
-  Reader second_reader(context, second, &faults);
+  Reader second_reader(context, second, &second_guards);
   while (const Line* line = first_reader.next()) {
     const Line* repeat = second_reader.next();
     sampled.take(*line);
@@ -74,14 +74,14 @@ bool compare_runs(BlasRunner& runner, const Stored& first, const Stored& second,
       if (one != other) {
         faults.add_difference(address, index % parts, possible(one) ? one : other,
                               possible(one) ? other : one);
-      } else if (!impossible) {
-        impossible = {address, index % parts, one};
+      } else {
+        faults.add_impossible(address, index % parts, one, limit);
       }
     }
   }
   context.verified(first.size_bytes + second.size_bytes);
-  if (impossible) faults.report_impossible((*impossible)[0], (*impossible)[1], (*impossible)[2], limit);
-  return !faults.report();
+  const bool first_is_wrong = faults.report();
+  return !second_guards.report() && !first_is_wrong;
 }
 
 }  // namespace

@@ -64,8 +64,9 @@ void Burner::take_slots() {
   const memory::Pattern poison = memory::Pattern::constant(VerifiedProduct::poison);
   region_->sweeper().run({memory::Operation::write, poison}, region_->spans());
   region_->flush_caches();
-  memory::Mismatches found = region_->sweeper().run({memory::Operation::verify, poison}, region_->spans());
-  context_.found(found.tally, std::move(found.faults));
+  region_->sweeper().run({memory::Operation::verify, poison}, region_->spans(), [&](memory::Batch& batch) {
+    context_.found(batch.found.tally, batch.found.faults);
+  });
   // Small results are spaced out, which bounds the list.
   const std::uint64_t step = slot_bytes * divide_up(region_->size_bytes() / slot_bytes + 1, 16384);
   for (const memory::Span& span : region_->spans()) {
@@ -125,8 +126,7 @@ void Burner::test_comparison() {
   const opencl::LaunchTracker::Receipt receipt = products_[0].compare(slot);
   context_.tracker().confirm();
   memory::Mismatches found;
-  products_[0].read_comparison(found, receipt, slot);
-  memory::discount_planted(found, slot.region_offset + offset, 0, word);
+  products_[0].read_comparison(found, receipt, slot, std::pair(offset, word));
   context_.found(found.tally, std::move(found.faults));
 }
 

@@ -3,6 +3,8 @@
 // memory, must equal it bit for bit. Exact inputs alternate with full-mantissa ones.
 #pragma once
 
+#include <future>
+
 #include "checks/burn/product.hpp"
 #include "memory/region.hpp"
 

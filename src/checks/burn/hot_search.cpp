@@ -16,9 +16,8 @@ void search_while_hot(CheckContext& context) {
       totals);
   search.run([&] {
     context.rounds("rounds", [&](std::uint64_t round) {
-      context.each(2, [&](std::uint64_t half) {
-        half == 0 ? burn_for(context, burner, *load, stretch) : search.round(context.seed(round));
-      });
+      context.within(0, 0.5, [&] { burn_for(context, burner, *load, stretch); });
+      context.within(0.5, 1, [&] { search.round(context.seed(round)); });
     });
   });
 }

@@ -50,8 +50,8 @@ std::unique_ptr<Load> vector_load(DeviceContext& device_context, NumberFormat fo
 // The parameter `instruction`: "best", or the name of a path to the matrix units.
 Parameter instruction_parameter();
 
-// Tries a small product. Returns false only where the load is wrong on all units, which is the driver's
-// fault. Where it is right on some, the wrong words are reported.
+// Tries a small product. Returns false only where the load is wrong on all units, and bit for bit the same
+// when its tiles change units. That is no fault of the card. Any other wrong words are reported.
 bool is_usable(CheckContext& context, Load& load);
 
 // On the first path that the device offers, that builds, and that is usable. Null where there is none, except

@@ -1,10 +1,11 @@
 #include "checks/burn/loads.hpp"
 
-#include "analysis/cause.hpp"
-
 #include <fmt/format.h>
 
+#include "analysis/cause.hpp"
+
 namespace gpuvet::burn {
+
 const std::vector<LoadKind>& matrix_kinds() {
   using enum LoadKind::Units;
   static const std::vector<LoadKind> kinds{{"bf16", NumberFormat::bf16, matrix},
@@ -27,7 +28,7 @@ const std::vector<LoadKind>& portable_kinds() {
 const std::vector<LoadKind>& all_kinds() {
   static const std::vector<LoadKind> kinds = [] {
     using enum LoadKind::Units;
-    std::vector<LoadKind> all{{"matrix", NumberFormat::bf16, matrix}};
+    std::vector<LoadKind> all{{"matrix", NumberFormat::bf16, matrix_or_fp16}};
     all.insert(all.end(), matrix_kinds().begin(), matrix_kinds().end());
     all.insert(all.end(),
                {{"sgemm", NumberFormat::tf32, matrix_or_fp32}, {"dgemm", NumberFormat::fp64, fastest_blas}});
@@ -46,13 +47,13 @@ std::unique_ptr<Load> make_load(CheckContext& context, const LoadKind& kind) {
   }
   if (std::unique_ptr<Load> load = matrix_load(context, kind.format)) return load;
   // Turing has no bf16.
-  if (kind.units == matrix_or_fp32 || kind.name == "matrix") {
+  if (kind.units == matrix_or_fp32 || kind.units == matrix_or_fp16) {
     if (std::unique_ptr<Load> load = matrix_load(context, NumberFormat::fp16)) return load;
   }
   const std::string lack =
       fmt::format("matrix units were not exercised{}: gpuvet has no path to any on this device",
                   !matrix_sources(context.device()).empty() ? " in " + kind.name : "");
-  if (kind.units == matrix) throw Unsupported(lack);
+  if (kind.units != matrix_or_fp32) throw Unsupported(lack);
   context.note(fmt::format("The {}.", lack));
   return vector_load(context.device_context(), NumberFormat::fp32);
 }
@@ -87,10 +88,21 @@ Check timed_check(std::string name, std::string summary, ByLevel<bool> levels, B
           .traits = {.heats = true, .steady_rate = true},
           .levels = levels,
           .seconds = {0.1, 0.5, 0.5},
-          .parameters = {Parameter::time("time", "how long", seconds), instruction_parameter()},
+          .parameters = {Parameter::time("time", "how long", seconds)},
           .expected = [](const Settings& parameters) { return std::get<Seconds>(parameters.at("time")); },
-          .run = std::move(run),
-          .programs = matrix_sources};
+          .run = std::move(run)};
+}
+
+Check on_matrix_units(Check check) {
+  check.parameters.push_back(instruction_parameter());
+  check.programs = matrix_sources;
+  return check;
+}
+
+Check with_varying_load(Check check) {
+  check.traits.steady_rate = false;
+  check.traits.varies_load = true;
+  return check;
 }
 
 }  // namespace gpuvet::burn

@@ -10,7 +10,8 @@ struct LoadKind {
   enum class Units {
     vector,
     matrix,          // skipped where there are none
-    matrix_or_fp32,  // with a note where there are none
+    matrix_or_fp16,  // the same, but in fp16 where they lack the format
+    matrix_or_fp32,  // or else on the vector units, with a note
     fastest_blas,    // the BLAS's matrix instructions where it has any, and else the vector units
   };
 
@@ -44,5 +45,8 @@ std::vector<opencl::Source> matrix_sources(const opencl::Device& device);
 // A check that runs for its parameter `time`, and makes room for itself.
 Check timed_check(std::string name, std::string summary, ByLevel<bool> levels, ByLevel<double> seconds,
                   std::function<void(CheckContext&)> run);
+// It gains the parameter `instruction`, and has the matrix kernels built ahead.
+Check on_matrix_units(Check check);
+Check with_varying_load(Check check);
 
 }  // namespace gpuvet::burn

@@ -4,11 +4,17 @@
 #include "analysis/causes.hpp"
 #include "blas/tile_log.hpp"
 #include "checks/burn/product.hpp"
+#include "harness/wrong_product.hpp"
 
 namespace gpuvet::burn {
 namespace {
 
 using blas::MatrixPath;
+
+// The driver would not start a matrix kernel, as for want of registers.
+struct LaunchRefused : cl::Error {
+  explicit LaunchRefused(const cl::Error& error) : cl::Error(error) {}
+};
 
 class MatrixLoad : public Load {
  public:
@@ -50,7 +56,13 @@ class MatrixLoad : public Load {
                           tiles,
                           static_cast<cl_uint>(size.depth * operand_bytes(format) / MatrixPath::slab_bytes),
                           shift % count, log.buffer, log.first);
-    device_context_.tracker().launch(kernel_, count, MatrixPath::group_size);
+    device_context_.tracker().issue(kernel_, count);
+    try {
+      device_context_.device().queue().enqueueNDRangeKernel(
+          kernel_, cl::NullRange, count * MatrixPath::group_size, MatrixPath::group_size);
+    } catch (const cl::Error& error) {
+      throw LaunchRefused(error);
+    }
   }
 
  private:
@@ -59,17 +71,28 @@ class MatrixLoad : public Load {
   cl::Kernel kernel_;
 };
 
+// This product has a tile for every unit or nearly, and a sixteenth of its rows is a band of whole tiles.
+bool is_wrong_alike_on_all_units(CheckContext& context, Load& load) {
+  const Reference large({load.format, load.sizes().at(2), true, context.seed()});
+  VerifiedProduct product(context, load, large.inputs.size);
+  product.fill(large.inputs);
+  product.compute(0);
+  const std::set<std::size_t> rows = product.wrong_rows(large);
+  if (!reaches_every_band(rows, large.inputs.size.rows)) return false;
+  const bool only_checksums_are_wrong = product.wrong_elements(large.inputs, *rows.begin()).empty();
+  return !only_checksums_are_wrong && product.compare_units_on(large.inputs, true) != Agreement::none;
+}
+
 // Says in a note what became of a path that no card like this has confirmed.
 bool is_usable_unconfirmed(CheckContext& context, Load& load) {
   std::string trouble = "its known answers were wrong on all units alike, which may be gpuvet's own mistake";
   try {
     if (is_usable(context, load)) {
-      context.note(fmt::format(
-          "gpuvet's makers have not run {} on a card like this; it gave the known answers.", load.kernel));
+      context.note(fmt::format("gpuvet's makers have not run {} on a card like this{}.", load.kernel,
+                               context.failed() ? "" : "; it gave the known answers"));
       return true;
     }
-  } catch (const cl::Error& error) {
-    if (std::string_view(error.what()) != "clEnqueueNDRangeKernel") throw;
+  } catch (const LaunchRefused& error) {
     context.tracker().abandon();
     trouble = opencl::describe(error);
   }
@@ -97,18 +120,23 @@ bool is_usable(CheckContext& context, Load& load) {
   VerifiedProduct probe(context, load, small.inputs.size);
   probe.fill(small.inputs);
   probe.compute(0);
-  if (probe.wrong_rows(small).empty()) return true;
-  // This has a tile for every unit or nearly, and a sixteenth of its rows is a band of whole tiles.
-  const Reference large({load.format, load.sizes().at(2), true, context.seed()});
-  VerifiedProduct product(context, load, large.inputs.size);
-  product.fill(large.inputs);
-  product.compute(0);
-  std::set<std::uint32_t> wrong_bands;
-  for (const std::uint32_t row : product.wrong_rows(large))
-    wrong_bands.insert(16 * row / large.inputs.size.rows);
-  if (wrong_bands.size() == 16) return false;
-  product.verify(large);
-  probe.verify(small);
+  const std::set<std::size_t> rows = probe.wrong_rows(small);
+  if (rows.empty()) return true;
+
+  // Where gpuvet itself may be mistaken, only right tiles beside the wrong ones count before the trial ends.
+  const memory::Mismatches first = probe.wrong_checksum(small, *rows.begin());
+  const bool has_right_tiles =
+      *rows.begin() / MatrixPath::tile_rows == *rows.rbegin() / MatrixPath::tile_rows;
+  if (load.is_confirmed || has_right_tiles) context.saw(first.tally, first.faults);
+  const bool repeats = probe.compare_units_on(small.inputs, /*is_widespread=*/false) != Agreement::none;
+  if (repeats && is_wrong_alike_on_all_units(context, load)) {
+    context.saw({}, {});
+    return false;
+  }
+  context.saw(first.tally, first.faults);
+  context.units().add_wrong_result(Agreement::none);
+  // The probe now holds its second result, which may be right.
+  if (probe.verify(small)) context.found(first.tally, first.faults);
   return true;
 }
 

@@ -6,7 +6,8 @@
 
 #include "blas/tile_log.hpp"
 #include "checks/burn/operands.cl.hpp"
-#include "memory/sweeper.hpp"
+#include "harness/wrong_product.hpp"
+#include "memory/canary.hpp"
 
 namespace gpuvet::burn {
 
@@ -32,9 +33,9 @@ std::uint64_t VerifiedProduct::bytes_for(NumberFormat format, const ProductSize&
          result_bytes(format) * size.rows * size.columns;
 }
 
-void VerifiedProduct::fill(const Inputs& inputs) {
+void VerifiedProduct::fill(const Inputs& inputs, std::size_t wanted_group_size) {
   const auto row_words = static_cast<cl_uint>(size_.depth * operand_bytes(load_.format) / 4);
-  const std::size_t group_size = context_.device().group_size(fill_, 256);
+  const std::size_t group_size = context_.device().group_size(fill_, wanted_group_size);
   const auto store = [&](const cl::Buffer& buffer, const blas::Operand& operand) {
     opencl::set_arguments(fill_, buffer, row_words, cl_uint{load_.tiled}, load_.format,
                           traits_of(load_.format).bytes, operand.encoded());
@@ -52,6 +53,7 @@ void VerifiedProduct::clear() {
 void VerifiedProduct::compute(std::uint32_t shift) {
   clear();
   context_.device_context().tiles().clear();
+  shift_ = shift;
   load_.enqueue(size_, operands_, result_, shift);
 }
 
@@ -77,42 +79,42 @@ std::string VerifiedProduct::describe(std::uint64_t offset, std::uint32_t word) 
                      element / size_.columns, element % size_.columns);
 }
 
-void VerifiedProduct::add_element(memory::Mismatches& found, std::uint32_t row, std::uint32_t column,
-                                  std::uint64_t expected, std::uint64_t actual) const {
+void VerifiedProduct::add_element(memory::Mismatches& found, const WrongElement& element) const {
   const std::uint64_t size = result_bytes(load_.format);
   for (std::uint64_t byte = 0; byte < size; byte += 4) {
-    const Fault fault{.offset = (std::uint64_t{row} * size_.columns + column) * size + byte,
-                      .expected = {static_cast<std::uint32_t>(expected >> (8 * byte))},
-                      .actual = {static_cast<std::uint32_t>(actual >> (8 * byte))}};
+    Fault fault{.offset = (std::uint64_t{element.row} * size_.columns + element.column) * size + byte,
+                .expected = {static_cast<std::uint32_t>(element.expected >> (8 * byte))},
+                .actual = {static_cast<std::uint32_t>(element.actual >> (8 * byte))}};
     if (fault.expected == fault.actual) continue;
-    found.tally.add_word(fault.offset, fault.expected.bits, fault.actual.bits);
-    const std::string unit = context_.trace_to_unit(result_.buffer, fault.offset);
-    if (found.faults.size() < listed_fault_limit)
-      found.faults.emplace_back(fault).detail = describe(fault.offset, fault.actual.bits) + unit;
+    if (found.tally.words == 0) context_.saw({.words = 1}, {fault});
+    fault.detail =
+        describe(fault.offset, fault.actual.bits) + context_.trace_to_unit(result_.buffer, fault.offset);
+    found.add(std::move(fault));
   }
 }
 
-void VerifiedProduct::locate_in_row(memory::Mismatches& found, const Inputs& inputs,
-                                    std::uint32_t row) const {
+std::vector<WrongElement> VerifiedProduct::wrong_elements(const Inputs& inputs, std::uint32_t row) const {
   const std::vector<std::uint64_t> elements = read_elements(row, 0, size_.columns);
   const blas::Type type = traits_of(load_.format).result;
   const double limit = std::ldexp(1, inputs.limit_exponent());
-  context_.count_tiles();
+  std::vector<WrongElement> wrong;
   context_.on_host([&] {
     const blas::ExactProduct product = inputs.exact_product();
+    const auto expected_at = [&](std::uint32_t column) -> std::uint64_t {
+      if (!inputs.exact)
+        return bits_of(type, static_cast<double>(estimate_element(inputs, row, column).value));
+      const std::int64_t whole = product.element(row, column).real;
+      return type == blas::Type::i ? static_cast<std::uint32_t>(whole)
+                                   : bits_of(type, static_cast<double>(whole));
+    };
     for (std::uint32_t column = 0; column < size_.columns; ++column) {
-      const double actual = blas::value_of(type, elements[column]);
+      const double actual = value_of(type, elements[column]);
       if (!inputs.exact && std::abs(actual) < limit) continue;
-      const std::int64_t whole = inputs.exact ? product.element(row, column).real : 0;
-      const std::uint64_t expected =
-          type == blas::Type::i
-              ? static_cast<std::uint32_t>(whole)
-              : blas::bits_of(type, static_cast<double>(
-                                        inputs.exact ? whole : estimate_element(inputs, row, column).value));
-      if (actual != blas::value_of(type, expected))
-        add_element(found, row, column, expected, elements[column]);
+      const std::uint64_t expected = expected_at(column);
+      if (actual != value_of(type, expected)) wrong.push_back({row, column, expected, elements[column]});
     }
   });
+  return wrong;
 }
 
 std::array<cl_uint, 3> VerifiedProduct::expected_digest(const Reference& reference, std::uint32_t row) const {
@@ -121,7 +123,7 @@ std::array<cl_uint, 3> VerifiedProduct::expected_digest(const Reference& referen
           load_.format == NumberFormat::int32 ? 0 : static_cast<cl_uint>(sum >> 32), 0};
 }
 
-std::vector<std::uint32_t> VerifiedProduct::wrong_rows(const Reference& reference) {
+std::set<std::size_t> VerifiedProduct::wrong_rows(const Reference& reference) {
   const Inputs& inputs = reference.inputs;
   opencl::LaunchTracker& tracker = context_.tracker();
   opencl::set_arguments(digest_, result_.buffer, size_.columns, load_.format, cl_uint{inputs.exact},
@@ -132,44 +134,78 @@ std::vector<std::uint32_t> VerifiedProduct::wrong_rows(const Reference& referenc
   tracker.confirm();
   const std::span<const cl_uint> words = tracker.results(receipt);
   digests_.assign(words.begin(), words.end());
-  std::vector<std::uint32_t> rows;
+  std::set<std::size_t> rows;
   for (std::uint32_t row = 0; row < size_.rows; ++row) {
-    if (!std::ranges::equal(words.subspan(3 * row, 3), expected_digest(reference, row))) rows.push_back(row);
+    if (!std::ranges::equal(words.subspan(3 * row, 3), expected_digest(reference, row))) rows.insert(row);
   }
   return rows;
 }
 
-bool VerifiedProduct::verify(const Reference& reference) {
-  const Inputs& inputs = reference.inputs;
+memory::Mismatches VerifiedProduct::wrong_checksum(const Reference& reference, std::uint32_t row) const {
+  const std::array<cl_uint, 3> right = expected_digest(reference, row);
+  const auto [expected, actual] = std::ranges::mismatch(right, std::span(digests_).subspan(3 * row, 3));
   memory::Mismatches found;
-  std::vector<std::uint32_t> rows = wrong_rows(reference);
-  // Finding the wrong elements of one row costs the host as much as the whole reference.
-  rows.resize(std::min<std::size_t>(rows.size(), 2));
-  for (const std::uint32_t row : rows) {
-    const std::span<const cl_uint> actual = std::span(digests_).subspan(3 * row, 3);
-    const std::array<cl_uint, 3> expected = expected_digest(reference, row);
-    const std::uint64_t before = found.tally.words;
-    locate_in_row(found, inputs, row);
-    for (std::size_t word = 0; word < 3 && found.tally.words == before; ++word) {
-      if (actual[word] == expected[word]) continue;
-      found.tally.add_word(0, expected[word], actual[word]);
-      found.faults.push_back(
-          {.expected = {expected[word]},
-           .actual = {actual[word]},
-           .detail = fmt::format("the checksum of row {}, whose elements are right,", row)});
-    }
-  }
+  found.add(
+      {.expected = {*expected}, .actual = {*actual}, .detail = fmt::format("the checksum of row {}", row)});
+  return found;
+}
+
+std::size_t VerifiedProduct::hold_to_estimates(memory::Mismatches& found, const Reference& reference) const {
   const blas::Type type = traits_of(load_.format).result;
+  std::size_t beyond = 0;
   for (const Estimate& estimate : reference.estimates) {
-    if (!load_.is_confirmed) break;
     const std::uint64_t actual = read_elements(estimate.row, estimate.column, 1)[0];
-    if (std::abs(blas::value_of(type, actual) - estimate.value) <= estimate.bound) continue;
-    add_element(found, estimate.row, estimate.column,
-                blas::bits_of(type, static_cast<double>(estimate.value)), actual);
+    if (std::abs(value_of(type, actual) - estimate.value) <= estimate.bound) continue;
+    add_element(found,
+                {estimate.row, estimate.column, bits_of(type, static_cast<double>(estimate.value)), actual});
+    ++beyond;
   }
-  context_.found(found.tally, std::move(found.faults));
-  is_proven_ = inputs.exact && found.tally.words == 0;
-  return found.tally.words == 0;
+  return beyond;
+}
+
+Agreement VerifiedProduct::compare_units_on(const Inputs& inputs, bool is_widespread) {
+  const std::uint32_t first_shift = shift_;
+  const auto compute_again = [&](std::uint32_t shift) {
+    fill(inputs, 256 >> shift);
+    compute(first_shift + shift);
+    context_.tracker().confirm();
+  };
+  return compare_units(context_, {.result = result_.buffer,
+                                  .buffers = {operands_.left, operands_.right, result_.buffer},
+                                  .scratch_bytes = load_.scratch_bytes(size_),
+                                  .is_widespread = is_widespread,
+                                  .compute_again = compute_again});
+}
+
+bool VerifiedProduct::verify(const Reference& reference) {
+  const std::set<std::size_t> rows = wrong_rows(reference);
+  memory::Mismatches found;
+  bool checksum_is_at_fault = false;
+  // Finding the wrong elements of one row costs the host as much as the whole reference.
+  std::vector<std::uint32_t> examined(rows.begin(), rows.end());
+  examined.resize(std::min<std::size_t>(examined.size(), 2));
+  for (const std::uint32_t row : examined) {
+    const memory::Mismatches checksum = wrong_checksum(reference, row);
+    context_.saw(checksum.tally, checksum.faults);
+    const std::vector<WrongElement> elements = wrong_elements(reference.inputs, row);
+    for (const WrongElement& element : elements) add_element(found, element);
+    if (!elements.empty()) continue;
+    Fault fault = checksum.faults.front();
+    fault.detail += ", whose elements are right,";
+    found.add(std::move(fault));
+    checksum_is_at_fault = true;
+  }
+  const std::size_t beyond_bounds = load_.is_confirmed ? hold_to_estimates(found, reference) : 0;
+  is_proven_ = reference.inputs.exact && found.tally.words == 0;
+  if (found.tally.words == 0) return true;
+
+  context_.saw(found.tally, found.faults);
+  context_.count_tiles();
+  const bool is_widespread =
+      reaches_every_band(rows, size_.rows) || 2 * beyond_bounds > reference.estimates.size();
+  context_.found(found.tally, found.faults,
+                 checksum_is_at_fault ? Agreement::none : compare_units_on(reference.inputs, is_widespread));
+  return false;
 }
 
 opencl::LaunchTracker::Receipt VerifiedProduct::compare(const memory::Span& slot, cl::Event* event) {
@@ -180,11 +216,13 @@ opencl::LaunchTracker::Receipt VerifiedProduct::compare(const memory::Span& slot
 }
 
 void VerifiedProduct::read_comparison(memory::Mismatches& found,
-                                      const opencl::LaunchTracker::Receipt& receipt,
-                                      const memory::Span& slot) {
+                                      const opencl::LaunchTracker::Receipt& receipt, const memory::Span& slot,
+                                      std::optional<std::pair<std::uint64_t, cl_uint>> planted) {
   const std::uint64_t words_before = found.tally.words;
   const std::size_t before = found.faults.size();
   memory::add_record(found, context_.tracker().results(receipt), slot, memory::Pattern::constant(poison));
+  if (planted) memory::discount_planted(found, slot.region_offset + planted->first, 0, planted->second);
+  if (found.tally.words > words_before) context_.saw(found.tally, {});
   for (std::size_t index = before; index < found.faults.size(); ++index) {
     Fault& fault = found.faults[index];
     context_.device().read(result_.buffer, fault.offset - slot.offset, sizeof fault.expected.bits,
@@ -192,7 +230,7 @@ void VerifiedProduct::read_comparison(memory::Mismatches& found,
     fault.detail = describe(fault.offset - slot.offset, fault.actual.bits);
     if (is_proven_) fault.detail += context_.trace_to_unit(slot.buffer, fault.offset);
   }
-  is_proven_ = is_proven_ || found.tally.words == words_before;
+  is_proven_ = is_proven_ || (!planted && found.tally.words == words_before);
 }
 
 }  // namespace gpuvet::burn

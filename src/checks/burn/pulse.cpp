@@ -32,12 +32,9 @@ void pulse(CheckContext& context) {
 }  // namespace
 
 Check pulse_check() {
-  Check check =
+  return with_varying_load(on_matrix_units(
       timed_check("burn.pulse", "swings between idle and full load every 20 ms to 2 s, all devices in step",
-                  thorough_only, {2, 28, 168}, pulse);
-  check.traits.steady_rate = false;
-  check.traits.varies_load = true;
-  return check;
+                  thorough_only, {2, 28, 168}, pulse)));
 }
 
 }  // namespace gpuvet::burn

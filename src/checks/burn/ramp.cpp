@@ -42,14 +42,9 @@ void ramp(CheckContext& context) {
 }  // namespace
 
 Check ramp_check() {
-  Check check =
+  return with_varying_load(
       timed_check("burn.ramp", "verified fp32 products at loads from 5% to 100%, in a climb and in jumps",
-                  from_standard, {4, 20, 240}, ramp);
-  check.traits.steady_rate = false;
-  check.traits.varies_load = true;
-  check.programs = nullptr;
-  check.parameters.pop_back();  // `instruction`
-  return check;
+                  from_standard, {4, 20, 240}, ramp));
 }
 
 }  // namespace gpuvet::burn

@@ -7,7 +7,7 @@ namespace gpuvet::burn {
 namespace {
 
 bool is_wide(const CheckContext& context) {
-  return context.has("range") && context.choice_index("range") == 1;
+  return context.has("range") && context.choice("range") == "wide";
 }
 
 void run_load(CheckContext& context, const LoadKind& kind, Seconds time, Totals& totals) {
@@ -81,11 +81,53 @@ void run_chosen_load(CheckContext& context) {
               : run_alone(context, all_kinds().at(choice - 1));
 }
 
+// At the quick level the program for fp8 would take longer to build than to run.
+std::vector<LoadKind> formats_to_run(const CheckContext& context) {
+  std::vector<LoadKind> kinds = matrix_kinds();
+  std::erase_if(kinds, [&](const LoadKind& kind) {
+    return kind.format == NumberFormat::fp8 && context.level() == Level::quick &&
+           !context.wants_case(kind.name, Level::standard);
+  });
+  return kinds;
+}
+
+// The check's own rate is that of the first format that has one.
+void run_each_format(CheckContext& context) {
+  const std::vector<LoadKind> kinds = formats_to_run(context);
+  const Seconds time = context.time("time") / kinds.size();
+  Metric first_rate;
+  context.each(kinds.size(), [&](std::uint64_t index) {
+    const LoadKind& kind = kinds[index];
+    context.run_case(kind.name, [&] {
+      const std::unique_ptr<Load> load = make_load(context, kind);
+      Totals totals;
+      Burner burner(context, *load, {.time = time, .seed = context.seed(index), .spread = time >= Seconds(1)},
+                    totals);
+      burn_for(context, burner, time);
+      context.note(fmt::format("The matrix units ran through {}.", load->kernel));
+      if (!totals.has_rate()) return;
+      const double rate = totals.operations / totals.time.count();
+      context.metrics().listed[kind.name + "_flops_per_second"] = rate;
+      first_rate = first_rate.value_or(rate);
+      context.metrics().flops_per_second = first_rate;
+    });
+  });
+}
+
+void idle_then_burn(CheckContext& context) {
+  Totals totals;
+  const std::unique_ptr<Load> load = make_load(context, strongest_kind);
+  Burner burner(context, *load, {.time = context.time("time"), .seed = context.seed()}, totals);
+  context.within(0, 0.5, [&] { context.sleep(context.time("idle")); });
+  context.within(0.5, 1, [&] { burn_for(context, burner, *load, context.time("time")); });
+}
+
 }  // namespace
 
 Check power_check() {
-  Check check = timed_check("burn.power", "verified products on the load that draws the most power",
-                            from_standard, {2, 75, 900}, run_chosen_load);
+  Check check =
+      on_matrix_units(timed_check("burn.power", "verified products on the load that draws the most power",
+                                  from_standard, {2, 75, 900}, run_chosen_load));
   std::vector<std::string> choices = transformed(all_kinds(), &LoadKind::name);
   choices.insert(choices.begin(), "most");
   check.parameters.push_back(Parameter::choice("load", "most: the one that draws the most power", choices));
@@ -100,57 +142,26 @@ std::vector<Check> load_checks() {
   for (const LoadKind& kind : portable_kinds()) {
     const std::string what = kind.shallow ? "short products that keep memory and arithmetic busy together"
                                           : kind.name + " products on the vector units";
-    Check& check =
-        checks.emplace_back(timed_check("burn." + kind.name, "verified " + what, from_standard, {1, 4, 90},
-                                        [&kind](CheckContext& context) { run_alone(context, kind); }));
+    Check check = timed_check("burn." + kind.name, "verified " + what, from_standard, {1, 4, 90},
+                              [&kind](CheckContext& context) { run_alone(context, kind); });
     check.traits.rates_fp32 = kind.format == NumberFormat::fp32;
-    if (kind.units == LoadKind::Units::vector) check.parameters.pop_back();  // `instruction`
+    checks.push_back(kind.units == LoadKind::Units::vector ? check : on_matrix_units(check));
   }
   return checks;
 }
 
 Check matrix_check() {
-  Check check = timed_check(
-      "burn.matrix", "verified bf16, fp16, tf32, int8 and fp8 products on the matrix units", every_level,
-      {0.02, 10, 240}, [](CheckContext& context) {
-        std::vector<LoadKind> kinds = matrix_kinds();
-        // At the quick level its program would take longer to build than to run.
-        if (context.level() == Level::quick && !context.wants_case(kinds.back().name, Level::standard))
-          kinds.pop_back();
-        const Seconds time = context.time("time") / kinds.size();
-        std::optional<Totals> headline;
-        context.each(kinds.size(), [&](std::uint64_t index) {
-          context.run_case(kinds[index].name, [&] {
-            const std::unique_ptr<Load> load = make_load(context, kinds[index]);
-            Totals totals;
-            Burner burner(context, *load,
-                          {.time = time, .seed = context.seed(index), .spread = time >= Seconds(1)}, totals);
-            burn_for(context, burner, time);
-            context.note(fmt::format("The matrix units ran through {}.", load->kernel));
-            if (!totals.has_rate()) return;
-            context.metrics().listed[kinds[index].name + "_flops_per_second"] =
-                totals.operations / totals.time.count();
-            if (!headline) headline = totals;
-            context.metrics().flops_per_second = headline->operations / headline->time.count();
-          });
-        });
-      });
+  Check check = on_matrix_units(
+      timed_check("burn.matrix", "verified bf16, fp16, tf32, int8 and fp8 products on the matrix units",
+                  every_level, {0.02, 10, 240}, run_each_format));
   check.cases = [] { return transformed(matrix_kinds(), &LoadKind::name); };
   return check;
 }
 
 Check reload_check() {
-  Check check = timed_check("burn.reload", "idle until the card has cooled a little, then full load at once",
-                            from_standard, {1, 12, 180}, [](CheckContext& context) {
-                              Totals totals;
-                              const std::unique_ptr<Load> load = make_load(context, strongest_kind);
-                              Burner burner(context, *load,
-                                            {.time = context.time("time"), .seed = context.seed()}, totals);
-                              context.each(2, [&](std::uint64_t half) {
-                                half == 0 ? context.sleep(context.time("idle"))
-                                          : burn_for(context, burner, *load, context.time("time"));
-                              });
-                            });
+  Check check = on_matrix_units(timed_check("burn.reload",
+                                            "idle until the card has cooled a little, then full load at once",
+                                            from_standard, {1, 12, 180}, idle_then_burn));
   check.traits.steady_rate = false;
   check.parameters.push_back(Parameter::time("idle", "how long before the load", {0.5, 10, 60}));
   check.expected = [](const Settings& parameters) {

@@ -124,7 +124,6 @@ bool LogicRunner::is_alike_everywhere(std::span<const cl_uint> units) const {
 }
 
 bool LogicRunner::compare(const TestVector& test, const Answers& right, std::span<const cl_uint> units) {
-  const bool alike = !std::equal(right.begin(), right.end(), answers_.begin()) && is_alike_everywhere(units);
   Tally tally;
   std::vector<Fault> faults;
   for (std::size_t group = 0; group < groups_; ++group) {
@@ -149,13 +148,14 @@ bool LogicRunner::compare(const TestVector& test, const Answers& right, std::spa
                             "{} from work-item {} of group {}{}", test.halves.at(word % 2), word / 2, group,
                             is_named ? fmt::format(" on compute unit {}", units[group] - 1) : "")});
     }
-    if (is_named) context_.units().add(units[group] - 1, alike ? 0 : tally.words - before);
+    if (is_named) context_.units().add(units[group] - 1, tally.words - before);
   }
-  wrong_unlike_ = wrong_unlike_ || (tally.words > 0 && !alike);
-  if (tally.words > 0) context_.units().all_are_wrong_alike(!wrong_unlike_);
   context_.verified(answers_.size() * sizeof(cl_ulong));
-  context_.found(tally, std::move(faults));
-  return tally.words == 0;
+  if (tally.words == 0) return true;
+  context_.saw(tally, faults);
+  context_.found(tally, std::move(faults),
+                 is_alike_everywhere(units) ? Agreement::all_units : Agreement::none);
+  return false;
 }
 
 void LogicRunner::offer_reproducer(const TestVector& test, const Answers& right, std::uint32_t repeats) {

@@ -2,8 +2,8 @@
 // test_vector.cl is the device's half.
 #pragma once
 
-#include "harness/check_context.hpp"
 #include "device/opencl/launch_sizer.hpp"
+#include "harness/check_context.hpp"
 
 namespace gpuvet::logic {
 
@@ -78,7 +78,6 @@ class LogicRunner {
   cl::Buffer chains_buffer_;
   std::optional<opencl::Argument> storage_;
   opencl::LaunchSizer sizer_{1};  // in steps
-  bool wrong_unlike_ = false;     // some wrong answers were not those of every group
   int spare_launches_ = 4;        // to reach units that were missed
 };
 

@@ -11,9 +11,6 @@
 namespace gpuvet::search {
 namespace {
 
-// The host judges this many results of each form in a round, or a quarter of them for a product.
-constexpr std::uint32_t sample_size = 256;
-
 constexpr const char* doubt =
     "not exercised, since all units agree on answers that gpuvet did not expect, which may be its own "
     "mistake";
@@ -31,30 +28,6 @@ FormGroup& group_like(std::vector<FormGroup>& groups, const FormGroup& wanted) {
     return group.results_per_lane == wanted.results_per_lane && group.left_out == wanted.left_out;
   });
   return found != groups.end() ? *found : groups.emplace_back(wanted);
-}
-
-// Of a launch with one step in each part, whose digests are the results themselves.
-Rejections rejections_in(const Digests& digests, const Batch& batch, const OperandTable& table,
-                         std::uint64_t seed) {
-  const Target& target = digests.target;
-  Rejections rejections;
-  for (std::size_t place = 0; place < batch.forms.size(); ++place) {
-    const Form& form = *batch.forms[place];
-    const std::uint32_t count = form.is_product() ? sample_size / 4 : sample_size;
-    const std::uint32_t stride = digests.window.parts * target.span / count;
-    for (std::uint32_t index = 0; index < count; ++index) {
-      const auto item = static_cast<std::uint32_t>(index * stride + derive_seed(seed, index) % stride);
-      const Slot slot{0, item / target.span, item % target.span};
-      Sighting seen{
-          .entry = target.first_entry(digests.window.first_step + slot.part * target.lanes) + slot.stream,
-          .position = slot.stream % batch.block,
-          .where = digests.lane_of(slot),
-          .actual = digests.of(slot, batch.first_word(place), form.result.words())};
-      const auto expected = expect({form, table, seen.entry, seen.position, target.device.keeps_subnormals});
-      if (!accepts(form.result, expected, seen.actual)) rejections.emplace_back(place, std::move(seen));
-    }
-  }
-  return rejections;
 }
 
 }  // namespace
@@ -79,7 +52,7 @@ std::vector<opencl::Source> programs_for(Forms forms, const opencl::Device& devi
 Search::Search(CheckContext& context, const Forms& forms)
     : context_(context),
       target_(Target::of(context.device())),
-      launcher_(context, target_),
+      launcher_(context.device(), context.tracker(), target_),
       faults_(context, launcher_, target_),
       results_(results_for(context)),
       fewest_units_(target_.units) {
@@ -109,8 +82,9 @@ std::optional<std::string> Search::reason_to_leave_out(const Form& form) {
   if (!form.needs.cluster) return std::nullopt;
   if (context_.device().pacer().is_on()) return "it needs a second context, whose memory a job may want";
   try {
+    context_.device_context().make_room();
     launcher_.open_clusters();
-  } catch (const opencl::CudaError& error) {
+  } catch (const cuda::Error& error) {
     return fmt::format("only the CUDA driver launches clusters, and it did not open: {}", error.what());
   }
   return std::nullopt;
@@ -127,7 +101,7 @@ void Search::build(const Program& program) {
       const std::uint64_t first_steps = !target_.device.has_ptx() ? 4 : pacer.is_on() ? 2048 : 16384;
       Job job{{program[index], {built, kernel_name(index).c_str()}},
               opencl::LaunchSizer(first_steps, pacer.launch_time())};
-      if (!job.batch.runs_in_clusters() || launcher_.gets_clusters(job.batch, job.kernel)) {
+      if (!job.batch.runs_in_clusters() || launcher_.gets_clusters(job)) {
         jobs_.push_back(std::move(job));
         continue;
       }
@@ -191,42 +165,64 @@ void Search::round(std::uint64_t seed) {
           std::async(std::launch::async, OperandTable::draw, next->first, next->second, seed);
   };
   draw_ahead(entries.begin());
-  std::map<const Job*, std::future<Rejections>> samples;  // of the table that is loaded
-  context_.each(jobs_.size(), [&](std::size_t index) {
+  Samples samples;
+  const auto run_job = [&](std::size_t index) {
     Job& job = jobs_[index];
     const OperandTable& table = tables.at(job.batch.table).get();
     if (samples.empty()) {
       draw_ahead(entries.upper_bound(table.kind));
       launcher_.load(table);
     }
-    samples[&job] = sample(job, table, derive_seed(seed, index));
+    samples.emplace_back(launcher_, target_, job, table, steps_of(job.batch), derive_seed(seed, index));
     compare_teams(job);
-    if (index + 1 < jobs_.size() && jobs_[index + 1].batch.table == table.kind) return;
-    for (auto& [sampled, judging] : std::exchange(samples, {})) {
-      const Rejections rejections = judging.get();
-      // Operands that the memory spoiled are no fault of a form.
-      if (rejections.empty() || !launcher_.holds(table)) continue;
-      for (const auto& [place, sighting] : rejections) {
-        const Form& form = *sampled->batch.forms.at(place);
-        if (target_.confirms(form) || faults_.has_dissent(form)) {
-          faults_.add_rejected(*sampled, place, sighting);
-        } else {
-          doubted_.insert(&form);
-        }
-      }
-    }
-  });
+    const bool table_goes_on = index + 1 < jobs_.size() && jobs_[index + 1].batch.table == table.kind;
+    table_goes_on ? count_rejected(samples, /*waits=*/false) : settle(samples);
+  };
+  try {
+    context_.each(jobs_.size(), run_job);
+  } catch (const Stopped&) {
+    settle(samples);
+    throw;
+  } catch (...) {
+    count_rejected(samples, /*waits=*/true);
+    throw;
+  }
   faults_.narrow_new([&](const TableKind& kind) -> const OperandTable& { return tables.at(kind).get(); });
 }
 
-// Another thread judges it, while the device goes on.
-std::future<Rejections> Search::sample(Job& job, const OperandTable& table, std::uint64_t seed) {
-  const Batch& batch = job.batch;
-  const std::uint32_t parts = std::max(1U, sample_size / target_.span);
-  const auto step = static_cast<std::uint32_t>(seed % (parts > 1 ? target_.lanes : steps_of(batch)));
-  launcher_.launch(batch, job.kernel, {step, 1, parts, target_.lanes, 0, batch.words()}, false);
-  return std::async(std::launch::async, rejections_in, launcher_.read_digests(), std::cref(batch),
-                    std::cref(table), seed);
+// Where gpuvet itself may be mistaken, a rejected result counts only once the teams are seen to differ.
+void Search::count_rejected(Samples& samples, bool waits) {
+  std::uint64_t results = 0;
+  for (HostSample& sample : samples) {
+    for (const Rejected& rejected : sample.rejected(waits)) {
+      if (target_.confirms(*sample.built.batch.forms.at(rejected.form))) results += rejected.slots.size();
+    }
+  }
+  faults_.await_cause_of(results);
+}
+
+void Search::settle(Samples& samples) {
+  count_rejected(samples, /*waits=*/true);
+  while (!samples.empty()) {
+    HostSample& sample = samples.front();
+    const std::vector<Rejected>& all = sample.rejected(/*waits=*/true);
+    // Operands that the memory spoiled are no fault of a form.
+    if (!all.empty() && faults_.holds_operands(sample.table)) {
+      for (const Rejected& rejected : all) blame_or_doubt(sample, rejected);
+    }
+    samples.pop_front();
+    count_rejected(samples, /*waits=*/true);
+  }
+}
+
+void Search::blame_or_doubt(const HostSample& sample, const Rejected& rejected) {
+  const Form& form = *sample.built.batch.forms.at(rejected.form);
+  const bool alike = !faults_.has_dissent(form) && sample.all_teams_give(rejected);
+  if (alike && !target_.confirms(form)) {
+    doubted_.insert(&form);
+  } else {
+    faults_.add_rejected(sample.built, rejected.form, rejected.sightings, alike);
+  }
 }
 
 void Search::compare_teams(Job& job) {
@@ -234,6 +230,7 @@ void Search::compare_teams(Job& job) {
   const std::uint32_t steps = steps_of(job.batch);
   Seconds time{0};
   for (std::uint32_t done = 0; done < steps && (time < most_time || context_.is_set("results"));) {
+    context_.checkpoint();
     const Window window{
         .first_step = done,
         .steps = static_cast<std::uint32_t>(std::min<std::uint64_t>(job.sizer.launch_work(), steps - done)),

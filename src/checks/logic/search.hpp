@@ -2,15 +2,13 @@
 // sample with the host. logic.instructions, logic.matrix_units and burn.search are made of it.
 #pragma once
 
-#include <future>
+#include <list>
 
 #include "checks/logic/search_faults.hpp"
 #include "device/opencl/launch_sizer.hpp"
+#include "search/sample.hpp"
 
 namespace gpuvet::search {
-
-// A form's place in its batch, and a result of it that the host rejects.
-using Rejections = std::vector<std::pair<std::size_t, Sighting>>;
 
 // A check that searches has this parameter, and its forms as its cases.
 Parameter results_parameter();
@@ -33,12 +31,16 @@ class Search {
     opencl::LaunchSizer sizer;
     std::uint64_t steps_done = 0;
   };
+  using Samples = std::list<HostSample>;  // of the table that is loaded
 
   [[nodiscard]] std::optional<std::string> reason_to_leave_out(const Form& form);
   void build(const Program& program);
   void leave_out(const Form& form, const std::string& reason);
   [[nodiscard]] std::uint32_t steps_of(const Batch& batch) const;
-  [[nodiscard]] std::future<Rejections> sample(Job& job, const OperandTable& table, std::uint64_t seed);
+  void count_rejected(Samples& samples, bool waits);
+  // Finds the cause of each rejected result, and leaves no sample.
+  void settle(Samples& samples);
+  void blame_or_doubt(const HostSample& sample, const Rejected& rejected);
   void compare_teams(Job& job);
   // Returns the number of forms that were exercised.
   std::size_t report();

@@ -3,8 +3,20 @@
 #include <fmt/format.h>
 
 #include "checks/logic/search_reproducer.hpp"
+#include "memory/record.hpp"
 
 namespace gpuvet::search {
+namespace {
+
+Fault fault_of(const Digests& digests, const Dissent& dissent, const Form& form) {
+  Slot usual = dissent.slot;
+  usual.team = dissent.majority_team;
+  return {.expected = {digests.of(usual, dissent.word, 1).front()},
+          .actual = {digests.of(dissent.slot, dissent.word, 1).front()},
+          .detail = fmt::format("a digest of {} in lane {}", form.name, digests.lane_of(dissent.slot).lane)};
+}
+
+}  // namespace
 
 FormFaults::FormFaults(CheckContext& context, Launcher& launcher, const Target& target)
     : context_(context), launcher_(launcher), target_(target) {
@@ -20,6 +32,7 @@ FormFaults::Record& FormFaults::record_of(const Built& built, std::size_t form) 
 
 void FormFaults::add_dissent(const Built& built, const Window& window) {
   context_.device().pacer().hurry();
+  context_.saw({.words = unreported_.words + without_cause_ + 1}, first_digest_);
   const Digests digests = launcher_.read_digests();
   std::vector<std::size_t> form_of_word;
   for (std::size_t form = 0; form < built.batch.forms.size(); ++form) {
@@ -27,7 +40,7 @@ void FormFaults::add_dissent(const Built& built, const Window& window) {
   }
   const std::vector<Dissent> dissents = digests.dissents();
   // A summary that no digest explains was spoiled in its own making, or in memory.
-  if (dissents.empty()) ++unreported_.words;
+  if (dissents.empty()) context_.found({.words = 1}, {});
   std::set<std::array<std::size_t, 3>> counted;  // a result may have several wrong words
   for (const Dissent& dissent : dissents) {
     const std::size_t form = form_of_word.at(dissent.word);
@@ -38,15 +51,42 @@ void FormFaults::add_dissent(const Built& built, const Window& window) {
     ++unreported_.words;
     if (record.lead && record.lead->steps < window.steps)
       record.lead = {&built, form, window.first_step, window.steps};
+    if (first_digest_.empty()) first_digest_ = {fault_of(digests, dissent, *record.form)};
   }
+  announce();
 }
 
-void FormFaults::add_rejected(const Built& built, std::size_t form, const Sighting& sighting) {
+void FormFaults::await_cause_of(std::uint64_t results) {
+  if (std::exchange(without_cause_, results) != results) announce();
+}
+
+bool FormFaults::holds_operands(const OperandTable& table) {
+  for (std::uint32_t row = 0; row < table.rows.size(); ++row) {
+    const std::vector<std::uint32_t>& sent = table.rows.at(row);
+    const std::vector<std::uint32_t> held = launcher_.read_row(row, sent.size());
+    if (held == sent) continue;
+    memory::Mismatches found;
+    for (std::size_t word = 0; word < held.size(); ++word) {
+      if (held[word] != sent[word])
+        found.add({row, 4 * word, {}, {sent[word]}, {held[word]}, {}, "an operand in the device's memory"});
+    }
+    context_.found(found.tally, std::move(found.faults));
+    return false;
+  }
+  return true;
+}
+
+void FormFaults::add_rejected(const Built& built, std::size_t form, const std::vector<Sighting>& sightings,
+                              bool alike) {
   context_.device().pacer().hurry();
   Record& record = record_of(built, form);
-  ++record.errors[sighting.where];
-  ++unreported_.words;
-  if (record.lead && record.lead->built == &built && !record.lead->sighting) record.lead->sighting = sighting;
+  record.has_dissent = record.has_dissent || !alike;
+  for (const Sighting& sighting : sightings) ++record.errors[sighting.where];
+  unreported_.words += sightings.size();
+  without_cause_ -= std::min<std::uint64_t>(without_cause_, sightings.size());
+  if (record.lead && record.lead->built == &built && !record.lead->sighting)
+    record.lead->sighting = sightings.front();
+  announce();
 }
 
 Lane FormFaults::Record::worst_lane() const {
@@ -74,6 +114,7 @@ void FormFaults::narrow_new(const TableOf& table_of) {
     const std::optional<Lead> lead = std::exchange(record->lead, std::nullopt);
     if (!lead || record->narrowed || attempts_left_ == 0) continue;
     if (lead->steps > 0 && explained_.contains(record->worst_lane())) continue;
+    context_.checkpoint();
     --attempts_left_;
     narrow_one(*record, *lead, table_of(lead->built->batch.table));
   }
@@ -110,8 +151,20 @@ void FormFaults::narrow_one(Record& record, const Lead& lead, const OperandTable
   record.narrowed->example = example;
 }
 
+bool FormFaults::are_alike_on_all_units() const {
+  return std::ranges::all_of(records_, [](const auto& entry) {
+    const Record& record = entry.second;
+    return !record.has_dissent && (!record.narrowed || record.narrowed->everywhere);
+  });
+}
+
+void FormFaults::announce() { context_.saw({.words = unreported_.words + without_cause_}, first_digest_); }
+
 void FormFaults::flush() {
-  context_.found(std::exchange(unreported_, {}), std::exchange(unreported_faults_, {}));
+  const bool alike = without_cause_ == 0 && are_alike_on_all_units();
+  unreported_.words += std::exchange(without_cause_, 0);
+  context_.found(std::exchange(unreported_, {}), std::exchange(unreported_faults_, {}),
+                 alike ? Agreement::all_units : Agreement::none);
 }
 
 FaultyForm FormFaults::Record::summary(std::uint64_t tries) const {
@@ -136,11 +189,7 @@ std::vector<FaultyForm> FormFaults::conclude(const std::map<const Form*, std::ui
   std::vector<Record*> records = in_order();
   std::stable_partition(records.begin(), records.end(),
                         [](const Record* record) { return record->narrowed.has_value(); });
-  // Forms that were not narrowed down, once the attempts ran out, go with those that are wrong everywhere.
-  const bool all_alike = std::ranges::all_of(records, [&](const Record* record) {
-    return record->narrowed ? record->narrowed->everywhere : attempts_left_ == 0 && !record->has_dissent;
-  });
-  if (all_alike && !records.empty()) context_.units().all_are_wrong_alike();
+  const bool all_alike = are_alike_on_all_units();
   std::vector<FaultyForm> faulty;
   for (const Record* record : records) {
     FaultyForm form = record->summary(tries.at(record->form));

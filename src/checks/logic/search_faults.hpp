@@ -3,14 +3,10 @@
 
 #include <set>
 
+#include "harness/check_context.hpp"
 #include "search/narrowing.hpp"
 
 namespace gpuvet::search {
-
-struct Built {
-  Batch batch;
-  cl::Kernel kernel;
-};
 
 class FormFaults {
  public:
@@ -20,8 +16,12 @@ class FormFaults {
 
   // The teams of the launcher's latest launch did not agree.
   void add_dissent(const Built& built, const Window& window);
-  // The host found this result wrong.
-  void add_rejected(const Built& built, std::size_t form, const Sighting& sighting);
+  // The host has rejected this many results, which are yet to be put down to a form or to their operands.
+  void await_cause_of(std::uint64_t results);
+  // Reads the loaded operands back, and reports the words that the device holds wrongly, if there are any.
+  bool holds_operands(const OperandTable& table);
+  // The host found these results of a form wrong. Unless `alike`, not all teams gave them.
+  void add_rejected(const Built& built, std::size_t form, const std::vector<Sighting>& sightings, bool alike);
 
   [[nodiscard]] bool has_dissent(const Form& form) const {
     const auto found = records_.find(&form);
@@ -59,6 +59,9 @@ class FormFaults {
   [[nodiscard]] std::vector<Record*> in_order();
   [[nodiscard]] bool spoils_digests(const Lane& lane) const;
   void narrow_one(Record& record, const Lead& lead, const OperandTable& table);
+  [[nodiscard]] bool are_alike_on_all_units() const;
+  // Reports what is unexplained so far.
+  void announce();
   void flush();
 
   CheckContext& context_;
@@ -69,6 +72,8 @@ class FormFaults {
   int attempts_left_ = 8;
   Tally unreported_;
   std::vector<Fault> unreported_faults_;
+  std::uint64_t without_cause_ = 0;  // rejected results
+  std::vector<Fault> first_digest_;  // stands in for an example until there is one
 };
 
 }  // namespace gpuvet::search

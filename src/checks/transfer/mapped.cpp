@@ -21,7 +21,10 @@ void run_mapped(CheckContext& context) {
     return visit(buffer, CL_MAP_WRITE_INVALIDATE_REGION, [&](void* data) { payload.fill(data); });
   };
   const auto receive = [&](const cl::Buffer& buffer, const Payload& payload, memory::Mismatches& found) {
-    return visit(buffer, CL_MAP_READ, [&](const void* data) { found = payload.compare(data); });
+    return visit(buffer, CL_MAP_READ, [&](const void* data) {
+      found = payload.compare(data);
+      context.saw(found.tally, found.faults);  // before the driver is asked to unmap
+    });
   };
   rate_round_trips(context, size, {send, receive});
 }

@@ -79,11 +79,7 @@ memory::Mismatches Payload::compare(const void* data) const {
     for (std::uint64_t index = 0; index < window.size_bytes / 4; ++index) {
       const cl_uint word = actual[index];
       if (word == expected[index]) continue;
-      const std::uint64_t offset = window.offset + 4 * index;
-      found.tally.add_word(offset, expected[index], word);
-      if (found.faults.size() < listed_fault_limit) {
-        found.faults.push_back({.offset = offset, .expected = {expected[index]}, .actual = {word}});
-      }
+      found.add({.offset = window.offset + 4 * index, .expected = {expected[index]}, .actual = {word}});
     }
   }
   return found;

@@ -17,7 +17,8 @@ void TransferVerifier::make(const cl::Buffer& buffer, const Payload& payload) {
 }
 
 memory::Mismatches TransferVerifier::compare(const cl::Buffer& buffer, const Payload& payload) {
-  return sweeper_.run({memory::Operation::verify, payload.pattern()}, payload.spans(buffer));
+  return sweeper_.gather({memory::Operation::verify, payload.pattern()}, payload.spans(buffer),
+                         [&](const memory::Mismatches& so_far) { context_.saw(so_far.tally, {}); });
 }
 
 // The link is blamed only if the same memory holds the same data well when a kernel writes it.
@@ -25,15 +26,9 @@ void TransferVerifier::verify_sent(const cl::Buffer& buffer, const Payload& payl
   memory::Mismatches found = compare(buffer, payload);
   context_.verified(payload.size_bytes());
   if (found.tally.words == 0) return;
-  bool bad_memory = false;
-  try {
-    make(buffer, ~payload);
-    make(buffer, payload);
-    bad_memory = compare(buffer, payload).tally.words > 0;
-  } catch (...) {
-    report(Place::to_device, std::move(found));  // the faults stand, whatever stopped the second look
-    throw;
-  }
+  make(buffer, ~payload);
+  make(buffer, payload);
+  const bool bad_memory = compare(buffer, payload).tally.words > 0;
   report(bad_memory ? Place::on_device : Place::to_device, std::move(found));
 }
 
@@ -42,13 +37,8 @@ void TransferVerifier::verify_received(const cl::Buffer& buffer, const Payload& 
                                        memory::Mismatches found) {
   context_.verified(payload.size_bytes());
   if (found.tally.words == 0) return;
-  bool bad_memory = false;
-  try {
-    bad_memory = compare(buffer, payload).tally.words > 0;
-  } catch (...) {
-    report(Place::from_device, std::move(found));
-    throw;
-  }
+  context_.saw(found.tally, found.faults);
+  const bool bad_memory = compare(buffer, payload).tally.words > 0;
   report(bad_memory ? Place::on_device : Place::from_device, std::move(found));
 }
 

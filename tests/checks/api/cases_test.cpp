@@ -37,7 +37,8 @@ TEST(ApiErrors, AWrongCodeFailsItsCaseAndBlamesTheDriver) {
   EXPECT_EQ(cases_with(outcome.check("api.errors"), Status::fail),
             (Words{"write.bounds.size", "write.null_pointer"}));
   const Finding& finding = outcome.device().findings[0];
-  EXPECT_THAT(finding.message, testing::HasSubstr("returned CL_OUT_OF_RESOURCES, not CL_INVALID_VALUE"));
+  EXPECT_THAT(finding.message, testing::AllOf(testing::HasSubstr("CL_OUT_OF_RESOURCES"),
+                                              testing::HasSubstr("CL_INVALID_VALUE")));
   EXPECT_THAT(finding.command.value_or(""), testing::EndsWith("--case write.bounds.size"));
 }
 

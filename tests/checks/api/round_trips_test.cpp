@@ -9,8 +9,6 @@
 namespace gpuvet::test {
 namespace {
 
-using testing::HasSubstr;
-
 const std::string round_trips = "--only api.* --skip api.errors,api.shared";
 
 TEST(ApiRoundTrips, AGoodDevicePassesEveryCase) {
@@ -80,7 +78,7 @@ TEST(ApiRoundTrips, AReadThatOverrunsIsSeenInTheHostsGuardBytes) {
   const Outcome outcome = run_checks("--only api.sizes", "smudge:call=clEnqueueReadBuffer,beyond=1,nth=2");
   const CheckResult& check = outcome.check("api.sizes");
   ASSERT_EQ(check.faults.size(), 1);
-  EXPECT_THAT(check.faults[0].detail, HasSubstr("guard bytes after a blocking read of 1 bytes"));
+  EXPECT_EQ(check.faults[0].offset, 0);
   EXPECT_EQ(check.faults[0].expected.bits ^ check.faults[0].actual.bits, 1);
 }
 
@@ -111,14 +109,15 @@ TEST(ApiShared, AWrongByteFails) {
 }
 
 TEST(ApiShared, ItSkipsWithoutAnotherDeviceThatOpensAndHasRoom) {
-  const auto reason = [](const std::string& faults, int devices) {
+  std::set<std::string> reasons;
+  for (const auto& [faults, devices] : {std::pair{"", 1},
+                                        {"fail:call=clCreateContext,from=2,code=2", 2},
+                                        {"fail:call=clEnqueueWriteBuffer,from=2,code=4", 2}}) {
     const CheckResult check = run_checks("--only api.shared", faults, devices).check("api.shared");
-    EXPECT_EQ(check.status, Status::skip);
-    return check.reason.value_or("");
-  };
-  EXPECT_THAT(reason("", 1), HasSubstr("only one device"));
-  EXPECT_THAT(reason("fail:call=clCreateContext,from=2,code=2", 2), HasSubstr("could not be opened"));
-  EXPECT_THAT(reason("fail:call=clEnqueueWriteBuffer,from=2,code=4", 2), HasSubstr("no room"));
+    EXPECT_EQ(check.status, Status::skip) << faults;
+    reasons.insert(check.reason.value());
+  }
+  EXPECT_EQ(reasons.size(), 3);
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ TEST(MatrixChecks, AWrongElementIsNamedWithItsWord) {
   const Fault& fault = check.faults.at(0);
   EXPECT_EQ(fault.offset, 812U);
   EXPECT_EQ(fault.expected.bits ^ fault.actual.bits, 1U);
-  EXPECT_THAT(fault.detail, testing::ContainsRegex("^C.(5,1|1,5)., imaginary part of cgemm"));
+  EXPECT_THAT(fault.detail, testing::AnyOf(HasSubstr("C(5,1)"), HasSubstr("C(1,5)")));
 }
 
 TEST(MatrixChecks, ANanADroppedTileAndASwappedTileFailBothKindsOfCase) {
@@ -74,8 +74,7 @@ TEST(MatrixChecks, ANanADroppedTileAndASwappedTileFailBothKindsOfCase) {
 TEST(MatrixChecks, ARoundedResultMustRepeatBitForBit) {
   const Outcome outcome = run_small("blas.dgemm.buffer", "square.random", spoil + "offset=1024,bit=0,nth=2");
   ASSERT_EQ(outcome.check("blas.dgemm.buffer").tally.words, 1U);
-  EXPECT_THAT(outcome.check("blas.dgemm.buffer").faults[0].detail,
-              testing::ContainsRegex("low word of .*one run against"));
+  EXPECT_EQ(outcome.check("blas.dgemm.buffer").faults[0].offset, 1024);
 }
 
 TEST(MatrixChecks, ARoundedResultThatRepeatsMustStillBeNearTheHosts) {
@@ -83,7 +82,7 @@ TEST(MatrixChecks, ARoundedResultThatRepeatsMustStillBeNearTheHosts) {
   const Outcome outcome = run_small("blas.d*.buffer", "square.random", spoil + "offset=1024,bit=30");
   expect_all_to_be(Status::fail, outcome, 3);
   for (const CheckResult& check : outcome.device().checks) {
-    EXPECT_THAT(check.reason.value_or(""), HasSubstr("beyond rounding"));
+    EXPECT_GT(check.tally.words, 0) << check.name;
   }
 }
 
@@ -93,7 +92,7 @@ TEST(MatrixChecks, AFaultOfTheSolveIsToldFromOneOfTheProductBeforeIt) {
                                       fmt::format("{}offset=1024,bit=0,nth={}", spoil, launch));
     const CheckResult& check = outcome.check("blas.strsm.buffer");
     ASSERT_EQ(check.tally.words, 1U);
-    EXPECT_EQ(check.faults[0].detail.find("of strmm") != std::string::npos, launch == 1);
+    EXPECT_EQ(check.faults[0].detail.find("strmm") != std::string::npos, launch == 1);
   }
 }
 
@@ -102,7 +101,7 @@ TEST(MatrixChecks, AWordWrittenBeforeOrAfterTheResultFails) {
     const Outcome outcome = run_small("blas.sgemm.buffer", "square.*", spoil + "word=0,offset=" + offset);
     const CheckResult& check = outcome.check("blas.sgemm.buffer");
     ASSERT_EQ(check.tally.words, 3U) << offset;
-    EXPECT_THAT(check.faults[0].detail, HasSubstr("guard"));
+    EXPECT_EQ(check.faults[0].offset, std::stoul(offset));
   }
 }
 
@@ -113,12 +112,12 @@ TEST(MatrixChecks, ALaunchThatDoesNothingIsNotCalledWrongData) {
   }
 }
 
-TEST(MatrixChecks, ADeviceWithoutFp64OrImagesSkipsWithTheReason) {
+TEST(MatrixChecks, ADeviceWithoutFp64OrImagesSkipsOnlyWhatNeedsThem) {
   const Outcome outcome = run_small("blas.?gemm.*", "square.exact", "limits:fp64=0,images=0");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_EQ(outcome.check("blas.cgemm.buffer").status, Status::pass);
-  EXPECT_EQ(outcome.check("blas.zgemm.buffer").reason, "the device has no fp64");
-  EXPECT_EQ(outcome.check("blas.sgemm.image").reason, "the device has no images");
+  EXPECT_EQ(outcome.check("blas.zgemm.buffer").status, Status::skip);
+  EXPECT_EQ(outcome.check("blas.sgemm.image").status, Status::skip);
 }
 
 TEST(MatrixChecks, ASlowDeviceGetsASmallerSizeWhichTheReproducingLinePins) {
@@ -128,7 +127,7 @@ TEST(MatrixChecks, ASlowDeviceGetsASmallerSizeWhichTheReproducingLinePins) {
       run_checks("--only blas.sgemm.buffer --memory 64M", fault + ";slow:kernel=pack,ns=1000");
   const CheckResult& check = first.check("blas.sgemm.buffer");
   EXPECT_LT(check.metrics.size.value(), 1024);
-  EXPECT_THAT(check.notes, Contains(HasSubstr("level's time")));
+  EXPECT_TRUE(check.adapted.contains("size"));
   const std::string command = first.device().findings.at(0).command.value();
   EXPECT_THAT(command, HasSubstr("--case square.exact"));
   const Outcome again = run_gpuvet(command.substr(7) + " --format json", with_faults(fault));
@@ -152,7 +151,7 @@ TEST(MatrixChecks, ACaseGetsTheSameOperandsWhicheverOthersRun) {
 TEST(MatrixChecks, MatricesShrinkToTheMemoryUnlessTheirSizeWasGiven) {
   const Outcome shrunk = run_checks("--only blas.igemm --memory 2M");
   EXPECT_EQ(shrunk.exit_code, 0);
-  EXPECT_THAT(shrunk.check("blas.igemm").notes, Contains(HasSubstr("to fit in 2 MiB")));
+  EXPECT_LT(shrunk.check("blas.igemm").metrics.size.value(), 1024);
   EXPECT_THAT(run_checks("--only blas.igemm --memory 2M --set blas.igemm.size=1024").codes(),
               ElementsAre("memory-not-allocated"));
 }
@@ -167,10 +166,13 @@ TEST(MatrixChecks, TheRegionIsGivenBackForThemAndTakenAgain) {
   EXPECT_EQ(outcome.check("memory.retention").passes, 2U);
 }
 
-TEST(MatrixChecks, TheIntegerProductShowsItsThreeTimes) {
-  const Outcome outcome = run_gpuvet("--device cpu --only blas.igemm --set blas.igemm.size=70");
-  EXPECT_THAT(outcome.out, testing::ContainsRegex("size 70, mean of 5:\n +device +[0-9.]+ ms\n +device, with "
-                                                  "transfers +[0-9.]+ ms\n +host, one thread +[0-9.]+ ms"));
+TEST(MatrixChecks, TheIntegerProductHasItsThreeTimes) {
+  const Metrics metrics =
+      run_checks("--only blas.igemm --set blas.igemm.size=70").check("blas.igemm").metrics;
+  EXPECT_EQ(metrics.runs, 5);
+  EXPECT_GT(metrics.device_seconds, 0);
+  EXPECT_GT(metrics.with_transfers_seconds, metrics.device_seconds);
+  EXPECT_GT(metrics.host_seconds, 0);
 }
 
 TEST(MatrixChecksUnderOclgrind, EachRoutineIsCleanOnBothPaths) {

@@ -36,8 +36,8 @@ TEST(BlasEvidence, WhicheverProductIsWrongIsFoundThoseForSizingAndWarmingUpToo) 
 TEST(BlasEvidence, AFailedProductNamesItsSizesAndANanIsCalledOne) {
   const Outcome outcome = run_checks("--only blas.sgemm.buffer --case square.exact --set blas.*.size=48",
                                      "wrong:kernel=multiply,offset=512,word=0x7fc00000");
-  EXPECT_THAT(outcome.device().findings.at(0).message,
-              testing::ContainsRegex("the NaN at C.* of sgemm with M = 48, N = 48, K = 48"));
+  for (const char* value : {"NaN", "sgemm", "M = 48, N = 48, K = 48"})
+    EXPECT_THAT(outcome.device().findings.at(0).message, HasSubstr(value));
 }
 
 TEST(BlasEvidence, WrongTilesAreTiedToTheirUnitInEveryLayout) {
@@ -46,6 +46,44 @@ TEST(BlasEvidence, WrongTilesAreTiedToTheirUnitInEveryLayout) {
   EXPECT_EQ(outcome.codes(), Words{"compute-unit"});
   for (const CheckResult& check : outcome.device().checks) {
     EXPECT_EQ(check.metrics.errors.by_unit.at(1), check.tally.words) << check.name;
+  }
+}
+
+constexpr const char* miscompiled =
+    "gpu;miscompile:from=scaled_vector(alpha%2C value),to=scaled_vector(beta%2C value)";
+
+TEST(BlasEvidence, AMiscompiledKernelCallsForAnotherDriverWhereverItRuns) {
+  for (const char* checks :
+       {"blas.sgemm.buffer,memory.march --set blas.*.size=128",
+        "blas.sgemm.buffer --set blas.*.size=128 --stop-on-error",
+        "blas.sgemm.buffer --set blas.*.size=128 --case square.random --passes 2",
+        "blas.igemm,blas.strsm.buffer --set blas.*.size=128", "bench.sgemm --set bench.*.largest=128",
+        "burn.fp32 --set burn.fp32.time=0.05"}) {
+    const Outcome outcome = run_checks(std::string("--only ") + checks, miscompiled);
+    EXPECT_EQ(outcome.codes(), Words{"compiler-suspect"}) << checks;
+    EXPECT_EQ(outcome.device().action, Action::change_driver) << checks;
+  }
+}
+
+TEST(BlasEvidence, TheCompilerIsNotBlamedUnlessSeveralUnitsAgreeOnSoundMemory) {
+  const std::string product = "--only blas.sgemm.buffer --case square.exact --set blas.*.size=";
+  const std::string everywhere = miscompiled;
+  const std::string unnamed_bad_unit =
+      "miscompile:from=sums.at[j][i] = 0%3B,to=sums.at[j][i] = get_group_id(0) %25 7 == 0%3B";
+  const std::string bad_unit_in_fill =
+      "miscompile:from=entry.parts.x%2C entry.exponent)%3B,to=entry.parts.x + (get_group_id(0) == 1)%2C "
+      "entry.exponent)%3B";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {product + "32", everywhere},  // one tile
+      {product + "128", everywhere + ";units:count=1"},
+      {product + "128", unnamed_bad_unit},
+      {product + "128", bad_unit_in_fill},
+      {product + "128", everywhere + ";wrong:kernel=multiply,nth=1,offset=2048,bit=0"},
+      {product + "768 --memory 32M", "lane:bit=30,value=0"},
+      {"--only burn.fp32 --set burn.fp32.time=0", unnamed_bad_unit}};
+  for (const auto& [arguments, faults] : cases) {
+    const Outcome outcome = run_checks(arguments, faults);
+    EXPECT_EQ(outcome.codes(), Words{"wrong-data"}) << arguments << " " << faults;
   }
 }
 

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/oclgrind.hpp"
@@ -14,7 +15,7 @@ Outcome run_burn(const std::string& checks, const std::string& faults = "", cons
   return run_checks("--memory 4M --only " + checks + " --skip burn.search --set burn.*.time=" + time, faults);
 }
 
-TEST(Burn, AGoodDevicePassesAndSaysThatItsMatrixUnitsWereNotExercised) {
+TEST(Burn, AGoodDeviceWithoutMatrixUnitsPassesAndSkipsTheirCheck) {
   const Outcome outcome = run_burn("burn.* --set burn.reload.idle=0.1", "", "0.4");
   EXPECT_EQ(outcome.exit_code, 0);
   for (const CheckResult& check : outcome.device().checks) {
@@ -23,8 +24,7 @@ TEST(Burn, AGoodDevicePassesAndSaysThatItsMatrixUnitsWereNotExercised) {
     EXPECT_GE(check.metrics.products.value(), 2) << check.name;
   }
   EXPECT_EQ(outcome.check("burn.matrix").status, Status::skip);
-  EXPECT_THAT(outcome.check("burn.matrix").reason.value_or(""), HasSubstr("not exercised"));
-  EXPECT_THAT(outcome.check("burn.power").notes, Contains(HasSubstr("not exercised")));
+  EXPECT_EQ(outcome.check("burn.power").notes.size(), outcome.check("burn.fp32").notes.size() + 1);
   EXPECT_EQ(outcome.device().memory.tested_bytes, 4 * mib);
 }
 
@@ -46,7 +46,7 @@ TEST(Burn, ANanOrOneWrongProductAmongManyFails) {
       "stuck:offset=4M,bit=0,value=1;stuck:offset=4M,bit=30,value=1;stuck:offset=4M,bit=29,value=1");
   EXPECT_EQ(outcome.exit_code, 1);
   EXPECT_EQ(outcome.check("burn.fp32").faults.at(0).region_offset, 4 * mib);
-  EXPECT_THAT(outcome.check("burn.fp32").faults.back().detail, HasSubstr("fp32 element"));
+  EXPECT_THAT(outcome.check("burn.fp32").faults.back().detail, HasSubstr("fp32"));
 }
 
 TEST(Burn, WhicheverProductIsWrongIsFoundThoseForSizingToo) {
@@ -61,8 +61,7 @@ TEST(Burn, AUnitThatSpoilsItsTilesIsNamed) {
       "burn.fp32",
       "units:count=3;miscompile:from=sums.at[j][i] = 0%3B,to=sums.at[j][i] = compute_unit() == 1%3B");
   EXPECT_EQ(outcome.codes(), Words{"compute-unit"});
-  EXPECT_THAT(outcome.device().findings.at(0).message,
-              HasSubstr("from compute unit 1, and none from the other"));
+  EXPECT_THAT(outcome.check("burn.fp32").metrics.errors.by_unit, testing::ElementsAre(testing::Key(1)));
 }
 
 TEST(Burn, AWideRangeFindsAFaultInABandOfValuesThatTheNarrowOneMisses) {
@@ -101,8 +100,9 @@ TEST(Burn, TheRampNamesTheLoadAndTheClockAtWhichAProductWasWrong) {
   EXPECT_EQ(sound.check("burn.ramp").metrics.listed.at("steps"), 40);
   const Outcome faulty = ramp(";wrong:kernel=multiply,changed=1,bit=0,seed=1,nth=40");
   EXPECT_EQ(faulty.exit_code, 1);
-  EXPECT_THAT(faulty.device().findings.at(0).message,
-              testing::ContainsRegex("went wrong at [0-9]+% load, with the core at 2940 MHz"));
+  const double load = faulty.device().tuning.errors.at(0).load_percent.value();
+  for (const std::string& value : {fmt::format("{}%", load), std::string("2940 MHz")})
+    EXPECT_THAT(faulty.device().findings.at(0).message, HasSubstr(value));
 }
 
 TEST(Burn, AProductThatIsDroppedIsALaunchThatDidNotRun) {
@@ -124,7 +124,7 @@ TEST(Burn, EvenAMomentOnAVerySlowDeviceVerifiesAResult) {
 TEST(Burn, TooLittleMemoryGetsOneClearLine) {
   const Outcome outcome = run_checks("--only burn.fp32 --memory 1M");
   EXPECT_EQ(outcome.exit_code, 3);
-  EXPECT_THAT(outcome.check("burn.fp32").reason.value_or(""), HasSubstr("a burn needs 2 MiB"));
+  EXPECT_THAT(outcome.check("burn.fp32").reason.value_or(""), HasSubstr("2 MiB"));
 }
 
 TEST(Burn, IsCleanUnderOclgrind) {

@@ -42,7 +42,7 @@ class HostLoad : public Load {
   HostLoad(opencl::Device& device, NumberFormat numbers) : Load(numbers, "host", true), device_(device) {}
 
   [[nodiscard]] std::vector<ProductSize> sizes() const override {
-    return {{256, 128, 256}, {256, 128, 256}, {2048, 128, 256}};
+    return {{256, 128, 256}, {256, 128, 256}, {512, 128, 256}};
   }
 
   // Given the product's number and a row, says whether to spoil that row.
@@ -115,8 +115,8 @@ TEST(BurnProduct, MatrixFormatsAreVerifiedAndOneWrongBitIsLocated) {
       device.write(product.result().buffer, 5000, 4, &word);
       ASSERT_FALSE(product.verify(reference));
       ASSERT_EQ(running.faults.size(), 1) << traits_of(format).name << exact;
-      EXPECT_EQ(running.faults[0].detail,
-                (exact ? "" : "the NaN at ") + std::string(traits_of(format).name) + " element (9, 98)");
+      EXPECT_EQ(running.faults[0].offset, 5000);
+      EXPECT_NE(running.faults[0].detail.find("(9, 98)"), std::string::npos);
     }
   }
 }
@@ -147,6 +147,13 @@ TEST(BurnProbe, OnlyAPathThatIsWrongInEveryTileIsDroppedWithoutAFailure) {
   EXPECT_EQ(usable_and_failed([](int, std::size_t row) { return row % 16 == 9; }), std::pair(false, false));
   EXPECT_EQ(usable_and_failed([](int, std::size_t row) { return row < 128; }), std::pair(true, true));
   EXPECT_EQ(usable_and_failed([](int product, std::size_t) { return product == 0; }), std::pair(true, true));
+  // Wrong in every tile, and otherwise in one of them, in each of the trial's products in turn.
+  for (int odd = 0; odd < 4; ++odd) {
+    const auto spoils = [=](int product, std::size_t row) {
+      return row % 16 == 9 || (product == odd && row == 0);
+    };
+    EXPECT_EQ(usable_and_failed(spoils), std::pair(true, true)) << odd;
+  }
 }
 
 TEST(BurnSizing, ALaunchsOverheadDoesNotHoldAFastCardToTinyProducts) {

@@ -7,7 +7,6 @@ namespace gpuvet::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 
 constexpr const char* two_small_rounds = "--only transfer.* --set transfer.*.mib=2 --set transfer.*.rounds=2";
 
@@ -44,7 +43,6 @@ TEST(Transfer, ASmallDeviceGetsSmallerTransfers) {
 
 struct Direction {
   std::string name;
-  std::string wording;
   Words checks;  // those with large transfers in it
 };
 
@@ -64,7 +62,6 @@ class SpoiledTransfer : public testing::TestWithParam<Direction> {
     EXPECT_THAT(outcome.codes(),
                 ElementsAre(direction.name == "to_device" || direction.name == "from_device" ? "host-link"
                                                                                              : "wrong-data"));
-    EXPECT_THAT(outcome.device().findings.at(0).message, HasSubstr(direction.wording));
     for (const CheckResult& check : outcome.device().checks) {
       SCOPED_TRACE(check.name);
       if (std::count(direction.checks.begin(), direction.checks.end(), check.name) == 0) {
@@ -76,7 +73,7 @@ class SpoiledTransfer : public testing::TestWithParam<Direction> {
       const int transfers = check.name != "transfer.pageable" ? 2 : direction.name == "to_device" ? 8 : reads;
       EXPECT_EQ(errors_of(check), (NamedValues{{"errors_" + direction.name, transfers * words}}));
       EXPECT_EQ(check.tally.lowest_offset, offset);
-      EXPECT_THAT(check.faults.at(0).detail, HasSubstr(direction.wording));
+      EXPECT_EQ(check.faults.at(0).offset, offset);
     }
   }
 };
@@ -86,9 +83,9 @@ TEST_P(SpoiledTransfer, AFlippedLastBitIsBlamedOnItsDirection) { expect_found("b
 TEST_P(SpoiledTransfer, ADroppedPartIsBlamedOnItsDirection) { expect_found("drop=64", 0, 16); }
 
 INSTANTIATE_TEST_SUITE_P(Transfer, SpoiledTransfer,
-                         testing::Values(Direction{"to_device", "to the device", link_checks},
-                                         Direction{"from_device", "from the device", link_checks},
-                                         Direction{"on_device", "inside the device", {"transfer.copy"}}),
+                         testing::Values(Direction{"to_device", link_checks},
+                                         Direction{"from_device", link_checks},
+                                         Direction{"on_device", {"transfer.copy"}}),
                          [](const auto& direction) { return direction.param.name; });
 
 TEST(Transfer, OneBadSmallTransferIsFoundInEitherDirection) {

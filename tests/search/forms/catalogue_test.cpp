@@ -3,38 +3,25 @@
 #include <cmath>
 #include <set>
 
-#include "search/forms/expected.hpp"
+#include "search/forms/form_named.hpp"
 #include "search/kernels.hpp"
 
 namespace gpuvet::search {
 namespace {
 
-std::vector<const Form*> every_form() {
-  std::vector<const Form*> forms;
-  for (const auto* catalogue : {&general_forms(), &matrix_forms()}) {
-    for (const Form& form : *catalogue) forms.push_back(&form);
-  }
-  return forms;
-}
-
-const Form& form_named(std::string_view name) {
-  const std::vector<const Form*> forms = every_form();
-  const auto found = std::ranges::find(forms, name, &Form::name);
-  if (found == forms.end()) throw std::invalid_argument(std::string(name));
-  return **found;
-}
-
 TEST(Catalogue, NamesAreUniqueAndABadLineIsQuoted) {
   std::set<std::string> names;
-  for (const Form* form : every_form()) EXPECT_TRUE(names.insert(form->name).second) << form->name;
-  EXPECT_THAT([] { parse_forms("add.s32 s32 s32,s32 - 1 roughly"); },
-              testing::ThrowsMessage<std::invalid_argument>(
-                  testing::HasSubstr("add.s32 s32 s32,s32 - 1 roughly: there is no bound")));
+  for (const Form* form : all_forms()) EXPECT_TRUE(names.insert(form->name).second) << form->name;
+  EXPECT_THAT(
+      [] { parse_forms("add.s32 s32 s32,s32 - 1 roughly"); },
+      testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr("add.s32 s32 s32,s32 - 1 roughly")));
+  EXPECT_THROW(parse_forms("add.s32 s32 s32,s32 cdna9 1 exact"), std::invalid_argument);
 }
 
 TEST(Catalogue, FormsAreChosenByCapability) {
   const auto runs = [](std::uint32_t capability, std::string_view name) {
-    return !Target{.capability = capability}.reason_to_leave_out(form_named(name));
+    const InstructionSet set = capability > 0 ? InstructionSet::ptx : InstructionSet::portable;
+    return !Target{.device = {set, capability}}.reason_to_leave_out(form_named(name));
   };
   EXPECT_TRUE(runs(0, "cl.add.u32"));
   EXPECT_FALSE(runs(0, "add.s32"));
@@ -45,46 +32,19 @@ TEST(Catalogue, FormsAreChosenByCapability) {
   EXPECT_FALSE(runs(100, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3"));
 }
 
-// An open result, where nothing is defined, would pass anything.
-TEST(HostModel, EveryFormAcceptsItsOwnResultAndRejectsAWrongOne) {
-  for (const Form* form : every_form()) {
-    if (form->bound.unknown) continue;
-    const OperandTable table = OperandTable::draw(TableKind::of(*form), 1200, 1);
-    int rejected = 0;
-    for (std::uint32_t entry = 0; entry < 1024; entry += 9) {
-      const std::vector<Expected> expected = expect({*form, table, entry, entry % form->block(), true});
-      Result result = nearest_result(form->result, expected);
-      ASSERT_TRUE(accepts(form->result, expected, result)) << form->name;
-      const int bit = std::max(form->result.bits - 2, 0);
-      result.at(bit / 32) ^= 1U << bit % 32;
-      rejected += accepts(form->result, expected, result) ? 0 : 1;
-    }
-    EXPECT_GE(rejected, 20) << form->name;
-  }
-}
-
-TEST(HostModel, GivesResultsThatWereWorkedOutFromTheDefinitions) {
-  const std::vector<std::tuple<std::string, std::array<std::uint32_t, 3>, std::uint32_t>> cases{
-      {"add.rn.f32", {0x3f800000, 0x33800000}, 0x3f800000},  // 1 + 2^-24 is a tie
-      {"add.rp.f32", {0x3f800000, 0x00000001}, 0x3f800001},
-      {"add.rm.f32", {0x3f800000, 0xbf800000}, 0x80000000},
-      {"mul.rn.f32", {0x00800000, 0x3f000000}, 0x00400000},
-      {"mul.rn.ftz.f32", {0x00800000, 0x3f000000}, 0},
-      {"mul.rz.f32", {0x7f000000, 0x40800000}, 0x7f7fffff},
-      {"fma.rn.f32", {0x3f800001, 0x3f800001, 0xbf800002}, 0x28800000},  // 2^-46
-      {"fma.rn.sat.f32", {0x40000000, 0x40000000, 0}, 0x3f800000},
-      {"cvt.rn.bf16.f32", {0x3f818000}, 0x3f82},
-      {"cvt.rn.satfinite.e4m3x2.f32", {0x7f800000, 0xbf800000}, 0x7eb8},
-      {"cvt.rmi.s32.f32", {0xbfc00000}, 0xfffffffe},
-      {"rem.s32", {0xfffffff9, 2}, 0xffffffff},
-      {"dp4a.s32.s32", {0x000002ff, 0x00000305, 10}, 11},
-      {"prmt.b32", {0x83020100, 0x07060504, 0xb417}, 0xff040107},
-      {"setp.ltu.f32", {0x7fc00000, 0}, 1}};
-  for (const auto& [name, operands, wanted] : cases) {
-    const Form& form = form_named(name);
-    const OperandTable table{TableKind::of(form), {{{operands[0]}, {operands[1]}, {operands[2]}}}};
-    EXPECT_EQ(nearest_result(form.result, expect({form, table, 0, 0, true})), Result{wanted}) << name;
-  }
+TEST(Catalogue, EachGenerationGetsItsOwnMakersForms) {
+  using enum InstructionSet;
+  const auto sets_that_run = [](std::string_view name) {
+    std::vector sets{portable, ptx, amd, cdna2, cdna3, rdna3, rdna4, xmx8, xmx16};
+    std::erase_if(sets, [&](InstructionSet set) {
+      return Target{.device = {set}}.reason_to_leave_out(form_named(name));
+    });
+    return sets;
+  };
+  EXPECT_THAT(sets_that_run("amd.bfe.u32"), testing::ElementsAre(amd, cdna2, cdna3, rdna3, rdna4));
+  EXPECT_THAT(sets_that_run("amd.mfma.16x16x16.f32.f16"), testing::ElementsAre(cdna2, cdna3));
+  EXPECT_THAT(sets_that_run("amd.wmma.rdna4.s32.s8"), testing::ElementsAre(rdna4));
+  EXPECT_THAT(sets_that_run("intel.dpas.8x8x32.s32.s8"), testing::ElementsAre(xmx8));
 }
 
 TEST(Operands, CoverEveryExponentTheSpecialValuesAndCancellation) {

@@ -7,6 +7,8 @@
 #include <random>
 #include <sstream>
 
+#include <atomic>
+
 #include "layer.hpp"
 
 namespace fault_layer {
@@ -66,11 +68,14 @@ bool Rule::is_for(int device) const {
 bool Rule::is_active() const { return is_for(current_device()); }
 
 bool Rule::fires() {
+  static std::atomic<bool> marked = false;
+  if (has("marked") && !marked) return false;
   ++occasions_;
   if (occasions_ != number("nth", occasions_) || occasions_ < number("from", 1) ||
       occasions_ % number("every", 1) != 0) {
     return false;
   }
+  if (has("mark")) marked = true;
   if (!has("once")) return true;
   const int marker = ::open(text("once").c_str(), O_WRONLY | O_CREAT | O_EXCL, 0600);
   return marker >= 0 && ::close(marker) == 0;

@@ -1,0 +1,68 @@
+#include "search/sample.hpp"
+
+#include "base/seed.hpp"
+
+namespace gpuvet::search {
+namespace {
+
+std::vector<Rejected> judge(const Digests& digests, const Batch& batch, const OperandTable& table,
+                            std::uint64_t seed) {
+  const Target& target = digests.target;
+  std::vector<Rejected> all;
+  for (std::size_t place = 0; place < batch.forms.size(); ++place) {
+    const Form& form = *batch.forms[place];
+    const std::uint32_t count = form.is_product() ? sample_size / 4 : sample_size;
+    const std::uint32_t stride = digests.window.parts * target.span / count;
+    Rejected rejected{place};
+    for (std::uint32_t index = 0; index < count; ++index) {
+      const auto item = static_cast<std::uint32_t>(index * stride + derive_seed(seed, index) % stride);
+      const Slot slot{0, item / target.span, item % target.span};
+      Sighting seen{
+          .entry = target.first_entry(digests.window.first_step + slot.part * target.lanes) + slot.stream,
+          .position = slot.stream % batch.block,
+          .where = digests.lane_of(slot),
+          .actual = digests.of(slot, batch.first_word(place), form.result.words())};
+      const auto expected = expect({form, table, seen.entry, seen.position, target.device.keeps_subnormals});
+      if (accepts(form.result, expected, seen.actual)) continue;
+      rejected.sightings.push_back(std::move(seen));
+      rejected.slots.push_back(slot);
+    }
+    if (!rejected.slots.empty()) all.push_back(std::move(rejected));
+  }
+  return all;
+}
+
+}  // namespace
+
+HostSample::HostSample(Launcher& launcher, const Target& target, const Built& kernel,
+                       const OperandTable& operands, std::uint32_t steps, std::uint64_t seed)
+    : built(kernel), table(operands), launcher_(launcher) {
+  const std::uint32_t parts = std::max(1U, sample_size / target.span);
+  window_ = {.first_step = static_cast<std::uint32_t>(seed % (parts > 1 ? target.lanes : steps)),
+             .parts = parts,
+             .advance = target.lanes,
+             .words = built.batch.words()};
+  launcher.launch(built.batch, built.kernel, window_, /*all_teams=*/false);
+  judging_ = std::async(std::launch::async, judge, launcher.read_digests(), std::cref(built.batch),
+                        std::cref(table), seed);
+}
+
+const std::vector<Rejected>& HostSample::rejected(bool waits) {
+  if (judging_.valid() && (waits || judging_.wait_for(Seconds(0)) == std::future_status::ready))
+    rejected_ = judging_.get();
+  return rejected_;
+}
+
+bool HostSample::all_teams_give(const Rejected& results) const {
+  Window window = window_;
+  window.first_word = built.batch.first_word(results.form);
+  window.words = built.batch.forms.at(results.form)->result.words();
+  launcher_.launch(built.batch, built.kernel, window);
+  const Digests digests = launcher_.read_digests();
+  const auto is_repeated = [&](const Slot& slot, const Sighting& seen) {
+    return digests.of(slot, window.first_word, window.words) == seen.actual;
+  };
+  return digests.dissents().empty() && std::ranges::equal(results.slots, results.sightings, is_repeated);
+}
+
+}  // namespace gpuvet::search
