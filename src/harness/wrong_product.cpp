@@ -66,8 +66,8 @@ bool memory_is_sound(CheckContext& context, const WrongProduct& product) {
 }  // namespace
 
 bool reaches_every_band(const std::set<std::size_t>& lines, std::size_t count) {
-  // A band is no narrower than a small tile, in which a mistake may spoil just one line.
-  const std::size_t bands = std::clamp<std::size_t>(count / 32, 1, 16);
+  // A mistake may spoil just one line in a small tile of 32. But a single line is never enough.
+  const std::size_t bands = std::clamp<std::size_t>(count / 32, 2, 16);
   std::set<std::size_t> reached;
   for (const std::size_t line : lines) reached.insert(line * bands / count);
   return reached.size() == bands;

@@ -1,17 +1,11 @@
 // How much memory to take: a pure function of the request and what is known of the device.
 #pragma once
 
-#include "analysis/causes.hpp"
 #include "base/quantity.hpp"
 #include "model/device_info.hpp"
-#include "model/finding.hpp"
+#include "model/plan.hpp"
 
 namespace gpuvet::memory {
-
-// For a check that needs more than it may take, where asking for less would not help.
-inline constexpr Cause too_little_allowed{
-    cause::not_allocated.code, cause::not_allocated.severity, Action::retest,
-    "Allow more with --memory, or stop the programs that use the card."};
 
 struct FreeMemory {
   std::optional<std::uint64_t> free_bytes;  // on a device with memory of its own

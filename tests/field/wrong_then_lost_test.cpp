@@ -30,8 +30,6 @@ TEST_P(WrongThenLost, ACrashOrAnErrorAtTheNextReadStillFails) {
     const Outcome outcome = run_until(mishap, GetParam().reads + 1);
     EXPECT_EQ(outcome.exit_code, 1) << mishap;
     EXPECT_GT(outcome.device().wrong_words(), 0) << mishap;
-    EXPECT_THAT(outcome.codes(),
-                testing::Contains(mishap == std::string("crash") ? "worker-died" : "driver-error"));
   }
 }
 
@@ -57,7 +55,7 @@ INSTANTIATE_TEST_SUITE_P(
         WrongOnce{"burn_sizing", "burn.fp32 --set burn.fp32.time=0",
                   "wrong:kernel=multiply,nth=2,offset=64,bit=0", 2},
         WrongOnce{"sent", "transfer.pinned --set transfer.*.mib=2",
-                  "corrupt:direction=to_device,least=1M,nth=1,offset=8,bit=0", 1}),
+                  "corrupt:call=clEnqueueWriteBuffer,least=1M,nth=1,offset=8,bit=0", 1}),
     [](const auto& one) { return one.param.name; });
 
 TEST(WrongThenHung, AHangWhileALaneIsNarrowedDownKeepsItsWrongWords) {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "analysis/cause.hpp"
+#include "analysis/causes.hpp"
 #include "blas/routines.hpp"
 #include "checks/blas/exact.hpp"
 #include "checks/blas/shapes.hpp"
@@ -50,8 +50,8 @@ std::size_t MatrixBudget::largest(std::size_t wanted, std::size_t step,
   for (std::size_t size = wanted; size > 0; size = round_down(size - 1, step)) {
     if (fits(size)) return size;
   }
-  throw Failure(memory::too_little_allowed, fmt::format("matrices of size {} do not fit in {}",
-                                                        std::min(wanted, step), format_size(size_bytes_)));
+  throw Failure(cause::too_little_allowed, fmt::format("matrices of size {} do not fit in {}",
+                                                       std::min(wanted, step), format_size(size_bytes_)));
 }
 
 std::size_t MatrixBudget::fitting_size(const std::function<bool(std::size_t)>& fits) const {

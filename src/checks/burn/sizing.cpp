@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/cause.hpp"
+#include "analysis/causes.hpp"
 #include "blas/routines.hpp"
 #include "memory/sizing.hpp"
 
@@ -65,7 +65,7 @@ Fit fit_size(CheckContext& context, Load& load, const BurnSettings& settings, st
     for (ProductSize& size : sizes) size.depth = std::min(size.depth, depth);
   }
   if (const std::uint64_t least = workspace_bytes(load, sizes.front()) + mib; least > budget_bytes) {
-    throw Failure(memory::too_little_allowed,
+    throw Failure(cause::too_little_allowed,
                   fmt::format("a burn needs {}, and may take only {}", format_size(round_up(least, mib)),
                               format_size(budget_bytes)));
   }
