@@ -1,11 +1,30 @@
 // Enqueues the kernels of one call: products of views, and the inverses of diagonal blocks.
 #pragma once
 
-#include "blas/routines.hpp"
 #include "blas/scratch.hpp"
 #include "blas/tiling.hpp"
+#include "device/opencl/launch_tracker.hpp"
 
 namespace gpuvet::blas {
+
+class TileLog;
+
+struct Controls {
+  // Every launch takes a receipt here. The queue must be the launch tracker's.
+  opencl::LaunchTracker* tracker = nullptr;
+  // Gives each tile to another work-group, and so most likely to another compute unit. Results do not change.
+  std::uint32_t tile_shift = 0;
+  // Products are cut into launches of about this many operations, but at least a tile.
+  double launch_operations = 1e18;
+  // Called after each launch with its operations (none for packing). It may wait and settle the launch
+  // tracker.
+  std::function<void(double)> after_launch;
+  // Each of these is added to, where it is given.
+  TileLog* tiles = nullptr;
+  opencl::Recording* recording = nullptr;
+  // Halves the work-groups that pack and invert this many times, which gives their work to other groups too.
+  std::uint32_t halvings = 0;
+};
 
 struct Kernels {
   Tiling tiling;
@@ -31,6 +50,10 @@ class Multiplier {
 
   // A triangle's order must be within limit(). Other sizes are cut to it.
   void multiply(const MultiplyStep& product);
+
+  void multiply_triangle(const Problem& problem, Scalar alpha, bool unit);
+  // `inverses` are those of the diagonal blocks.
+  void solve_triangle(const Problem& problem, Scalar alpha, const View& inverses);
 
   // Returns the inverses, stacked: that of the block at row r starts at row r, column 0.
   View invert_blocks(const View& triangle, std::size_t order, bool unit);

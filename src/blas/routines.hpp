@@ -1,29 +1,9 @@
 // The routines, with the controls that a checker needs beyond the public interface.
 #pragma once
 
-#include "blas/tiling.hpp"
-#include "device/opencl/launch_tracker.hpp"
+#include "blas/multiplier.hpp"
 
 namespace gpuvet::blas {
-
-class TileLog;
-
-struct Controls {
-  // Every launch takes a receipt here. The queue must be the launch tracker's.
-  opencl::LaunchTracker* tracker = nullptr;
-  // Gives each tile to another work-group, and so most likely to another compute unit. Results do not change.
-  std::uint32_t tile_shift = 0;
-  // Products are cut into launches of about this many operations, but at least a tile.
-  double launch_operations = 1e18;
-  // Called after each launch with its operations (none for packing). It may wait and settle the launch
-  // tracker.
-  std::function<void(double)> after_launch;
-  // Each of these is added to, where it is given.
-  TileLog* tiles = nullptr;
-  opencl::Recording* recording = nullptr;
-  // Halves the work-groups that pack and invert this many times, which gives their work to other groups too.
-  std::uint32_t halvings = 0;
-};
 
 class Routines {
  public:
@@ -31,28 +11,35 @@ class Routines {
 
   // `tiling` replaces the presets, for tuning.
   Routines(cl::CommandQueue queue, Build build, const Tiling* tiling = nullptr);
-  Routines(const Routines&) = delete;
-  Routines& operator=(const Routines&) = delete;
-  ~Routines();
 
   // Validates and enqueues. Throws std::invalid_argument, Error for a device without fp64 or images,
   // cl::Error and opencl::BuildFailed.
   void enqueue(const Call& call, const Controls& controls = {});
 
   // Builds what the call needs, and returns the tiling that it will have.
-  const Tiling& prepare(const Call& call);
+  const Tiling& prepare(const Call& call) { return kernels_for(call).tiling; }
 
   // The programs that prepare() would try first, so that they can be built ahead on another thread.
   static std::vector<opencl::Source> first_sources(const Capabilities& device, const Call& call);
 
   // The most device memory that enqueue() takes for itself for this call, and gives back in
   // release_scratch().
-  [[nodiscard]] std::uint64_t scratch_bytes(const Call& call) const;
-  void release_scratch();
+  [[nodiscard]] std::uint64_t scratch_bytes(const Call& call) const { return scratch_.bytes_for(call); }
+  void release_scratch() { scratch_.release(); }
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  [[nodiscard]] std::size_t most_items(const cl::Kernel& kernel) const;
+  Kernels build_kernels(const Call& call);
+  Kernels& kernels_for(const Call& call);
+
+  cl::CommandQueue queue_;
+  Build build_;
+  std::optional<Tiling> forced_tiling_;
+  cl::Device device_ = queue_.getInfo<CL_QUEUE_DEVICE>();
+  cl::Context context_ = queue_.getInfo<CL_QUEUE_CONTEXT>();
+  Capabilities capabilities_ = Capabilities::of(device_);
+  Scratch scratch_{context_, device_};
+  std::map<std::tuple<Type, Path, bool, bool>, Kernels> kernels_;
 };
 
 }  // namespace gpuvet::blas

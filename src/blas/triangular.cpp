@@ -1,4 +1,5 @@
-#include "blas/triangular.hpp"
+// TRMM and TRSM as products, on a reduced problem.
+#include "blas/multiplier.hpp"
 
 namespace gpuvet::blas {
 namespace {
@@ -19,26 +20,24 @@ Halves halve(const Problem& whole, std::size_t unit_rows) {
 
 }  // namespace
 
-void multiply_triangle(Multiplier& multiplier, const Problem& problem, Scalar alpha, bool unit) {
-  if (problem.m <= multiplier.limit()) return multiplier.multiply({problem, alpha, 0, true, unit});
+void Multiplier::multiply_triangle(const Problem& problem, Scalar alpha, bool unit) {
+  if (problem.m <= limit()) return multiply({problem, alpha, 0, true, unit});
   // From the bottom up, since each row needs those above it as they were.
-  const Halves halves = halve(problem, multiplier.limit());
-  multiply_triangle(multiplier, halves.bottom, alpha, unit);
-  multiplier.multiply({halves.below, alpha, 1});
-  multiply_triangle(multiplier, halves.top, alpha, unit);
+  const Halves halves = halve(problem, limit());
+  multiply_triangle(halves.bottom, alpha, unit);
+  multiply({halves.below, alpha, 1});
+  multiply_triangle(halves.top, alpha, unit);
 }
 
 // Halving puts most of the work in a few large products.
-void solve_triangle(Multiplier& multiplier, const Problem& problem, Scalar alpha, const View& inverses,
-                    std::size_t block) {
-  if (problem.m <= block) {
-    return multiplier.multiply(
-        {{problem.m, problem.n, problem.m, inverses, problem.b, problem.b}, alpha, 0, true});
+void Multiplier::solve_triangle(const Problem& problem, Scalar alpha, const View& inverses) {
+  if (problem.m <= inverse_block) {
+    return multiply({{problem.m, problem.n, problem.m, inverses, problem.b, problem.b}, alpha, 0, true});
   }
-  const Halves halves = halve(problem, block);
-  solve_triangle(multiplier, halves.top, alpha, inverses, block);
-  multiplier.multiply({halves.below, -1, alpha});
-  solve_triangle(multiplier, halves.bottom, 1, inverses.from(halves.top.m, 0), block);
+  const Halves halves = halve(problem, inverse_block);
+  solve_triangle(halves.top, alpha, inverses);
+  multiply({halves.below, -1, alpha});
+  solve_triangle(halves.bottom, 1, inverses.from(halves.top.m, 0));
 }
 
 }  // namespace gpuvet::blas

@@ -62,6 +62,7 @@ std::vector<Check> checks() {
                                                        ONE(fade_check),
                                                        ONE(rates_benchmark)});
   for (Check& check : all) {
+    check.needs.region = true;
     if (!check.programs) check.programs = [](const opencl::Device&) { return std::vector{sweep_source()}; };
   }
   return all;

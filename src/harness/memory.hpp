@@ -41,4 +41,12 @@ class Memory {
   std::optional<bool> streamed_descending_;
 };
 
+// The `run` of a check that is nothing but as many rounds as its parameter says.
+template <class Round>
+auto in_rounds(const std::string& parameter, Round round) {
+  return [=](CheckContext& context) {
+    context.rounds(parameter, [&](std::uint64_t number) { round(context, number); });
+  };
+}
+
 }  // namespace gpuvet::memory

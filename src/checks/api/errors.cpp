@@ -63,6 +63,7 @@ void fail_event(Probe& probe) {
   cl::UserEvent event(probe.device.context());
   event.setStatus(-1);
   probe.events = {event};
+  probe.ruins_context = true;
 }
 
 // Such a sub-buffer can exist only where another device of the context is content with less.
@@ -155,7 +156,7 @@ void run_misuses(CheckContext& context) {
         device = std::make_unique<opencl::Device>(context.device().handle(), opencl::ProgramCache{});
       Probe probe(*device, context.device(), misuse.direction);
       misuse.body(probe);
-      if (!misuse.name.ends_with("failed_event")) sound = std::move(device);
+      if (!probe.ruins_context) sound = std::move(device);
     });
   });
 }

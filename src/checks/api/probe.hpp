@@ -31,6 +31,7 @@ struct Probe {
   void* pointer;
   std::vector<cl::Event> events;       // none makes the list NULL
   std::optional<cl_uint> event_count;  // where it is not to be theirs
+  bool ruins_context = false;          // perhaps, even where the driver gives the right code
 };
 
 // Throws Failure unless they are the same.

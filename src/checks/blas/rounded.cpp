@@ -22,40 +22,26 @@ ProductOperands rounded_operands(const Call& call, std::uint64_t seed) {
   return product;
 }
 
-// The sample's columns of the first result, whole.
-class SampledColumns {
- public:
-  SampledColumns(const Stored& result, const Sample& sample)
-      : type_(result.type),
-        sample_(sample),
-        columns_(sample.columns.size(), std::vector<Scalar>(result.rows)) {}
+// The sample's columns of a result, whole.
+using Columns = std::vector<std::vector<Scalar>>;
 
-  void take(const Line& line) {
-    for (std::size_t place = 0; place < columns_.size(); ++place) {
-      if (!line.down) {
-        columns_[place][line.index] = element(line, sample_.columns[place]);
-      } else if (line.index == sample_.columns[place]) {
-        for (std::size_t row = 0; row < line.length; ++row) columns_[place][row] = element(line, row);
-      }
+void keep_sampled(Columns& kept, const Sample& sample, Type type, const Line& line) {
+  const auto element = [&](std::size_t along) -> Scalar {
+    if (!is_complex(type)) return value_of(type, line.parts[along]);
+    return {value_of(type, line.parts[2 * along]), value_of(type, line.parts[2 * along + 1])};
+  };
+  for (std::size_t place = 0; place < kept.size(); ++place) {
+    if (!line.down) {
+      kept[place][line.index] = element(sample.columns[place]);
+    } else if (line.index == sample.columns[place]) {
+      for (std::size_t row = 0; row < line.length; ++row) kept[place][row] = element(row);
     }
   }
-
-  [[nodiscard]] const std::vector<std::vector<Scalar>>& columns() const { return columns_; }
-
- private:
-  [[nodiscard]] Scalar element(const Line& line, std::size_t along) const {
-    if (!is_complex(type_)) return value_of(type_, line.parts[along]);
-    return {value_of(type_, line.parts[2 * along]), value_of(type_, line.parts[2 * along + 1])};
-  }
-
-  Type type_;
-  const Sample& sample_;
-  std::vector<std::vector<Scalar>> columns_;
-};
+}
 
 // Returns whether the two are the same, their values possible and their guards whole.
 bool compare_runs(BlasRunner& runner, const Stored& first, const Stored& second, double limit,
-                  SampledColumns& sampled) {
+                  const Sample& sample, Columns& sampled) {
   CheckContext& context = runner.context();
   const std::size_t parts = parts_of(first.type);
   const auto possible = [&](std::uint64_t bits) { return std::abs(value_of(first.type, bits)) <= limit; };
@@ -65,7 +51,7 @@ bool compare_runs(BlasRunner& runner, const Stored& first, const Stored& second,
   Reader second_reader(context, second, &second_guards);
   while (const Line* line = first_reader.next()) {
     const Line* repeat = second_reader.next();
-    sampled.take(*line);
+    keep_sampled(sampled, sample, first.type, *line);
     for (std::size_t index = 0; index < line->parts.size(); ++index) {
       const std::uint64_t one = line->parts[index];
       const std::uint64_t other = repeat->parts[index];
@@ -103,10 +89,10 @@ std::optional<Seconds> run_rounded(BlasRunner& runner, const Call& call, std::ui
   const Seconds second_time = runner.run_shifted(second.call, shifts.at(rng.below(shifts.size())));
 
   const Sample sample = choose_sample(product, at_level(reference_terms, context.level()), rng.next());
-  SampledColumns sampled(first.c, sample);
-  if (!compare_runs(runner, first.c, second.c, largest_part(product), sampled)) return std::nullopt;
+  Columns sampled(sample.columns.size(), std::vector<Scalar>(first.c.rows));
+  if (!compare_runs(runner, first.c, second.c, largest_part(product), sample, sampled)) return std::nullopt;
   Faults faults(runner, first.c, " (beyond rounding)");
-  context.on_host([&] { hold_to_bounds(product, sample, sampled.columns(), first.c, faults); });
+  context.on_host([&] { hold_to_bounds(product, sample, sampled, first.c, faults); });
   if (faults.report()) return std::nullopt;
   return std::min(first_time, second_time);
 }

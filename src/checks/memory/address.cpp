@@ -6,7 +6,7 @@ namespace gpuvet::memory {
 Check address_bits_check() {
   return {.name = "memory.address.bits",
           .summary = "words one address bit apart are different cells, across the region and inside each MiB",
-          .needs = {.region = true, .whole_region = true},
+          .needs = {.whole_region = true},
           .traits = {.offsets = Offsets::of_cell, .simple_faults = true},
           .seconds = {0.1, 0.5, 5},
           .parameters = {Parameter::count("rounds", "fresh values for the walked words", {1, 16, 256})},
@@ -29,7 +29,7 @@ Check address_bits_check() {
 Check own_address_check() {
   return {.name = "memory.address.own",
           .summary = "every 8 bytes hold their own 64-bit offset in the region, then its complement",
-          .needs = {.region = true, .whole_region = true},
+          .needs = {.whole_region = true},
           .traits = {.offsets = Offsets::of_cell,
                      .stores_addresses = true,
                      .simple_faults = true,

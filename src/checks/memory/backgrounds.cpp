@@ -15,7 +15,6 @@ Check backgrounds_check() {
   return {
       .name = "memory.backgrounds",
       .summary = "eight backgrounds that separate every pair of bits in a 32-byte sector",
-      .needs = {.region = true},
       .traits = {.offsets = Offsets::of_cell, .stuck_sightings = 8, .varied_data = true, .steady_rate = true},
       .seconds = {1.1, 9, 110},
       .parameters = {Parameter::count("rounds", "sets of all eight", {1, 8, 100})},

@@ -28,20 +28,17 @@ Check block_move_check() {
   return {
       .name = "memory.block_move",
       .summary = "shifting patterns, their inverses and random words, moved about and verified at the end",
-      .needs = {.region = true},
       .traits = {.offsets = Offsets::after_move},
       .levels = from_standard,
       .seconds = {0.2, 12, 130},
       .parameters = {Parameter::count("moves", "moves of all data in a round", {2, 64, 64}),
                      Parameter::count("rounds", "patterns: random, shifting, its inverse, and so on",
                                       {1, 3, 30})},
-      .run = [](CheckContext& context) {
-        context.rounds("rounds", [&](std::uint64_t round) {
-          const Pattern shifting = Pattern::rotating(1U << (round / 3 % 32));
-          const std::array patterns{Pattern::random(context.seed(round)), shifting, ~shifting};
-          move_blocks(context, patterns.at(round % 3), context.seed(round));
-        });
-      }};
+      .run = in_rounds("rounds", [](CheckContext& context, std::uint64_t round) {
+        const Pattern shifting = Pattern::rotating(1U << (round / 3 % 32));
+        const std::array patterns{Pattern::random(context.seed(round)), shifting, ~shifting};
+        move_blocks(context, patterns.at(round % 3), context.seed(round));
+      })};
 }
 
 }  // namespace gpuvet::memory

@@ -6,7 +6,6 @@ namespace gpuvet::memory {
 Check fade_check() {
   return {.name = "memory.fade",
           .summary = "bit fade: write, leave memory idle, verify; all zeros, then all ones",
-          .needs = {.region = true},
           .traits = {.offsets = Offsets::of_cell, .wait = Wait::while_idle},
           .levels = from_standard,
           .seconds = {0.15, 0.15, 0.15},

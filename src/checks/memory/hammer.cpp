@@ -107,7 +107,6 @@ Check hammer_check() {
   return {
       .name = "memory.hammer",
       .summary = "uncached reads of a few lines at 15 strides, then a check of all the memory around them",
-      .needs = {.region = true},
       .traits = {.offsets = Offsets::of_cell, .wait = Wait::incidental},
       .levels = from_standard,
       .seconds = {0.3, 7, 110},

@@ -21,7 +21,6 @@ Check inversions_check(const std::string& name, const std::string& what, ByLevel
                        Pattern (*pattern_of)(std::uint64_t round)) {
   return {.name = "memory.inversions." + name,
           .summary = "moving inversions with " + what,
-          .needs = {.region = true},
           .traits = {.offsets = Offsets::of_cell,
                      .stuck_sightings = 1,
                      .simple_faults = true,
@@ -29,11 +28,9 @@ Check inversions_check(const std::string& name, const std::string& what, ByLevel
           .levels = levels,
           .seconds = seconds,
           .parameters = {rounds},
-          .run = [=](CheckContext& context) {
-            context.rounds(rounds.name, [&](std::uint64_t round) {
-              context.memory().run(there_and_back(pattern_of(round)));
-            });
-          }};
+          .run = in_rounds(rounds.name, [=](CheckContext& context, std::uint64_t round) {
+            context.memory().run(there_and_back(pattern_of(round)));
+          })};
 }
 
 }  // namespace
@@ -61,7 +58,6 @@ Check shifting_inversions_check() {
 Check random_inversions_check() {
   return {.name = "memory.inversions.random",
           .summary = "moving inversions with fresh random words in each round",
-          .needs = {.region = true},
           .traits = {.offsets = Offsets::of_cell,
                      .stuck_sightings = 1,
                      .simple_faults = true,
@@ -70,14 +66,12 @@ Check random_inversions_check() {
           .seconds = {0.3, 10, 150},
           .parameters = {Parameter::count("rounds", "patterns", {2, 64, 1000}),
                          Parameter::seeded("pattern", "one word for all of memory", 0xffffffff)},
-          .run = [](CheckContext& context) {
-            context.rounds("rounds", [&](std::uint64_t round) {
-              context.memory().run(
-                  inversions(context.has("pattern")
-                                 ? Pattern::constant(static_cast<std::uint32_t>(context.count("pattern")))
-                                 : Pattern::random(context.seed(round))));
-            });
-          }};
+          .run = in_rounds("rounds", [](CheckContext& context, std::uint64_t round) {
+            context.memory().run(
+                inversions(context.has("pattern")
+                               ? Pattern::constant(static_cast<std::uint32_t>(context.count("pattern")))
+                               : Pattern::random(context.seed(round))));
+          })};
 }
 
 }  // namespace gpuvet::memory

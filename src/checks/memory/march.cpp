@@ -21,7 +21,7 @@ Check march_check() {
   return {.name = "memory.march",
           .summary = "March C- over random words, with its direction kept from slice to slice",
           // Over the retention slice too, since no later check sees coupling across its edges.
-          .needs = {.region = true, .whole_region = true},
+          .needs = {.whole_region = true},
           .traits = {.offsets = Offsets::of_cell,
                      .stuck_sightings = 2,
                      .simple_faults = true,

@@ -30,7 +30,6 @@ void modulo_round(CheckContext& context, std::uint64_t round) {
 Check modulo_check() {
   return {.name = "memory.modulo",
           .summary = "every Nth unit keeps a pattern while the others are overwritten with its complement",
-          .needs = {.region = true},
           .traits = {.offsets = Offsets::of_cell},
           .levels = from_standard,
           .seconds = {0.25, 6, 60},
@@ -43,9 +42,7 @@ Check modulo_check() {
                          Parameter::count("overwrites", "times that the others are written", {2, 2, 16}, 1,
                                           10000),
                          Parameter::choice("unit", "64, 4 or 8 bytes", {"line", "word", "long"})},
-          .run = [](CheckContext& context) {
-            context.rounds("shifts", [&](std::uint64_t round) { modulo_round(context, round); });
-          }};
+          .run = in_rounds("shifts", modulo_round)};
 }
 
 }  // namespace gpuvet::memory

@@ -24,35 +24,29 @@ void copy_block_over(CheckContext& context, Memory& memory, const Pattern& patte
 Check random_blocks_check() {
   return {.name = "memory.random",
           .summary = "random blocks: seeded pseudo-random words, written and verified",
-          .needs = {.region = true},
           .traits = {.offsets = Offsets::of_cell, .steady_rate = true},
           .levels = from_standard,
           .seconds = {0.07, 5, 70},
           .parameters = {Parameter::count("rounds", "patterns", {1, 64, 1000})},
-          .run = [](CheckContext& context) {
-            context.rounds("rounds", [&](std::uint64_t round) {
-              context.memory().run(fill_and_verify(Pattern::random(context.seed(round))));
-            });
-          }};
+          .run = in_rounds("rounds", [](CheckContext& context, std::uint64_t round) {
+            context.memory().run(fill_and_verify(Pattern::random(context.seed(round))));
+          })};
 }
 
 Check host_block_check() {
   return {.name = "memory.host_block",
           .summary = "one random MiB from the host, copied over the region, then moving inversions",
-          .needs = {.region = true},
           .traits = {.offsets = Offsets::after_move},
           .levels = from_standard,
           .seconds = {0.2, 2, 25},
           .parameters = {Parameter::count("rounds", "blocks", {1, 8, 100})},
-          .run = [](CheckContext& context) {
-            context.rounds("rounds", [&](std::uint64_t round) {
-              const Pattern p = Pattern::random_block(context.seed(round), block_bytes);
-              Memory memory = context.memory();
-              memory.run({{.write = ~p}});  // so that a copy that is dropped leaves every bit wrong
-              copy_block_over(context, memory, p);
-              memory.run({{.expect = p, .write = ~p}, {.expect = ~p}});
-            });
-          }};
+          .run = in_rounds("rounds", [](CheckContext& context, std::uint64_t round) {
+            const Pattern p = Pattern::random_block(context.seed(round), block_bytes);
+            Memory memory = context.memory();
+            memory.run({{.write = ~p}});  // so that a copy that is dropped leaves every bit wrong
+            copy_block_over(context, memory, p);
+            memory.run({{.expect = p, .write = ~p}, {.expect = ~p}});
+          })};
 }
 
 }  // namespace gpuvet::memory

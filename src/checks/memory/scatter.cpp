@@ -7,7 +7,6 @@ Check scatter_check() {
   return {
       .name = "memory.scatter",
       .summary = "random words, written once and read repeatedly in scattered order",
-      .needs = {.region = true},
       .traits = {.offsets = Offsets::of_cell, .wait = Wait::incidental},
       .seconds = {0.15, 6, 90},
       .parameters = {Parameter::count("reads", "reads of all memory, each in another order", {2, 64, 1000})},

@@ -28,7 +28,6 @@ void toggle_lines(CheckContext& context) {
 Check toggle_check() {
   return {.name = "memory.toggle",
           .summary = "patterns that switch the most data lines at once, with and without bus inversion",
-          .needs = {.region = true},
           .traits = {.offsets = Offsets::of_cell, .stuck_sightings = 24, .steady_rate = true},
           .levels = from_standard,
           .seconds = {3.3, 7, 100},

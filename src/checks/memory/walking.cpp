@@ -18,17 +18,14 @@ Pattern bit_walking_through_bytes(std::uint64_t shift) {
 Check walking_byte_check() {
   return {.name = "memory.walking.8bit",
           .summary = "the same one-bit byte everywhere, then its complement, as in Memtest86",
-          .needs = {.region = true},
           .traits = {.offsets = Offsets::of_cell, .simple_faults = true, .steady_rate = true},
           .levels = from_standard,
           .seconds = {0.15, 1.5, 15},
           .parameters = {Parameter::count("shifts", "positions of the bit", {1, 8, 8}, 1, 8)},
-          .run = [](CheckContext& context) {
-            context.rounds("shifts", [&](std::uint64_t shift) {
-              const Pattern p = Pattern::constant(0x01010101U << shift);
-              context.memory().run({{.write = p}, {.expect = p}, {.write = ~p}, {.expect = ~p}});
-            });
-          }};
+          .run = in_rounds("shifts", [](CheckContext& context, std::uint64_t shift) {
+            const Pattern p = Pattern::constant(0x01010101U << shift);
+            context.memory().run({{.write = p}, {.expect = p}, {.write = ~p}, {.expect = ~p}});
+          })};
 }
 
 namespace {
@@ -39,18 +36,15 @@ Check walking_bit_check(bool walks_one, unsigned width_bits) {
   return {
       .name = fmt::format("memory.walking.{}s{}", bit, width_bits),
       .summary = fmt::format("a single {0} in each {1}, which moves on from {1} to {1}", bit, unit),
-      .needs = {.region = true},
       .traits = {.offsets = Offsets::of_cell, .simple_faults = true, .steady_rate = true},
       .levels = from_standard,
       .seconds = {0.07, 0.1 * width_bits, 1.0 * width_bits},
       .parameters = {Parameter::count("shifts", "starting bits", {1, width_bits, width_bits}, 1, width_bits)},
-      .run = [=](CheckContext& context) {
-        context.rounds("shifts", [&](std::uint64_t shift) {
-          const Pattern ones =
-              width_bits == 8 ? bit_walking_through_bytes(shift) : Pattern::rotating(1U << shift);
-          context.memory().run(fill_and_verify(walks_one ? ones : ~ones));
-        });
-      }};
+      .run = in_rounds("shifts", [=](CheckContext& context, std::uint64_t shift) {
+        const Pattern ones =
+            width_bits == 8 ? bit_walking_through_bytes(shift) : Pattern::rotating(1U << shift);
+        context.memory().run(fill_and_verify(walks_one ? ones : ~ones));
+      })};
 }
 
 }  // namespace

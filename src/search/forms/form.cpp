@@ -66,6 +66,50 @@ Forms pointers_to(const std::vector<Form>& catalogue) {
   return transformed(catalogue, [](const Form& form) { return &form; });
 }
 
+// The lines that a name with braces stands for.
+void add_choices(std::vector<std::string>& lines, const std::string& line) {
+  const std::size_t open = line.find('{');
+  if (open >= line.find(' ')) return lines.push_back(line);
+  const std::size_t close = line.find('}', open);
+  if (close == std::string::npos) throw std::invalid_argument(line + ": a brace is not closed");
+  for (const std::string& choice : split(line.substr(open + 1, close - open - 1), ','))
+    add_choices(lines, line.substr(0, open) + choice + line.substr(close + 1));
+}
+
+// `loop` is the words of "for <t>/<cost> in u32/1 u64/8".
+void add_loop(std::vector<std::string>& lines, const std::vector<std::string>& loop,
+              std::span<const std::string> body) {
+  const std::vector<std::string> variables = split(loop.at(1), '/');
+  for (const std::string& set : std::span(loop).subspan(3)) {
+    const std::vector<std::string> values = split(set, '/');
+    for (std::string line : body) {
+      for (std::size_t index = 0; index < variables.size(); ++index) {
+        for (std::size_t at = 0; (at = line.find(variables[index], at)) != std::string::npos;)
+          line.replace(at, variables[index].size(), values.at(index));
+      }
+      add_choices(lines, std::string(trim(line)));
+    }
+  }
+}
+
+// With loops and braces written out.
+std::vector<std::string> lines_of(std::string_view text) {
+  const std::vector<std::string> written = split(text, '\n');
+  std::vector<std::string> lines;
+  for (auto line = written.begin(); line != written.end();) {
+    const std::string& first = *line++;
+    if (first.starts_with("for ")) {
+      const auto end =
+          std::find_if(line, written.end(), [](const auto& one) { return !one.starts_with(' '); });
+      add_loop(lines, split(first, ' '), {line, end});
+      line = end;
+    } else if (!first.empty() && !first.starts_with('#')) {
+      add_choices(lines, first);
+    }
+  }
+  return lines;
+}
+
 Form parse_form(const std::string& line, const std::map<std::string, std::string>& snippets) {
   std::istringstream columns(line);
   Form form;
@@ -97,8 +141,7 @@ bool Form::has(std::string_view word) const { return std::ranges::find(words, wo
 std::vector<Form> parse_forms(std::string_view text) {
   std::vector<Form> forms;
   std::map<std::string, std::string> snippets;
-  for (const std::string& line : split(text, '\n')) {
-    if (line.empty() || line.starts_with('#')) continue;
+  for (const std::string& line : lines_of(text)) {
     if (line.starts_with('@')) {
       const std::size_t space = line.find(' ');
       snippets[line.substr(0, space)] += line.substr(space);

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/lists.hpp"
 #include "search/forms/form_named.hpp"
 #include "search/kernels.hpp"
 
@@ -16,6 +17,19 @@ TEST(Catalogue, NamesAreUniqueAndABadLineIsQuoted) {
       [] { parse_forms("add.s32 s32 s32,s32 - 1 roughly"); },
       testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr("add.s32 s32 s32,s32 - 1 roughly")));
   EXPECT_THROW(parse_forms("add.s32 s32 s32,s32 cdna9 1 exact"), std::invalid_argument);
+}
+
+TEST(Catalogue, LoopsAndBracesAreWrittenOutInOrder) {
+  const std::vector<Form> forms = parse_forms(
+      "for <t>/<cost> in f32/1 f64/8\n"
+      "  {add,mul}{,.rz}.<t> <t> <t>,<t> sm_50 <cost> exact\n"
+      "neg.s32 s32 s32 sm_50 1 exact $name {$d}, $a;");
+  EXPECT_THAT(transformed(forms, &Form::name),
+              testing::ElementsAre("add.f32", "add.rz.f32", "mul.f32", "mul.rz.f32", "add.f64", "add.rz.f64",
+                                   "mul.f64", "mul.rz.f64", "neg.s32"));
+  EXPECT_EQ(std::tuple(forms[4].result.bits, forms[4].operands[1].bits, forms[4].cost),
+            std::tuple(64, 64, 8));
+  EXPECT_EQ(forms.back().code, "$name {$d}, $a;");
 }
 
 TEST(Catalogue, FormsAreChosenByCapability) {
