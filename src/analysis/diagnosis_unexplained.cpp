@@ -73,7 +73,7 @@ std::vector<std::string> gaps_in(const Evidence& evidence, const Checks& checks)
   if (!evidence.placed.empty() && evidence.right_rereads + evidence.wrong_rereads == 0) {
     gaps.emplace_back("no second read to tell a bad cell from a bad read");
   }
-  if (listed < words) gaps.push_back(fmt::format("only {} of the words listed", listed));
+  if (listed > 0 && listed < words) gaps.push_back(fmt::format("only {} of the words listed", listed));
   return gaps;
 }
 

@@ -84,11 +84,12 @@ void Faults::add_guard(std::uint64_t offset, std::uint32_t actual) {
 void Faults::add_impossible(std::uint64_t address, std::size_t part, std::uint64_t actual, double limit) {
   expect(address, part, 0, limit);
   mark(address);
-  if (++unnamed_words_ > 1) return;
+  unnamed_words_ += 2;  // one in each run
+  if (!unnamed_reason_.empty()) return;
   const double value = value_of(stored_.type, actual);
   unnamed_reason_ = fmt::format("{} was {} in both runs, which no rounding explains", name_of(address, part),
                                 std::isnan(value) ? "a NaN" : fmt::format("{}", value));
-  runner_.context().saw({.words = 1}, {});
+  runner_.context().saw({.words = unnamed_words_}, {});
 }
 
 void Faults::add_wrong_rows(const std::vector<std::size_t>& rows) {

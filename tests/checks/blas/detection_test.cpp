@@ -71,6 +71,13 @@ TEST(MatrixChecks, ANanADroppedTileAndASwappedTileFailBothKindsOfCase) {
   }
 }
 
+TEST(MatrixChecks, ANanInBothRunsOfARoundedResultIsTwoSightings) {
+  const Outcome outcome =
+      run_small("blas.sgemm.buffer", "square.random", spoil + "offset=1024,word=0x7fc00000");
+  EXPECT_EQ(outcome.check("blas.sgemm.buffer").tally.words, 2);
+  EXPECT_EQ(outcome.device().action, Action::replace);
+}
+
 TEST(MatrixChecks, ARoundedResultMustRepeatBitForBit) {
   const Outcome outcome = run_small("blas.dgemm.buffer", "square.random", spoil + "offset=1024,bit=0,nth=2");
   ASSERT_EQ(outcome.check("blas.dgemm.buffer").tally.words, 1U);
