@@ -1,10 +1,9 @@
 #include "analysis/fold.hpp"
 
-#include <algorithm>
-
 #include "analysis/speed.hpp"
 #include "analysis/tuning.hpp"
 #include "analysis/verdict.hpp"
+#include "base/lists.hpp"
 
 namespace gpuvet {
 namespace {
@@ -13,23 +12,19 @@ constexpr std::size_t remark_limit = 32;
 constexpr std::size_t driver_output_limit = 4096;
 
 void add_note(std::vector<std::string>& notes, const std::string& text) {
-  if (notes.size() < remark_limit && std::ranges::find(notes, text) == notes.end()) {
-    notes.push_back(text);
-  }
+  if (notes.size() < remark_limit) add_once(notes, text);
 }
 
-void add_finding(std::vector<Finding>& findings, const Finding& finding) {
-  const auto alike =
-      std::ranges::count_if(findings, [&](const Finding& other) { return other.code == finding.code; });
-  const bool repeated =
-      std::ranges::any_of(findings, [&](const Finding& other) { return other.message == finding.message; });
-  if (!repeated && static_cast<std::size_t>(alike) < remark_limit) findings.push_back(finding);
+void fold_finding(std::vector<Finding>& findings, const Finding& finding) {
+  const auto alike = static_cast<std::size_t>(std::ranges::count(findings, finding.code, &Finding::code));
+  if (alike < remark_limit && !contains(findings, finding.message, &Finding::message))
+    findings.push_back(finding);
 }
 
 template <class Named>
 Named& entry_named(std::vector<Named>& entries, const std::string& name) {
-  const auto found = std::ranges::find_if(entries, [&](const Named& entry) { return entry.name == name; });
-  return found != entries.end() ? *found : entries.emplace_back(Named{.name = name});
+  Named* found = find_by(entries, &Named::name, name);
+  return found != nullptr ? *found : entries.emplace_back(Named{.name = name});
 }
 
 // Returns whether `status` is the heaviest that the check has had.
@@ -78,17 +73,14 @@ void fold_case(CheckResult& check, const CaseResult& result) {
 // Each pass tries new operands, so their results add up.
 void fold_forms(std::optional<FormResults>& all, FormResults latest) {
   if (all) {
+    std::map<std::string_view, std::uint64_t> before;
+    for (const FormGroup& earlier : all->groups) {
+      for (const std::string& name : earlier.names) before[name] = earlier.results_per_lane;
+    }
     for (FormGroup& group : latest.groups) {
       // The least that any of its forms had, where a slow device's groups differ from pass to pass.
-      std::map<std::string_view, std::uint64_t> before;
-      for (const std::string& name : group.names) before[name] = 0;
-      for (const FormGroup& earlier : all->groups) {
-        for (const std::string& name : earlier.names) {
-          if (before.contains(name)) before[name] = earlier.results_per_lane;
-        }
-      }
-      const auto least = std::ranges::min_element(before, {}, [](const auto& form) { return form.second; });
-      if (least != before.end()) group.results_per_lane += least->second;
+      const auto had = transformed(group.names, [&](const std::string& name) { return before[name]; });
+      if (!had.empty()) group.results_per_lane += std::ranges::min(had);
     }
     if (!all->faulty.empty()) latest.faulty = std::move(all->faulty);
   }
@@ -133,6 +125,9 @@ void fold_end(CheckResult& check, const event::CheckFinished& end) {
 }
 
 void fold_device(DeviceReport& device, const Plan& plan, const EventBody& body, Seconds time) {
+  const auto named = [&](const std::string& name) -> CheckResult& {
+    return entry_named(device.checks, name);
+  };
   std::visit(Overloaded{
                  [&](const event::DeviceReady& ready) {
                    if (ready.numa_node) device.numa_node = ready.numa_node;
@@ -143,37 +138,30 @@ void fold_device(DeviceReport& device, const Plan& plan, const EventBody& body, 
                    if (before == 0 || taken.coverage.tested_bytes < before) device.memory = taken.coverage;
                  },
                  [&](const event::CheckStarted& start) {
-                   CheckResult& check = entry_named(device.checks, start.check);
+                   CheckResult& check = named(start.check);
                    // A card has a result for a check of links only once it takes part.
-                   for (const Step& step : plan.peer_steps) {
-                     if (step.check == start.check) check.traits = step.traits;
-                   }
+                   if (const Step* step = find_by(plan.peer_steps, &Step::check, start.check))
+                     check.traits = step->traits;
                    check.parameters = start.parameters;
                    check.first_start = check.first_start.value_or(time);
                  },
                  [&](const event::Progress& progress) {
                    if (device.progress.running)
-                     watch_rate(entry_named(device.checks, device.progress.check), progress.rates, time);
+                     watch_rate(named(device.progress.check), progress.rates, time);
                  },
-                 [&](const event::Adapted& adapted) {
-                   fold_adapted(entry_named(device.checks, adapted.check), adapted);
-                 },
-                 [&](const event::FaultsFound& found) {
-                   fold_faults(entry_named(device.checks, found.check), found, time);
-                 },
-                 [&](const event::CaseFinished& end) {
-                   fold_case(entry_named(device.checks, end.check), end.result);
-                 },
+                 [&](const event::Adapted& adapted) { fold_adapted(named(adapted.check), adapted); },
+                 [&](const event::FaultsFound& found) { fold_faults(named(found.check), found, time); },
+                 [&](const event::CaseFinished& end) { fold_case(named(end.check), end.result); },
                  [&](const event::FaultsSeen& seen) {
-                   entry_named(device.checks, seen.unexplained.check).unexplained = seen.unexplained;
+                   named(seen.unexplained.check).unexplained = seen.unexplained;
                  },
                  [&](const event::CheckFinished& end) {
                    fold_unexplained(device, time);
-                   fold_end(entry_named(device.checks, end.check), end);
+                   fold_end(named(end.check), end);
                  },
                  [&](const event::DeviceFinished&) { fold_unexplained(device, time); },
                  [&](const event::Note& note) { add_note(device.notes, note.text); },
-                 [&](const event::Found& found) { add_finding(device.findings, found.finding); },
+                 [&](const event::Found& found) { fold_finding(device.findings, found.finding); },
                  [&](const event::Injected& injected) { device.injected = injected.what; },
                  [&](const event::DriverOutput& output) {
                    std::string text = device.driver_output.value_or("") + output.text;
@@ -203,11 +191,9 @@ void fold_link(std::vector<PeerLink>& links, PeerLink latest) {
   if (!known->bad_memory) known->bad_memory = latest.bad_memory;
 }
 
-void fold_ports(Report& report, const event::PortsRead& read) {
-  for (DeviceReport& device : report.devices) {
-    if (device.info.index == read.card)
-      (device.ports_before ? device.ports_after : device.ports_before) = read.ports;
-  }
+DeviceReport* find_device(Report& report, std::uint32_t index) {
+  return find_by(
+      report.devices, [](const DeviceReport& device) { return device.info.index; }, index);
 }
 
 void fold_run(Report& report, const EventBody& body) {
@@ -226,9 +212,12 @@ void fold_run(Report& report, const EventBody& body) {
                      entry_named(device.checks, step.check).traits = step.traits;
                  },
                  [&](const event::Note& note) { add_note(report.notes, note.text); },
-                 [&](const event::Found& found) { add_finding(report.findings, found.finding); },
+                 [&](const event::Found& found) { fold_finding(report.findings, found.finding); },
                  [&](const event::LinkTested& tested) { fold_link(report.links, tested.link); },
-                 [&](const event::PortsRead& read) { fold_ports(report, read); },
+                 [&](const event::PortsRead& read) {
+                   if (DeviceReport* card = find_device(report, read.card))
+                     (card->ports_before ? card->ports_after : card->ports_before) = read.ports;
+                 },
                  [&](const event::RunFinished& end) {
                    report.signal = end.signal;
                    conclude(report);
@@ -242,16 +231,12 @@ void fold_run(Report& report, const EventBody& body) {
 
 void fold(Report& report, const Event& event) {
   report.seconds = std::max(report.seconds, event.time);
-  const auto device = std::ranges::find_if(
-      report.devices, [&](const DeviceReport& one) { return one.info.index == event.device; });
-  if (device != report.devices.end()) {
-    fold_device(*device, report.plan, event.body, event.time);
-    fold_tuning(*device, event.body, event.time);
-    fold_health(*device, event.body, event.time);
-    device->progress.follow(event.body, event.time);
-  } else {
-    fold_run(report, event.body);
-  }
+  DeviceReport* device = event.device ? find_device(report, *event.device) : nullptr;
+  if (device == nullptr) return fold_run(report, event.body);
+  fold_device(*device, report.plan, event.body, event.time);
+  fold_tuning(*device, event.body, event.time);
+  fold_health(*device, event.body, event.time);
+  device->progress.follow(event.body, event.time);
 }
 
 }  // namespace gpuvet

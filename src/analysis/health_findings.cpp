@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/causes.hpp"
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "model/names.hpp"
 
@@ -23,44 +24,32 @@ constexpr Seconds longest_blind_spell{5};
 
 std::uint64_t rise_of(const std::optional<Counter>& counter) { return counter ? counter->rise : 0; }
 
-Seconds time_slowed(const Health& health, Slowdown slowdown) {
-  const auto found = health.slowed.find(std::string(name_of(slowdown)));
-  return found != health.slowed.end() ? found->second : Seconds(0);
-}
-
 void judge_memory(const Health& health, std::vector<Finding>& findings) {
   const auto judge_rise = [&](const Cause& why, const std::optional<Counter>& counter, const char* noun) {
-    if (rise_of(counter) == 0) return;
-    findings.push_back(make_finding(
-        why, fmt::format("The card counted {} during the run.", format_count(counter->rise, noun))));
+    if (rise_of(counter) > 0)
+      add_finding(findings, why, "The card counted {} during the run.", format_count(counter->rise, noun));
   };
   judge_rise(cause::ecc_uncorrectable, health.ecc_uncorrectable, "uncorrectable ECC error");
   judge_rise(cause::ecc_corrected, health.ecc_corrected, "corrected ECC error");
-  if (health.remap_failed == true) {
-    findings.push_back(make_finding(cause::remap_failed, "The card records that a row remap has failed."));
-  }
+  if (health.remap_failed == true)
+    add_finding(findings, cause::remap_failed, "The card records that a row remap has failed.");
   if (health.remap_pending == true) {
-    findings.push_back(
-        make_finding(cause::remap_pending, "The card is waiting for a reset to replace some bad memory."));
+    add_finding(findings, cause::remap_pending,
+                "The card is waiting for a reset to replace some bad memory.");
   }
 }
 
 void judge_clocks(const Health& health, std::vector<Finding>& findings) {
   if (const Seconds time = time_slowed(health, Slowdown::thermal); time >= least_slowdown) {
-    findings.push_back(make_finding(
-        cause::thermal_slowdown,
-        fmt::format(
-            "Heat held the clocks down for {}{}.", format_time(time),
-            health.celsius ? fmt::format("; the chip reached {:.0f} C", health.celsius->highest) : "")));
+    add_finding(findings, cause::thermal_slowdown, "Heat held the clocks down for {}{}.", format_time(time),
+                health.celsius ? fmt::format("; the chip reached {:.0f} C", health.celsius->highest) : "");
   }
   const Seconds braked = time_slowed(health, Slowdown::power_brake);
   if (const Seconds time = std::max(braked, time_slowed(health, Slowdown::hardware));
       time >= least_slowdown) {
-    findings.push_back(make_finding(
-        cause::hardware_slowdown,
-        fmt::format("{} cut the clocks for {}.",
-                    braked > Seconds(0) ? "The machine's power brake" : "The card's own protection",
-                    format_time(time))));
+    add_finding(findings, cause::hardware_slowdown, "{} cut the clocks for {}.",
+                braked > Seconds(0) ? "The machine's power brake" : "The card's own protection",
+                format_time(time));
   }
 }
 
@@ -77,9 +66,8 @@ void judge_heat(const Health& health, std::vector<Finding>& findings) {
                      std::string(thermometer.name)));
   }
   if (health.hottest_without_fan >= hot_without_fan) {
-    findings.push_back(make_finding(
-        cause::fan_stopped,
-        fmt::format("The fan stood still with the die at {:.0f} C.", *health.hottest_without_fan)));
+    add_finding(findings, cause::fan_stopped, "The fan stood still with the die at {:.0f} C.",
+                *health.hottest_without_fan);
   }
 }
 
@@ -93,10 +81,8 @@ void judge_power(const Health& health, std::vector<Finding>& findings) {
               : "";
   if (health.limit_watts && card.default_limit_watts &&
       *health.limit_watts < least_power_share * *card.default_limit_watts) {
-    findings.push_back(make_finding(
-        cause::power_capped,
-        fmt::format("The power limit is {:.0f} W, of the card's usual {:.0f}.{}{}", *health.limit_watts,
-                    *card.default_limit_watts, is_slow ? " " : "", clocks)));
+    add_finding(findings, cause::power_capped, "The power limit is {:.0f} W, of the card's usual {:.0f}.{}{}",
+                *health.limit_watts, *card.default_limit_watts, is_slow ? " " : "", clocks);
   } else if (is_slow) {
     findings.push_back(make_finding(cause::low_clocks, clocks));
   }
@@ -108,14 +94,11 @@ void judge_link(const Health& health, Seconds length, std::vector<Finding>& find
            static_cast<double>(count) >= least_replays_per_minute * length.count() / 60;
   };
   if (const std::uint64_t replays = rise_of(health.link_replays); are_many(replays)) {
-    findings.push_back(make_finding(
-        cause::link_replays,
-        fmt::format("The PCIe link needed {} in {}.", format_count(replays, "replay"), format_time(length))));
+    add_finding(findings, cause::link_replays, "The PCIe link needed {} in {}.",
+                format_count(replays, "replay"), format_time(length));
   } else if (are_many(rise_of(health.link_corrected))) {
-    findings.push_back(make_finding(
-        cause::link_errors,
-        fmt::format("The PCIe link corrected {} in {}.",
-                    format_count(rise_of(health.link_corrected), "error"), format_time(length))));
+    add_finding(findings, cause::link_errors, "The PCIe link corrected {} in {}.",
+                format_count(rise_of(health.link_corrected), "error"), format_time(length));
   }
   if (rise_of(health.link_uncorrected) > 0) {
     findings.push_back(
@@ -127,19 +110,16 @@ void judge_link(const Health& health, Seconds length, std::vector<Finding>& find
   const CardProperties& card = health.properties;
   const LinkState& loaded = health.loaded_link;
   if (health.link_width && health.link_width < card.max_link_width) {
-    findings.push_back(make_finding(cause::narrow_link,
-                                    fmt::format("The PCIe link was never wider than x{}, of a possible x{}.",
-                                                *health.link_width, *card.max_link_width)));
+    add_finding(findings, cause::narrow_link, "The PCIe link was never wider than x{}, of a possible x{}.",
+                *health.link_width, *card.max_link_width);
   } else if (loaded.width && loaded.width < health.link_width) {
-    findings.push_back(make_finding(
-        cause::narrow_link,
-        fmt::format("Under load the PCIe link fell from x{} to x{}.", *health.link_width, *loaded.width)));
+    add_finding(findings, cause::narrow_link, "Under load the PCIe link fell from x{} to x{}.",
+                *health.link_width, *loaded.width);
   }
   if (loaded.generation && loaded.generation < card.max_link_generation) {
-    findings.push_back(make_finding(
-        cause::slow_link,
-        fmt::format("During the transfers the PCIe link stayed at generation {}, of a possible {}.",
-                    *loaded.generation, *card.max_link_generation)));
+    add_finding(findings, cause::slow_link,
+                "During the transfers the PCIe link stayed at generation {}, of a possible {}.",
+                *loaded.generation, *card.max_link_generation);
   }
 }
 
@@ -152,7 +132,7 @@ struct Floor {
   const char* checks;
 };
 
-std::optional<Finding> judge_floor(const DeviceReport& device, const Floor& floor) {
+void judge_floor(const DeviceReport& device, const Floor& floor, std::vector<Finding>& findings) {
   const CheckResult* fastest = nullptr;
   double best = 0;
   for (const CheckResult& check : device.checks) {
@@ -161,33 +141,34 @@ std::optional<Finding> judge_floor(const DeviceReport& device, const Floor& floo
     fastest = &check;
     best = *rate;
   }
-  if (best >= *floor.least) return std::nullopt;
+  if (best >= *floor.least) return;
   const std::string wanted = fmt::format("{} of {}", floor.option, format_rate(*floor.least, floor.unit));
   if (fastest == nullptr) {
-    return make_finding(cause::floor_not_measured,
-                        fmt::format("The {} was not judged: no {} check gave a rate.", wanted, floor.checks));
+    add_finding(findings, cause::floor_not_measured, "The {} was not judged: no {} check gave a rate.",
+                wanted, floor.checks);
+    return;
   }
   const std::string reached = fmt::format("{} in {}", format_rate(best, floor.unit), fastest->name);
   // The check that would have been fastest may be the one that was lost, or the card may be shared.
-  if (device.health.shared == true || std::ranges::any_of(device.findings, [](const Finding& finding) {
-        return finding.severity != Severity::warning;
-      })) {
-    return make_finding(
-        cause::floor_not_measured,
-        fmt::format("The {} was not judged, since the run was disturbed; its best was {}.", wanted, reached));
+  if (device.health.shared == true || verdict_of(device.findings) != Verdict::pass) {
+    add_finding(findings, cause::floor_not_measured,
+                "The {} was not judged, since the run was disturbed; its best was {}.", wanted, reached);
+  } else {
+    add_finding(findings, cause::below_floor, "The best rate, {}, is under the {}.", reached, wanted);
   }
-  return make_finding(cause::below_floor,
-                      fmt::format("The best rate, {}, is under the {}.", reached, wanted));
 }
 
 }  // namespace
 
-void make_failures(std::vector<Finding>& findings) {
-  for (Finding& finding : findings) {
-    if (finding.severity != Severity::warning) continue;
-    finding.severity = Severity::fail;
-    finding.message += " That is a failure under --strict.";
-  }
+Seconds time_slowed(const Health& health, Slowdown slowdown) {
+  const auto found = health.slowed.find(std::string(name_of(slowdown)));
+  return found != health.slowed.end() ? found->second : Seconds(0);
+}
+
+void make_failure(Finding& finding) {
+  if (finding.severity != Severity::warning) return;
+  finding.severity = Severity::fail;
+  finding.message += " That is a failure under --strict.";
 }
 
 std::vector<Finding> judge_health(const Health& health, const Plan& plan, Seconds length) {
@@ -198,15 +179,13 @@ std::vector<Finding> judge_health(const Health& health, const Plan& plan, Second
   judge_clocks(health, findings);
   judge_power(health, findings);
   judge_link(health, length, findings);
-  if (plan.strict) make_failures(findings);
+  if (plan.strict) std::ranges::for_each(findings, make_failure);
   if (plan.max_celsius && !health.celsius) {
-    findings.push_back(
-        make_finding(cause::unguarded, "No temperature could be read, so --max-temp was not active."));
+    add_finding(findings, cause::unguarded, "No temperature could be read, so --max-temp was not active.");
   } else if (plan.max_celsius && health.longest_unwatched > longest_blind_spell) {
-    findings.push_back(
-        make_finding(cause::unguarded,
-                     fmt::format("No temperature could be read for {}, so --max-temp was not active then.",
-                                 format_time(health.longest_unwatched))));
+    add_finding(findings, cause::unguarded,
+                "No temperature could be read for {}, so --max-temp was not active then.",
+                format_time(health.longest_unwatched));
   }
   return findings;
 }
@@ -217,8 +196,7 @@ std::vector<Finding> judge_floors(const DeviceReport& device, const Plan& plan) 
                                    "B", Subject::memory, "memory"},
                              Floor{"--min-flops", plan.min_flops_per_second, &Metrics::flops_per_second,
                                    "FLOP", Subject::arithmetic, "BLAS or burn"}}) {
-    if (!floor.least) continue;
-    if (const std::optional<Finding> finding = judge_floor(device, floor)) findings.push_back(*finding);
+    if (floor.least) judge_floor(device, floor, findings);
   }
   return findings;
 }

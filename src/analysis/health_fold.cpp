@@ -1,8 +1,7 @@
 // From events to a device's Health.
 #include "analysis/fold.hpp"
 
-#include <algorithm>
-
+#include "base/lists.hpp"
 #include "model/names.hpp"
 
 namespace gpuvet {
@@ -73,9 +72,7 @@ void fold_slowdowns(Health& health, const Sample& sample) {
   const std::vector<Slowdown> before = health.latest.slowdowns.value_or(std::vector<Slowdown>{});
   for (const Slowdown slowdown : sample.slowdowns.value_or(std::vector<Slowdown>{})) {
     Seconds& total = health.slowed.try_emplace(std::string(name_of(slowdown)), 0).first->second;
-    if (std::ranges::find(before, slowdown) != before.end()) {
-      total += std::min(sample.time - health.latest.time, Seconds(1));
-    }
+    if (contains(before, slowdown)) total += std::min(sample.time - health.latest.time, Seconds(1));
   }
 }
 
@@ -135,9 +132,8 @@ void fold_sharing(DeviceReport& device, const Sample& sample) {
 void fold_sample(DeviceReport& device, Sample sample, Seconds time) {
   Health& health = device.health;
   const DeviceProgress& progress = device.progress;
-  const auto running = std::ranges::find(device.checks, progress.check, &CheckResult::name);
-  fold_load(health, progress.running && running != device.checks.end() ? running->traits : CheckTraits{},
-            sample);
+  const CheckResult* running = find_by(device.checks, &CheckResult::name, progress.check);
+  fold_load(health, progress.running && running != nullptr ? running->traits : CheckTraits{}, sample);
   fold_sharing(device, sample);
   if (fan_stands(sample) && fan_stands(health.latest)) {
     health.hottest_without_fan =

@@ -1,5 +1,4 @@
-#include "analysis/link_findings.hpp"
-
+// From the copies between cards to what is at fault: one link, one card, its memory, or the whole machine.
 #include <fmt/format.h>
 
 #include <set>
@@ -8,6 +7,7 @@
 #include "analysis/diagnosis_evidence.hpp"
 #include "analysis/health_findings.hpp"
 #include "analysis/rates.hpp"
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 
 namespace gpuvet {
@@ -16,12 +16,6 @@ namespace {
 using Links = std::vector<const PeerLink*>;
 
 bool touches(const PeerLink& link, std::uint32_t card) { return link.from == card || link.to == card; }
-
-Links links_where(const Links& links, const std::function<bool(const PeerLink&)>& wanted) {
-  Links chosen = links;
-  std::erase_if(chosen, [&](const PeerLink* link) { return !wanted(*link); });
-  return chosen;
-}
 
 std::size_t count_pairs(const Links& links) {
   std::set<std::pair<std::uint32_t, std::uint32_t>> pairs;
@@ -49,11 +43,17 @@ class LinkJudge {
     for (const PeerLink& link : report.links) {
       if (link.status != Status::skip) tested_.push_back(&link);
     }
+    for (DeviceReport& device : report.devices) devices_.emplace(device.info.index, &device);
   }
 
   void settle_results() {
-    for (DeviceReport& device : report_.devices) {
-      for (const Step& step : report_.plan.peer_steps) settle_result(device, step);
+    for (const Step& step : report_.plan.peer_steps) {
+      std::map<std::uint32_t, Links> by_card;
+      for (const PeerLink* link : tested_) {
+        if (link->check != step.check) continue;
+        for (const std::uint32_t card : std::set{link->from, link->to}) by_card[card].push_back(link);
+      }
+      for (DeviceReport& device : report_.devices) settle_result(device, step, by_card[device.info.index]);
     }
   }
 
@@ -87,12 +87,10 @@ class LinkJudge {
           transformed(links, [](const PeerLink* link) { return link->bytes_per_second.value_or(0); });
       std::ranges::sort(rates);
       const double usual = rates.at(rates.size() * 3 / 4);
-      warn_of_slow(links_where(links,
-                               [&](const PeerLink& link) {
-                                 return excess_of(Measure::link, link.bytes_per_second.value_or(0),
-                                                  {usual, allowance::twin}) > 1;
-                               }),
-                   usual);
+      const auto is_slow = [&](const PeerLink* link) {
+        return excess_of(Measure::link, link->bytes_per_second.value_or(0), {usual, allowance::twin}) > 1;
+      };
+      warn_of_slow(filtered(links, is_slow), usual);
     }
   }
 
@@ -103,12 +101,11 @@ class LinkJudge {
     const std::uint32_t usual = usual_ports(card);
     if (after.up < std::max(before.up, usual)) {
       const auto numbers = transformed(after.down, [](std::uint32_t port) { return std::to_string(port); });
-      warn(card, make_finding(cause::port_down,
-                              fmt::format("{} of its {} ports are up, {} {}.{}", after.up, after.kind,
-                                          after.up < before.up ? "and before the copies there were"
-                                                               : "where the other cards have",
-                                          std::max(before.up, usual),
-                                          numbers.empty() ? "" : " Down: " + join(numbers, ", ") + ".")));
+      warn(card, cause::port_down,
+           fmt::format(
+               "{} of its {} ports are up, {} {}.{}", after.up, after.kind,
+               after.up < before.up ? "and before the copies there were" : "where the other cards have",
+               std::max(before.up, usual), numbers.empty() ? "" : " Down: " + join(numbers, ", ") + "."));
     }
     std::vector<std::string> rises;
     for (const auto& [port, total] : after.errors) {
@@ -117,25 +114,18 @@ class LinkJudge {
         rises.push_back(fmt::format("{} on {}", total - first->second, port));
     }
     if (!rises.empty()) {
-      warn(card, make_finding(cause::port_errors, fmt::format("It counted {} errors during the copies: {}.",
-                                                              after.kind, join(rises, ", "))));
+      warn(card, cause::port_errors,
+           fmt::format("It counted {} errors during the copies: {}.", after.kind, join(rises, ", ")));
     }
   }
 
  private:
   // A link of a damaged file may name a card that the report lacks.
-  DeviceReport& device(std::uint32_t index) {
-    const auto found = std::ranges::find_if(report_.devices,
-                                            [&](const DeviceReport& one) { return one.info.index == index; });
-    return found != report_.devices.end() ? *found : nobody_;
-  }
+  DeviceReport& device(std::uint32_t index) { return *devices_.try_emplace(index, &nobody_).first->second; }
 
   // A check's end was the same for all its cards. This makes it the card's own, until blame() has more to
   // say.
-  void settle_result(DeviceReport& card, const Step& step) const {
-    const Links own = links_where(tested_, [&](const PeerLink& link) {
-      return link.check == step.check && touches(link, card.info.index);
-    });
+  void settle_result(DeviceReport& card, const Step& step, const Links& own) const {
     auto result = std::ranges::find(card.checks, step.check, &CheckResult::name);
     if (result == card.checks.end()) {
       // Beside other checks, a skip would only be noise.
@@ -205,10 +195,9 @@ class LinkJudge {
     for (const std::uint32_t card : {link.from, link.to}) fail(card, link, finding);
   }
 
-  void warn(DeviceReport& card, const Finding& finding) const {
-    std::vector findings{finding};
-    if (report_.plan.strict) make_failures(findings);
-    card.findings.push_back(findings.front());
+  void warn(DeviceReport& card, const Cause& why, std::string message) const {
+    card.findings.push_back(make_finding(why, std::move(message)));
+    if (report_.plan.strict) make_failure(card.findings.back());
   }
 
   void warn_of_slow(const Links& slow, double usual) {
@@ -218,13 +207,12 @@ class LinkJudge {
                          format_rate(usual, "B"));
     };
     if (const std::optional<std::uint32_t> card = common_card(slow)) {
-      return warn(device(*card),
-                  make_finding(cause::peer_slow, fmt::format("Its links with {} other cards are slow: {}.",
-                                                             count_pairs(slow), describe(*slow.front()))));
+      return warn(device(*card), cause::peer_slow,
+                  fmt::format("Its links with {} other cards are slow: {}.", count_pairs(slow),
+                              describe(*slow.front())));
     }
     for (const PeerLink* link : slow) {
-      warn(device(link->from),
-           make_finding(cause::peer_slow, fmt::format("A link is slow: {}.", describe(*link))));
+      warn(device(link->from), cause::peer_slow, fmt::format("A link is slow: {}.", describe(*link)));
     }
   }
 
@@ -243,6 +231,7 @@ class LinkJudge {
 
   Report& report_;
   Links tested_;
+  std::map<std::uint32_t, DeviceReport*> devices_;  // by index
   DeviceReport nobody_;
 };
 

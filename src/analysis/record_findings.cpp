@@ -3,6 +3,7 @@
 
 #include "analysis/causes.hpp"
 #include "analysis/health_findings.hpp"
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "model/names.hpp"
 
@@ -15,11 +16,6 @@ constexpr std::uint64_t most_retired_pages = 60;
 // Fewer are normal in a card's life.
 constexpr std::uint64_t many_corrected_errors = 10'000;
 constexpr std::uint64_t many_retired_pages = 10;
-
-Finding with_action(Finding finding, Action action) {
-  finding.action = action;
-  return finding;
-}
 
 void judge_damage(const Health& health, std::vector<Finding>& findings) {
   const Damage& damage = health.damage;
@@ -51,13 +47,12 @@ void judge_damage(const Health& health, std::vector<Finding>& findings) {
   add_if(damage.inforom_corrupt == true, cause::damaged,
          "The card's InfoROM, which keeps its error records, is corrupt.");
   if (damage.recovery > Action::none) {
-    findings.push_back(with_action(
-        make_finding(cause::recovery_needed,
-                     damage.recovery == Action::reboot
-                         ? "The driver says that the machine must be rebooted before the card is used."
-                         : "The driver says that the card must be reset before it is used.",
-                     std::string(name_of(*damage.recovery))),
-        *damage.recovery));
+    const char* need = damage.recovery == Action::reboot ? "the machine must be rebooted before the card"
+                                                         : "the card must be reset before it";
+    Finding& finding =
+        add_finding(findings, cause::recovery_needed, "The driver says that {} is used.", need);
+    finding.subject = name_of(*damage.recovery);
+    finding.action = damage.recovery;
   }
 }
 
@@ -82,8 +77,8 @@ void judge_earlier_errors(const Health& health, std::vector<Finding>& findings) 
       blocks.push_back(fmt::format("{} in {}", count, block));
     if (!blocks.empty()) text += fmt::format(" By now there are {}.", join(blocks, ", "));
     const bool is_recent = health.ecc_uncorrectable && health.ecc_uncorrectable->first > 0;
-    findings.push_back(
-        with_action(make_finding(cause::earlier_errors, text), is_recent ? Action::reset : Action::retest));
+    add_finding(findings, cause::earlier_errors, "{}", text).action =
+        is_recent ? Action::reset : Action::retest;
   }
   text = describe("corrected ECC error", health.ecc_corrected, health.damage.life_corrected,
                   many_corrected_errors);
@@ -94,14 +89,12 @@ void judge_events(const Health& health, std::vector<Finding>& findings) {
   for (const DriverEvent& event : health.events) {
     if (event.harm == Harm::none) continue;
     const bool fails = event.during_run && event.harm == Harm::hardware;
-    findings.push_back(with_action(
-        make_finding(
-            fails ? cause::hardware_event : cause::driver_event,
-            fmt::format("{}, the driver reported {}{}: {}.",
-                        event.during_run ? "During the run" : "Since boot", event.name,
-                        event.count > 1 ? " " + format_count(event.count, "time") : "", event.meaning),
-            event.name + (event.during_run ? "" : " since boot")),
-        event.action));
+    Finding& finding = add_finding(
+        findings, fails ? cause::hardware_event : cause::driver_event, "{}, the driver reported {}{}: {}.",
+        event.during_run ? "During the run" : "Since boot", event.name,
+        event.count > 1 ? " " + format_count(event.count, "time") : "", event.meaning);
+    finding.subject = event.name + (event.during_run ? "" : " since boot");
+    finding.action = event.action;
   }
 }
 

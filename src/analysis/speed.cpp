@@ -6,15 +6,12 @@
 #include <utility>
 
 #include "analysis/causes.hpp"
+#include "analysis/health_findings.hpp"
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
-#include "model/names.hpp"
 
 namespace gpuvet {
 namespace {
-
-const char* unit_for(const CheckResult& check) {
-  return measure_of(check) == Measure::arithmetic ? "FLOP" : "B";
-}
 
 bool can_be_judged(const DeviceReport& device) {
   return device.info.kind != DeviceKind::cpu && device.health.shared != true;
@@ -26,10 +23,7 @@ std::string model_name(const DeviceInfo& info) {
 }
 
 std::string likely_cause(const Health& health) {
-  const auto held_by = [&](Slowdown reason) {
-    const auto found = health.slowed.find(std::string(name_of(reason)));
-    return found != health.slowed.end() && found->second > Seconds(0);
-  };
+  const auto held_by = [&](Slowdown reason) { return time_slowed(health, reason) > Seconds(0); };
   const CardProperties& card = health.properties;
   if (held_by(Slowdown::thermal)) return " Heat is the likely cause.";
   if (held_by(Slowdown::hardware) || held_by(Slowdown::power_brake))
@@ -204,15 +198,16 @@ std::vector<Finding> judge_speed(const DeviceReport& device, const Report& repor
     const auto fell = std::ranges::find_if(
         device.checks, [](const CheckResult& check) { return check.fall && is_comparable(check); });
     if (fell != device.checks.end() && fell->fall) {
-      complaints.push_back(fmt::format(
-          "After {}, the rate of {} fell from {} to {}.", format_time(fell->fall->time), fell->name,
-          format_rate(fell->fall->from, unit_for(*fell)), format_rate(fell->fall->to, unit_for(*fell))));
+      const char* unit = measure_of(*fell) == Measure::arithmetic ? "FLOP" : "B";
+      complaints.push_back(
+          fmt::format("After {}, the rate of {} fell from {} to {}.", format_time(fell->fall->time),
+                      fell->name, format_rate(fell->fall->from, unit), format_rate(fell->fall->to, unit)));
     }
   }
   std::vector<Finding> findings;
   if (!complaints.empty())
-    findings.push_back(make_finding(
-        cause::slow, "The card is slow. " + join(complaints, " ") + likely_cause(device.health)));
+    add_finding(findings, cause::slow, "The card is slow. {}{}", join(complaints, " "),
+                likely_cause(device.health));
   if (report.plan.baseline && !met_baseline) {
     findings.push_back(make_finding(
         cause::baseline_unused,

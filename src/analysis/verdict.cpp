@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "analysis/causes.hpp"
 #include "analysis/claims.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/health_findings.hpp"
-#include "analysis/link_findings.hpp"
 #include "analysis/speed.hpp"
 #include "analysis/tuning.hpp"
 #include "base/text.hpp"
@@ -28,25 +25,20 @@ void demand_proof(DeviceReport& device, const Plan& plan) {
   const Health& health = device.health;
   if (plan.records_only) {
     if (health.celsius || health.ecc_uncorrectable || health.properties.reads_kernel_log == true) return;
-    Finding& finding = device.findings.emplace_back(
-        make_finding(cause::nothing_verified, "No record or sensor of the device could be read."));
+    Finding& finding = add_finding(device.findings, cause::nothing_verified,
+                                   "No record or sensor of the device could be read.");
     finding.next_step = "Run gpuvet without status, which tests the device itself.";
     return;
   }
-  const auto unfinished =
-      std::ranges::find_if(device.checks, [](const CheckResult& check) { return check.passes == 0; });
-  if (unfinished != device.checks.end()) {
-    device.findings.push_back(
-        make_finding(cause::interrupted, fmt::format("The run ended before {} did.", unfinished->name)));
-  } else if (std::ranges::none_of(device.checks,
-                                  [](const CheckResult& check) { return check.status == Status::pass; })) {
-    device.findings.push_back(make_finding(cause::nothing_verified, "Every selected check was skipped."));
+  if (const CheckResult* unfinished = find_by(device.checks, &CheckResult::passes, 0U)) {
+    add_finding(device.findings, cause::interrupted, "The run ended before {} did.", unfinished->name);
+  } else if (!contains(device.checks, Status::pass, &CheckResult::status)) {
+    add_finding(device.findings, cause::nothing_verified, "Every selected check was skipped.");
   } else if (health.counts_current == false) {
-    std::vector unknown{make_finding(
-        cause::counts_unknown,
-        "The card gave its ECC counts before the checks and not after them, so new errors are unknown.")};
-    if (plan.strict) make_failures(unknown);
-    device.findings.push_back(unknown.front());
+    add_finding(
+        device.findings, cause::counts_unknown,
+        "The card gave its ECC counts before the checks and not after them, so new errors are unknown.");
+    if (plan.strict) make_failure(device.findings.back());
   }
 }
 
@@ -67,17 +59,15 @@ void limit_coverage(DeviceReport& device) {
 
 // A run that was stopped in a later pass has still shown something.
 void mention_clean_passes(DeviceReport& device) {
-  if (device.checks.empty() || std::ranges::any_of(device.checks, [](const CheckResult& check) {
-        return check.status > Status::pass;
-      }))
+  if (device.checks.empty() ||
+      std::ranges::max(transformed(device.checks, &CheckResult::status)) > Status::pass)
     return;
   const std::uint64_t passes = std::ranges::min(device.checks, {}, &CheckResult::passes).passes;
   const auto passed = std::ranges::count_if(device.checks, [](const CheckResult& check) {
     return check.passes > 0 && check.status == Status::pass;
   });
   for (Finding& finding : device.findings) {
-    if (passed == 0 || (finding.code != cause::interrupted.code && finding.code != cause::deadline.code))
-      continue;
+    if (passed == 0 || !is_among(finding.code, {cause::interrupted, cause::deadline})) continue;
     finding.message +=
         passes > 0 ? fmt::format(" Until then, all the checks had passed {}.", format_count(passes, "time"))
                    : fmt::format(" Until then, {} of {} had passed, and none had failed.", passed,
@@ -114,13 +104,12 @@ void conclude_device(DeviceReport& device, const Report& report) {
   std::vector<Finding> doubts = judge_speed(device, report);
   if (const std::optional<Finding> claims = judge_claims(device)) doubts.push_back(*claims);
   if (const std::optional<Finding> clock = judge_memory_clock(device)) doubts.push_back(*clock);
-  if (plan.strict) make_failures(doubts);
+  if (plan.strict) std::ranges::for_each(doubts, make_failure);
   device.findings.insert(device.findings.end(), doubts.begin(), doubts.end());
   mention_clean_passes(device);
   if (plan.injection && verdict_of(device.findings) == Verdict::pass) {
-    device.findings.push_back(make_finding(
-        cause::injection_missed,
-        fmt::format("--inject {} had no effect on the checks that ran.", name_of(*plan.injection))));
+    add_finding(device.findings, cause::injection_missed, "--inject {} had no effect on the checks that ran.",
+                name_of(*plan.injection));
   }
   for (const Finding& finding : judge_floors(device, plan)) device.findings.push_back(finding);
   heaviest_first(device.findings);
@@ -137,8 +126,7 @@ Verdict verdict_of(const std::vector<Finding>& findings) {
 }
 
 void heaviest_first(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(
-      findings, [](const Finding& one, const Finding& other) { return one.severity > other.severity; });
+  std::ranges::stable_sort(findings, std::greater(), &Finding::severity);
 }
 
 std::optional<Action> action_of(const std::vector<Finding>& sorted) {
@@ -150,9 +138,8 @@ std::optional<Action> action_of(const std::vector<Finding>& sorted) {
 }
 
 void conclude(Report& report) {
-  if (report.devices.empty() && verdict_of(report.findings) == Verdict::pass) {
-    report.findings.push_back(make_finding(cause::no_device, "No device was tested."));
-  }
+  if (report.devices.empty() && verdict_of(report.findings) == Verdict::pass)
+    add_finding(report.findings, cause::no_device, "No device was tested.");
   conclude_links(report);
   heaviest_first(report.findings);
   report.verdict = verdict_of(report.findings);

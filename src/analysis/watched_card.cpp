@@ -9,27 +9,22 @@
 #include "analysis/fold.hpp"
 #include "analysis/health_findings.hpp"
 #include "analysis/verdict.hpp"
+#include "base/lists.hpp"
 
 namespace gpuvet {
 namespace {
 
 // These pass with their cause. What a card has on record stays.
 bool is_condition(const Finding& finding) {
-  static constexpr std::array conditions{
-      cause::ecc_corrected,     cause::overheated,   cause::fan_stopped,  cause::thermal_slowdown,
-      cause::hardware_slowdown, cause::power_capped, cause::link_replays, cause::link_errors};
-  return std::ranges::find(conditions, finding.code, &Cause::code) != conditions.end();
+  return is_among(finding.code,
+                  {cause::ecc_corrected, cause::overheated, cause::fan_stopped, cause::thermal_slowdown,
+                   cause::hardware_slowdown, cause::power_capped, cause::link_replays, cause::link_errors});
 }
 
-bool has_alike(const std::vector<Finding>& findings, const Finding& wanted) {
-  return std::ranges::any_of(findings, [&](const Finding& finding) {
-    return finding.code == wanted.code && finding.subject == wanted.subject;
-  });
-}
-
-std::vector<Finding> those_not_in(std::vector<Finding> findings, const std::vector<Finding>& others) {
-  std::erase_if(findings, [&](const Finding& finding) { return has_alike(others, finding); });
-  return findings;
+std::vector<Finding> those_not_in(const std::vector<Finding>& findings, const std::vector<Finding>& others) {
+  const auto kind_of = [](const Finding& finding) { return std::tie(finding.code, finding.subject); };
+  return filtered(findings,
+                  [&](const Finding& finding) { return !contains(others, kind_of(finding), kind_of); });
 }
 
 }  // namespace
@@ -109,9 +104,7 @@ void WatchedCard::end_tests(std::optional<std::string> trouble) {
 }
 
 std::vector<Finding> WatchedCard::judge_conditions(Seconds time) const {
-  std::vector<Finding> findings = judge_health(recent_.health, {.strict = strict_}, time - window_began_);
-  std::erase_if(findings, std::not_fn(is_condition));
-  return findings;
+  return filtered(judge_health(recent_.health, {.strict = strict_}, time - window_began_), is_condition);
 }
 
 void WatchedCard::open_window(Seconds time) {

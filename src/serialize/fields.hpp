@@ -1,5 +1,5 @@
 // The JSON name of every field, once for both reading and writing. `visit(name, field)` is called for each.
-// A field that is only derived from others is passed as a temporary, which the reader ignores.
+// A field that is only derived from others is passed as a temporary, so what is read of it is dropped.
 #pragma once
 
 #include "model/report.hpp"
@@ -7,13 +7,17 @@
 #include "serialize/form_fields.hpp"
 #include "serialize/health_fields.hpp"
 #include "serialize/job_fields.hpp"
-#include "serialize/peer_fields.hpp"
 
 namespace gpuvet {
 
 // A 64-bit number written as a string, since many JSON readers round numbers above 2^53.
 struct Decimal {
   std::uint64_t& number;
+};
+
+// A text that is written as null where it is empty.
+struct NullIfEmpty {
+  std::string& text;
 };
 
 // These tell apart the types that the writer and the reader treat alike.
@@ -184,6 +188,30 @@ void fields(auto& visit, CheckResult& check) {
   visit("log", check.log);
   visit("forms", check.forms);
   visit("fall", check.fall);
+}
+
+void fields(auto& visit, PeerLink& link) {
+  visit("check", link.check);
+  visit("from", link.from);
+  visit("to", link.to);
+  visit("path", link.path);
+  visit("kind", link.kind);
+  visit("status", link.status);
+  visit("reason", link.reason);
+  visit("seconds", link.seconds);
+  visit("bytes_per_second", link.bytes_per_second);
+  visit("both_ways_bytes_per_second", link.both_ways_bytes_per_second);
+  visit("latency_microseconds", link.latency_microseconds);
+  visit("verified_bytes", link.verified_bytes);
+  visit("wrong_words", link.wrong_words);
+  visit("bad_memory", link.bad_memory);
+}
+
+void fields(auto& visit, Ports& ports) {
+  visit("kind", ports.kind);
+  visit("up", ports.up);
+  visit("down", ports.down);
+  visit("errors", ports.errors);
 }
 
 void fields(auto& visit, DeviceReport& device) {

@@ -5,34 +5,13 @@
 namespace gpuvet {
 namespace {
 
-struct EventHeading {
-  Seconds time{0};
-  std::optional<std::uint32_t> device;
-  std::string tag;
-};
-
-void fields(auto& visit, EventHeading& heading) {
-  visit("time", heading.time);
-  visit("device", heading.device);
-  visit("event", heading.tag);
-}
-
-struct TagFinder {
-  std::string_view found;
-
-  void operator()(const char* /*name*/, const auto& /*field*/) {}
-  void tag(const char* name) { found = name; }
-};
-
 template <std::size_t Index = 0>
 EventBody decode_body(const JsonDocument& document, std::string_view tag) {
   if constexpr (Index == std::variant_size_v<EventBody>) {
     throw FormatError(fmt::format("unknown event \"{}\"", tag));
   } else {
-    std::variant_alternative_t<Index, EventBody> body;
-    TagFinder finder;
-    fields(finder, body);
-    return finder.found == tag ? document.read<decltype(body)>() : decode_body<Index + 1>(document, tag);
+    if (tag != event::names[Index]) return decode_body<Index + 1>(document, tag);
+    return document.read<std::variant_alternative_t<Index, EventBody>>();
   }
 }
 
@@ -43,7 +22,8 @@ std::string to_json(const std::vector<DeviceInfo>& devices) { return json::inden
 std::string to_json(const Job& job) { return json::compact(job) + "\n"; }
 
 std::string to_json(const Event& event) {
-  json::Object object{{"time", event.time}, {"device", event.device}};
+  json::Object object{
+      {"time", event.time}, {"device", event.device}, {"event", event::names.at(event.body.index())}};
   std::visit([&](const auto& body) { json::add_fields(object, body); }, event.body);
   return json::compact(std::move(object)) + "\n";
 }
@@ -53,8 +33,8 @@ Job job_from_json(std::string_view text) { return JsonDocument(text).read<Job>()
 
 Event event_from_json(std::string_view text) {
   const JsonDocument document(text);
-  const auto heading = document.read<EventHeading>();
-  return {heading.time, heading.device, decode_body(document, heading.tag)};
+  return {document.read<Seconds>("time"), document.read<std::optional<std::uint32_t>>("device"),
+          decode_body(document, document.read<std::string>("event"))};
 }
 
 }  // namespace gpuvet

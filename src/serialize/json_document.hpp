@@ -56,16 +56,13 @@ class FieldReader {
  public:
   explicit FieldReader(const Node& object) : object_(object), next_(object.MemberBegin()) {}
 
-  void operator()(std::string_view name, auto& field) {
+  void operator()(std::string_view name, auto&& field) {
     if (const Node::Member* member = find(name)) decode_member(*member, field);
   }
-  void operator()(std::string_view name, Decimal&& field) { (*this)(name, field); }
-  void operator()(std::string_view name, std::uint64_t&& /*derived*/) { find(name); }
   void unless_empty(std::string_view name, auto& field, bool /*empty*/) {
     if (const Node::Member* member = find(name); member != nullptr && !member->value.IsNull())
       decode_member(*member, field);
   }
-  void tag(const char* /*name*/) {}
 
  private:
   const Node::Member* find(std::string_view name);
@@ -100,6 +97,8 @@ void decode(const Node& node, Type& value) {
     value.bits = narrowed<std::uint32_t>(parse_count(text_of(node)));
   } else if constexpr (std::is_same_v<Type, Decimal>) {
     value.number = parse_count(text_of(node));
+  } else if constexpr (std::is_same_v<Type, NullIfEmpty>) {
+    if (!node.IsNull()) value.text = text_of(node);
   } else if constexpr (std::is_same_v<Type, Value>) {
     value = setting_of(node);
   } else if constexpr (std::is_same_v<Type, Metrics>) {
@@ -146,6 +145,14 @@ class JsonDocument {
   [[nodiscard]] Type read() const {
     Type value;
     json::decode(root(), value);
+    return value;
+  }
+
+  // One member of the object.
+  template <class Type>
+  [[nodiscard]] Type read(std::string_view name) const {
+    Type value{};
+    json::FieldReader{root()}(name, value);
     return value;
   }
 

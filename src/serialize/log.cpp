@@ -10,7 +10,6 @@
 #include "base/text.hpp"
 #include "serialize/saved.hpp"
 #include "serialize/saved_limits.hpp"
-#include "serialize/upgrade.hpp"
 
 namespace gpuvet {
 namespace {
@@ -108,30 +107,32 @@ void LogReader::read_line(std::string_view line) {
     if (line.find(R"("schema":)") == std::string_view::npos) return read_event(event_from_json(line));
     Report report = parse_saved_report(line, traits_of_);
     // A second report is another run's, whose events were lost.
-    if (run_ && run_->ended) close_run();
-    run_ = Run{.report = std::move(report), .ended = true};
+    open_run() = Run{.report = std::move(report), .ended = true};
   } catch (const PastLimit& error) {
     throw PastLimit(fmt::format("line {}: {}", lines_, error.what()));
   } catch (const FormatError& error) {
     // After an end, this is what is left of another run, which must not be taken for the one before it.
-    if (run_ && run_->ended) close_run();
-    if (!run_) run_ = Run{};
-    if (!run_->damage)
-      run_->damage = fmt::format("Line {} of the log is damaged: {:.200}", lines_, error.what());
+    std::optional<std::string>& damage = open_run().damage;
+    if (!damage) damage = fmt::format("Line {} of the log is damaged: {:.200}", lines_, error.what());
   }
 }
 
+LogReader::Run& LogReader::open_run() {
+  if (run_ && run_->ended) close_run();
+  return run_ ? *run_ : run_.emplace(Run{});
+}
+
 void LogReader::read_event(const Event& event) {
-  if (run_ && (run_->ended || std::holds_alternative<event::RunStarted>(event.body))) close_run();
-  if (!run_) run_ = Run{};
+  if (run_ && std::holds_alternative<event::RunStarted>(event.body)) close_run();
+  Report& report = open_run().report;
   // The events are thinned, so only the closing report can give a pass.
   if (std::holds_alternative<event::RunFinished>(event.body)) return;
   if (std::holds_alternative<event::DeviceFound>(event.body)) {
-    planned_results_ += run_->report.plan.steps.size() + run_->report.plan.peer_steps.size();
+    planned_results_ += report.plan.steps.size() + report.plan.peer_steps.size();
     require_room_in_log(planned_results_, bytes_);
   }
-  fold(run_->report, event);
-  require_within_limits(run_->report, event.device);
+  fold(report, event);
+  require_within_limits(report, event.device);
 }
 
 void LogReader::conclude_without_end(Run& run) const {
@@ -164,8 +165,7 @@ void LogReader::conclude_without_end(Run& run) const {
                                  places.empty() ? "outside any check" : "in " + join(places, " and "),
                                  format_time(report.seconds))));
   if (run.damage) report.notes.push_back(*run.damage);
-  restore_traits(report, traits_of_);
-  bring_up_to_date(report);
+  bring_up_to_date(report, traits_of_);
   conclude(report);
 }
 

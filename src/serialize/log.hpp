@@ -55,6 +55,7 @@ class LogReader {
 
   void read_line(std::string_view line);
   void read_event(const Event& event);
+  Run& open_run();
   void close_run();
   void conclude_without_end(Run& run) const;
 

@@ -5,12 +5,11 @@
 
 #include <fstream>
 
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "serialize/json_document.hpp"
-#include "serialize/log.hpp"
 #include "serialize/saved_limits.hpp"
-#include "serialize/upgrade.hpp"
 
 namespace gpuvet {
 namespace {
@@ -34,18 +33,12 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 // Our files begin in ASCII, so one zero in the first two bytes shows UTF-16 that has no mark.
 std::string as_plain_utf8(std::string text) {
   if (text.starts_with("\x1f\x8b")) throw FormatError("it is compressed; unpack it with gunzip first");
-  for (const char* start : {"\xfd"
-                            "7zXZ",
-                            "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04"}) {
+  for (const char* start : {"\3757zXZ", "\x28\xb5\x2f\xfd", "BZh", "PK\x03\x04"}) {
     if (text.starts_with(start)) throw FormatError("it is compressed; unpack it first");
   }
-  if (text.size() >= 2) {
-    if (text.starts_with("\xff\xfe") || (text[0] != '\0' && text[1] == '\0')) {
-      text = from_utf16(text, false);
-    } else if (text.starts_with("\xfe\xff") || (text[0] == '\0' && text[1] != '\0')) {
-      text = from_utf16(text, true);
-    }
-  }
+  const bool has_one_zero = text.size() >= 2 && (text[0] == '\0') != (text[1] == '\0');
+  if (has_one_zero || text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    text = from_utf16(text, /*big_endian=*/text[0] == '\0' || text.starts_with("\xfe\xff"));
   std::size_t start = 0;
   while (text.compare(start, 3, "\xef\xbb\xbf") == 0) start += 3;  // byte order marks
   text.erase(0, start);
@@ -65,23 +58,19 @@ std::string without_preamble(std::string text) {
       "its lines have a label before them, as `srun -l` and pdsh write; save the report without it");
 }
 
-bool only_warnings(const std::vector<Finding>& findings) {
-  return std::ranges::all_of(findings,
-                             [](const Finding& finding) { return finding.severity == Severity::warning; });
-}
-
 bool shows_a_pass(const DeviceReport& device, const Plan& plan) {
   Status heaviest = plan.records_only ? Status::pass : Status::skip;
   for (const CheckResult& check : device.checks) {
     heaviest = std::max(heaviest, check.tally.words > 0 ? Status::fail : check.status);
   }
-  return device.verdict == Verdict::pass && heaviest == Status::pass && only_warnings(device.findings);
+  return device.verdict == Verdict::pass && heaviest == Status::pass &&
+         verdict_of(device.findings) == Verdict::pass;
 }
 
 // A script that joins or trims reports can leave a pass above devices that did not earn it.
 void require_earned_pass(const Report& report) {
   if (report.verdict != Verdict::pass) return;
-  if (report.devices.empty() || !only_warnings(report.findings) ||
+  if (report.devices.empty() || verdict_of(report.findings) != Verdict::pass ||
       !std::ranges::all_of(report.devices,
                            [&](const DeviceReport& device) { return shows_a_pass(device, report.plan); })) {
     throw FormatError("it says pass, but its devices, checks or findings do not; use it as gpuvet wrote it");
@@ -108,12 +97,6 @@ bool read_log_in_pieces(const std::string& path, LogReader& reader) {
 struct IsLog : FormatError {
   using FormatError::FormatError;
 };
-
-struct SavedSchema {
-  std::uint32_t number = report_schema;
-};
-
-void fields(auto& visit, SavedSchema& schema) { visit("schema", schema.number); }
 
 }  // namespace
 
@@ -142,7 +125,7 @@ Report parse_saved_report(std::string_view text, TraitsOf traits_of) {
   }
   if (document.has("fleet_schema")) throw IsSummary("it is the overview of a fleet, not the report of a run");
   if (document.has("history_schema")) throw IsSummary("it is a history, not the report of a run");
-  if (const std::uint32_t schema = document.read<SavedSchema>().number; schema > report_schema) {
+  if (const auto schema = document.read<std::uint32_t>("schema"); schema > report_schema) {
     throw FormatError(fmt::format("it has schema {}, and this release reads up to {}; use a newer gpuvet",
                                   schema, report_schema));
   }
@@ -153,8 +136,7 @@ Report parse_saved_report(std::string_view text, TraitsOf traits_of) {
   require_few_results(document);
   auto report = document.read<Report>();
   require_within_limits(report);
-  restore_traits(report, traits_of);
-  bring_up_to_date(report);
+  bring_up_to_date(report, traits_of);
   if (report.schema == 0) throw FormatError("it is not a gpuvet report: there is no schema 0");
   // The exit status is 128 more, and must not wrap round to zero.
   if (report.signal > 127) throw FormatError(fmt::format("signal: there is no signal {}", *report.signal));
@@ -181,16 +163,23 @@ Report read_saved_run(const std::string& path, std::optional<std::uint64_t> run,
   }
 }
 
-void read_every_saved_run(const std::string& path, TraitsOf traits_of, const NamedRun& take) {
-  bool is_log = false;
-  Report last = read_saved_run(path, std::nullopt, traits_of, [&](Report& run, std::uint64_t number) {
-    is_log = true;
-    derive_choice_of_devices(run);
-    take(run, fmt::format("{} (run {})", path, number));
-  });
-  if (is_log) return;
-  derive_choice_of_devices(last);
-  take(last, path);
+SavedKind saved_kind(const std::string& path) {
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return SavedKind::other;
+  // Logs and summaries can be very large. Only one that a tool has rewritten needs to be read to be known.
+  const std::string head = os::read_at(os::open_to_read(path, false), 0, 64 * kib);
+  if (begins_like_log(head)) return SavedKind::log;
+  if (any_glob_matches({"{\n  \"fleet_schema\":*", "{\n  \"history_schema\":*"}, head))
+    return SavedKind::summary;
+  bool has_runs = false;
+  try {
+    const TraitsOf no_traits = [](std::string_view /*check*/) { return CheckTraits{}; };
+    read_saved_run(path, std::nullopt, no_traits, [&](const Report&, std::uint64_t) { has_runs = true; });
+    return has_runs ? SavedKind::log : SavedKind::report;
+  } catch (const IsSummary&) {
+    return SavedKind::summary;
+  } catch (const FormatError&) {
+    return has_runs ? SavedKind::log : SavedKind::other;
+  }
 }
 
 bool looks_like_saved_run(const std::string& path) {

@@ -24,14 +24,26 @@ Report parse_saved_report(std::string_view text, TraitsOf traits_of);
 Report read_saved_run(const std::string& path, std::optional<std::uint64_t> run, TraitsOf traits_of,
                       const EachRun& each_run = {});
 
-// Gives `take` a report, or each run of a log, with a name for it, to be judged with other runs.
-using NamedRun = std::function<void(const Report&, const std::string&)>;
-void read_every_saved_run(const std::string& path, TraitsOf traits_of, const NamedRun& take);
+// A summary is an overview or a history in JSON. What is absent or cannot be read is `other`.
+enum class SavedKind { other, report, log, summary };
+
+// For those who are about to replace the file. It throws nothing.
+SavedKind saved_kind(const std::string& path);
 
 // By the start of a file whose name says nothing.
 bool looks_like_saved_run(const std::string& path);
 
 // Gives the steps and results of a report that was read the traits of their checks.
 void restore_traits(Report& report, TraitsOf traits_of);
+
+// The same, and what an earlier release said in another way. For every report that is read, or made from a
+// log.
+void bring_up_to_date(Report& report, TraitsOf traits_of);
+
+// Only for a report that is to be judged with others. One that is shown again leaves this unknown.
+void derive_choice_of_devices(Report& report);
+
+// For a card of an overview that gives none.
+std::string derive_conditions(const std::string& settings);
 
 }  // namespace gpuvet

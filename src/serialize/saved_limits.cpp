@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/lists.hpp"
 #include "serialize/json_document.hpp"
 
 namespace gpuvet {
@@ -71,22 +72,16 @@ struct DeviceOutline {
   std::vector<Unread> checks;
 };
 
-struct ReportOutline {
-  std::vector<DeviceOutline> devices;
-};
-
 void fields(auto& /*visit*/, Unread& /*object*/) {}
 void fields(auto& visit, DeviceOutline& device) { visit("checks", device.checks); }
-void fields(auto& visit, ReportOutline& report) { visit("devices", report.devices); }
 
 }  // namespace
 
 void require_few_results(const JsonDocument& report) {
-  const std::vector<DeviceOutline> devices = report.read<ReportOutline>().devices;
+  const auto devices = report.read<std::vector<DeviceOutline>>("devices");
   require_at_most(devices.size(), most_saved_devices, "devices");
-  std::size_t results = 0;
-  for (const DeviceOutline& device : devices) results += device.checks.size();
-  require_at_most(results, most_saved_results, "results");
+  const auto results_of = [](const DeviceOutline& device) { return device.checks.size(); };
+  require_at_most(sum_of(devices, results_of), most_saved_results, "results");
 }
 
 void require_within_limits(const Report& report) {

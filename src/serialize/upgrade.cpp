@@ -1,11 +1,12 @@
-#include "serialize/upgrade.hpp"
-
+// What earlier releases say in other ways.
 #include "base/text.hpp"
+#include "serialize/saved.hpp"
 
 namespace gpuvet {
 
 // Up to release fa07c0e, only a note says that a check ran fewer rounds.
-void bring_up_to_date(Report& report) {
+void bring_up_to_date(Report& report, TraitsOf traits_of) {
+  restore_traits(report, traits_of);
   for (DeviceReport& device : report.devices) {
     for (CheckResult& check : device.checks) {
       if (check.shortened) continue;
@@ -22,6 +23,11 @@ void derive_choice_of_devices(Report& report) {
   report.plan.chosen_devices = std::ranges::any_of(report.command, [](const std::string& word) {
     return any_glob_matches({"--device*", "-i*", "-g", "--gpu"}, word);
   });
+}
+
+// In an overview of release 36a1f95, the level and the ECC mode stand for the level's usual conditions.
+std::string derive_conditions(const std::string& settings) {
+  return settings.substr(0, settings.find(' ')) + (settings.ends_with(" ECC") ? " ECC" : "");
 }
 
 }  // namespace gpuvet

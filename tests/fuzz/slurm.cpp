@@ -5,7 +5,6 @@
 
 #include "base/text.hpp"
 #include "fleet/slurm/hosts.hpp"
-#include "fleet/slurm/slurm_client.hpp"
 #include "fuzz/properties.hpp"
 #include "fuzz/samples.hpp"
 #include "fuzz/targets.hpp"

@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
+#include "fleet/reports/overview_formats.hpp"
 #include "serialize/saved.hpp"
-#include "serialize/saved_overview.hpp"
 #include "support/program.hpp"
 
 namespace gpuvet::test {
@@ -77,9 +77,9 @@ TEST(SavedLimits, AnOverviewHasNoMoreEntriesThanFitItsSize) {
   const auto overview_of = [](const std::string& entry) {
     return R"({"fleet_schema":1,"entries":)" + list_of(20'000, entry) + "}";
   };
-  EXPECT_THROW(parse_saved_overview(overview_of("{}")), FormatError);
+  EXPECT_THROW(fleet::cards_from_json(overview_of("{}")), FormatError);
   EXPECT_EQ(
-      parse_saved_overview(overview_of(R"({"card":{"model":"m","settings":"quick 1"}})")).value().size(),
+      fleet::cards_from_json(overview_of(R"({"card":{"model":"m","settings":"quick 1"}})")).value().size(),
       20'000U);
 }
 

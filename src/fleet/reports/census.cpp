@@ -1,11 +1,11 @@
-#include "fleet/reports/census.hpp"
-
+// Counts each host's cards, to find those that have gone.
 #include <fmt/format.h>
 
 #include <set>
 
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
+#include "fleet/reports/merge.hpp"
 #include "fleet/reports/summary.hpp"
 
 namespace gpuvet::fleet {
@@ -78,34 +78,26 @@ void add_short_hosts(const std::vector<Entry>& entries, const std::vector<Entry>
                      std::vector<Entry>& found) {
   std::map<std::string, Cards> hosts = cards_by_host(entries);
   for (const Entry& entry : found) hosts.erase(entry.host);
+  std::erase_if(hosts,
+                [](const auto& host) { return std::ranges::none_of(host.second, &Entry::saw_every_card); });
   std::map<std::string, Cards> before = cards_by_host(baseline);
-  const auto is_whole = [](const Cards& cards) { return std::ranges::any_of(cards, &Entry::saw_every_card); };
-  std::map<std::string, std::map<std::size_t, std::size_t>>
-      sizes;  // by model: how many hosts have that many cards
-  std::map<std::string, std::size_t> totals;
+  // By model: how many hosts have that many cards.
+  using Sizes = std::map<std::size_t, std::size_t>;
+  std::map<std::string, Sizes> sizes;
+  for (const auto& [host, cards] : hosts) ++sizes[cards[0]->card->name][cards.size()];
   for (const auto& [host, cards] : hosts) {
-    if (!is_whole(cards)) continue;
-    ++sizes[cards[0]->card->name][cards.size()];
-    ++totals[cards[0]->card->name];
-  }
-  const auto add = [&](const std::string& host, const Cards& cards, const std::string& why) {
+    const Sizes& of_model = sizes[cards[0]->card->name];
+    const auto [usual, count] = *std::ranges::max_element(of_model, {}, &Sizes::value_type::second);
+    const std::size_t total = sum_of(of_model, &Sizes::value_type::second);
+    const Cards& had = before[host];
+    if (had.empty() ? cards.size() >= usual || 4 * count < 3 * total : cards.size() >= had.size()) continue;
+    const std::string why =
+        had.empty() ? fmt::format("where {} of the {} hosts with this model have {}.", count, total, usual)
+                    : fmt::format("and had {} in the baseline.{}", had.size(), name_gone(had, cards));
     Finding finding = make_finding(cause::fewer_cards,
                                    fmt::format("It has {}, {}", format_count(cards.size(), "card"), why));
     if (strict) finding.severity = Severity::fail;
     found.push_back(entry_for(finding, host));
-  };
-  for (const auto& [host, cards] : hosts) {
-    if (!is_whole(cards)) continue;
-    const std::string& model = cards[0]->card->name;
-    const auto [usual, count] =
-        *std::ranges::max_element(sizes[model], {}, [](const auto& one) { return one.second; });
-    if (cards.size() < before[host].size()) {
-      add(host, cards,
-          fmt::format("and had {} in the baseline.{}", before[host].size(), name_gone(before[host], cards)));
-    } else if (cards.size() < usual && 4 * count >= 3 * totals[model] && before[host].empty()) {
-      add(host, cards,
-          fmt::format("where {} of the {} hosts with this model have {}.", count, totals[model], usual));
-    }
   }
 }
 

@@ -1,5 +1,4 @@
-#include "fleet/reports/compare.hpp"
-
+// Holds cards against their peers and against a baseline.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -8,6 +7,7 @@
 
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
+#include "fleet/reports/merge.hpp"
 
 namespace gpuvet::fleet {
 namespace {
@@ -36,9 +36,10 @@ struct Standard {
   Cause if_slow;
   Cause if_hot;
   std::string_view whose;
+  std::size_t fewest_cards = 0;
 };
 
-constexpr Standard its_peers{allowance::peers, cause::slow, cause::hot, "its peers'"};
+constexpr Standard its_peers{allowance::peers, cause::slow, cause::hot, "its peers'", fewest_peers};
 constexpr Standard its_own_baseline{allowance::own_baseline, cause::slow_against_baseline,
                                     cause::hot_against_baseline, "its own baseline of"};
 constexpr Standard its_models_baseline{allowance::peers, cause::slow_against_baseline,
@@ -81,10 +82,9 @@ void find_strays_of(std::vector<Entry>& entries, const Likeness& likeness, bool 
       kinds[(*entry.card).*likeness.kind][(*entry.card).*likeness.value].push_back(&entry);
   }
   for (const auto& [kind, values] : kinds) {
-    std::size_t total = 0;
-    for (const auto& [value, cards] : values) total += cards.size();
-    const auto& [usual, most] =
-        *std::ranges::max_element(values, {}, [](const auto& one) { return one.second.size(); });
+    const auto count = [](const auto& alike) { return alike.second.size(); };
+    const std::size_t total = sum_of(values, count);
+    const auto& [usual, most] = *std::ranges::max_element(values, {}, count);
     for (const auto& [value, cards] : values) {
       if (value == usual || 2 * most.size() <= total) continue;
       const std::string message = fmt::format("{} {}, where {} of this model's {} cards have {}.",
@@ -94,30 +94,18 @@ void find_strays_of(std::vector<Entry>& entries, const Likeness& likeness, bool 
   }
 }
 
-// Some drivers make a UUID of the PCI address, so one that several hosts share counts only on its own host.
-class EarlierCards {
- public:
-  explicit EarlierCards(const std::vector<Entry>& baseline) {
-    for (const Entry& entry : baseline) {
-      if (!entry.card || entry.card->uuid.empty()) continue;
-      cards_[entry.card->uuid + " " + entry.host] = &*entry.card;
-      if (!cards_.emplace(entry.card->uuid, &*entry.card).second) cards_[entry.card->uuid] = nullptr;
-    }
-  }
+// By UUID and host, and by UUID alone. Some drivers make a UUID of the PCI address, so one that several hosts
+// share counts only on its own host.
+using EarlierCards = std::unordered_map<std::string, const Card*>;
 
-  [[nodiscard]] const Figure* find(const Entry& entry, const FigureKind& kind) const {
-    auto found = cards_.find(entry.card->uuid + " " + entry.host);
-    if (found == cards_.end()) found = cards_.find(entry.card->uuid);
-    const Card* card = found == cards_.end() ? nullptr : found->second;
-    if (card == nullptr || card->model != entry.card->model || card->settings != entry.card->settings)
-      return nullptr;
-    const auto same = std::ranges::find(card->figures, kind, &Figure::kind);
-    return same == card->figures.end() ? nullptr : &*same;
-  }
-
- private:
-  std::unordered_map<std::string, const Card*> cards_;
-};
+const Figure* earlier_figure(const EarlierCards& earlier, const Entry& entry, const FigureKind& kind) {
+  auto found = earlier.find(entry.card->uuid + " " + entry.host);
+  if (found == earlier.end()) found = earlier.find(entry.card->uuid);
+  const Card* card = found == earlier.end() ? nullptr : found->second;
+  if (card == nullptr || card->model != entry.card->model || card->settings != entry.card->settings)
+    return nullptr;
+  return find_by(card->figures, &Figure::kind, kind);
+}
 
 // A run with other settings has rates that mean the same where the conditions are equal. Its temperatures do
 // not, since it ran other checks.
@@ -141,9 +129,10 @@ void carry_over(std::vector<Entry>& baseline, const std::vector<Entry>& entries)
   }
 }
 
-// Judges each figure that has a distribution of enough cards. Returns how many cards had any.
-std::size_t judge_figures(std::vector<Entry>& entries, const Groups& groups, std::size_t fewest_cards,
-                          const std::function<void(Entry&, const Figure&, const Distribution&)>& judge) {
+// Holds each figure against its group's, or against the card's own where `earlier` has it. Returns how many
+// cards had one to judge.
+std::size_t judge_figures(std::vector<Entry>& entries, const Groups& groups, const Standard& standard,
+                          bool strict, const EarlierCards& earlier = {}) {
   std::size_t judged = 0;
   for (Entry& entry : entries) {
     const auto group = entry.card ? groups.find({entry.card->model, entry.card->settings}) : groups.end();
@@ -151,8 +140,12 @@ std::size_t judge_figures(std::vector<Entry>& entries, const Groups& groups, std
     bool any = false;
     for (const Figure& figure : entry.card->figures) {
       const auto found = group->second.distributions.find(figure.kind);
-      if (found == group->second.distributions.end() || found->second.cards < fewest_cards) continue;
-      judge(entry, figure, found->second);
+      if (found == group->second.distributions.end() || found->second.cards < standard.fewest_cards) continue;
+      if (const Figure* own = earlier.empty() ? nullptr : earlier_figure(earlier, entry, figure.kind)) {
+        hold_figure(entry, figure, {1, own->value}, its_own_baseline, strict);
+      } else {
+        hold_figure(entry, figure, found->second, standard, strict);
+      }
       any = true;
     }
     judged += any ? 1 : 0;
@@ -191,23 +184,18 @@ void find_strays(std::vector<Entry>& entries, bool strict) {
 }
 
 std::size_t find_outliers(std::vector<Entry>& entries, const Groups& groups, bool strict) {
-  return judge_figures(entries, groups, fewest_peers,
-                       [&](Entry& entry, const Figure& figure, const Distribution& peers) {
-                         hold_figure(entry, figure, peers, its_peers, strict);
-                       });
+  return judge_figures(entries, groups, its_peers, strict);
 }
 
 std::size_t hold_against(std::vector<Entry> baseline, std::vector<Entry>& entries, bool strict) {
   carry_over(baseline, entries);
-  const EarlierCards earlier(baseline);
-  return judge_figures(entries, group_cards(baseline), 0,
-                       [&](Entry& entry, const Figure& figure, const Distribution& model) {
-                         if (const Figure* own = earlier.find(entry, figure.kind)) {
-                           hold_figure(entry, figure, {1, own->value}, its_own_baseline, strict);
-                         } else {
-                           hold_figure(entry, figure, model, its_models_baseline, strict);
-                         }
-                       });
+  EarlierCards earlier;
+  for (const Entry& entry : baseline) {
+    if (!entry.card || entry.card->uuid.empty()) continue;
+    earlier[entry.card->uuid + " " + entry.host] = &*entry.card;
+    if (!earlier.emplace(entry.card->uuid, &*entry.card).second) earlier[entry.card->uuid] = nullptr;
+  }
+  return judge_figures(entries, group_cards(baseline), its_models_baseline, strict, earlier);
 }
 
 }  // namespace gpuvet::fleet

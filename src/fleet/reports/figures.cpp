@@ -47,13 +47,16 @@ std::string figure_name(const FigureKind& kind) {
   return kind.check + std::string(figure_names.at(static_cast<std::size_t>(kind.measure)));
 }
 
-std::optional<FigureKind> figure_named(std::string_view name) {
-  const std::string_view suffix = figure_names.front();
-  if (name.ends_with(suffix))
-    return FigureKind{Measure::arithmetic, std::string(name.substr(0, name.size() - suffix.size()))};
-  const auto* found = std::ranges::find(figure_names, name);
-  if (found == figure_names.end()) return std::nullopt;
-  return FigureKind{static_cast<Measure>(found - figure_names.begin())};
+std::vector<Figure> figures_named(const std::map<std::string, double>& values) {
+  std::vector<Figure> figures;
+  for (const auto& [name, value] : values) {
+    if (const std::string_view suffix = figure_names.front(); name.ends_with(suffix)) {
+      figures.push_back({{Measure::arithmetic, name.substr(0, name.size() - suffix.size())}, value});
+    } else if (const auto* found = find_by(figure_names, std::identity(), name)) {
+      figures.push_back({{static_cast<Measure>(found - figure_names.data())}, value});
+    }
+  }
+  return figures;
 }
 
 std::string figure_label(const FigureKind& kind) {

@@ -20,9 +20,9 @@ struct Figure {
 // Only those that are steady enough to judge. `length` is the run's.
 std::vector<Figure> figures_of(const DeviceReport& device, Seconds length);
 
-// In JSON, as in "memory_bytes_per_second". Nothing for a name that a later release has added.
+// In JSON, as in "memory_bytes_per_second". A name that a later release has added is passed over.
 std::string figure_name(const FigureKind& kind);
-std::optional<FigureKind> figure_named(std::string_view name);
+std::vector<Figure> figures_named(const std::map<std::string, double>& values);
 
 // "Memory" and "4.06 TB/s".
 std::string figure_label(const FigureKind& kind);

@@ -13,34 +13,31 @@
 #include "os/parallel.hpp"
 #include "os/system.hpp"
 #include "serialize/saved.hpp"
-#include "serialize/saved_kind.hpp"
 
 namespace gpuvet::fleet {
 namespace {
 
-struct FolderSearch {
-  FoundFiles found;
-  std::unordered_set<std::string> visited;  // so that links make no loop
-
-  // Hidden files are editors' and copiers' leavings, and `fleet run` sets reports aside as *.old.
-  void add_folder(const std::filesystem::path& folder) {
-    std::error_code error;
-    if (!visited.insert(std::filesystem::weakly_canonical(folder, error).string()).second) return;
-    if (std::filesystem::directory_iterator(folder, error); error) found.reports.push_back(folder.string());
-    for (const std::filesystem::path& path : os::list_folder(folder)) {
-      const std::string name = to_lower(path.filename().string());
-      if (name.starts_with('.') || name.ends_with(".old") || std::filesystem::is_other(path, error)) continue;
-      if (std::filesystem::is_directory(path, error)) {
-        add_folder(path);
-      } else {
-        const bool may_be_run =
-            any_glob_matches({"*.json", "*.gz", "*.tgz", "*.xz", "*.zst", "*.bz2", "*.zip", "*.tar"}, name) ||
-            looks_like_saved_run(path.string());
-        (may_be_run ? found.reports : found.others).push_back(path.string());
-      }
+// Hidden files are editors' and copiers' leavings, and `fleet run` sets reports aside as *.old. `visited`
+// keeps links from making a loop.
+void search_folder(const std::filesystem::path& folder, std::unordered_set<std::string>& visited,
+                   FoundFiles& found) {
+  std::error_code error;
+  if (!visited.insert(std::filesystem::weakly_canonical(folder, error).string()).second) return;
+  if (std::filesystem::directory_iterator(folder, error); error) found.reports.push_back(folder.string());
+  for (const std::filesystem::path& path : os::list_folder(folder)) {
+    const std::string name = to_lower(path.filename().string());
+    const std::filesystem::file_status status = std::filesystem::status(path, error);
+    if (name.starts_with('.') || name.ends_with(".old") || is_other(status)) continue;
+    if (is_directory(status)) {
+      search_folder(path, visited, found);
+    } else {
+      const bool may_be_run =
+          any_glob_matches({"*.json", "*.gz", "*.tgz", "*.xz", "*.zst", "*.bz2", "*.zip", "*.tar"}, name) ||
+          looks_like_saved_run(path.string());
+      (may_be_run ? found.reports : found.others).push_back(path.string());
     }
   }
-};
+}
 
 // What an earlier command left there, or a script made ready for this one.
 bool may_be_replaced(const std::string& output) {
@@ -54,11 +51,10 @@ FoundFiles find_reports(const std::vector<std::string>& paths, const std::vector
   FoundFiles all;
   std::error_code error;
   for (const std::string& path : paths) {
-    FolderSearch search;
-    if (std::filesystem::is_directory(path, error)) search.add_folder(path);
-    if (search.found.reports.empty()) search.found.reports.push_back(path);
-    all.reports.insert(all.reports.end(), search.found.reports.begin(), search.found.reports.end());
-    all.others.insert(all.others.end(), search.found.others.begin(), search.found.others.end());
+    const std::size_t before = all.reports.size();
+    std::unordered_set<std::string> visited;
+    if (std::filesystem::is_directory(path, error)) search_folder(path, visited, all);
+    if (all.reports.size() == before) all.reports.push_back(path);
   }
   std::unordered_set<std::string> seen;
   std::erase_if(all.reports, [&](const std::string& file) {
@@ -83,9 +79,16 @@ void read_runs(const std::vector<std::string>& files, const RunReader& reader) {
         const std::filesystem::directory_iterator trial(file, error);
         throw FormatError(error ? error.message() : "the folder holds no .json file");
       }
-      read_every_saved_run(file, traits_of, [&](const Report& run, const std::string& name) {
+      const auto take = [&](Report& run, const std::string& name) {
+        derive_choice_of_devices(run);
         reader.take(index, run, name);
+      };
+      bool is_log = false;
+      Report last = read_saved_run(file, std::nullopt, traits_of, [&](Report& run, std::uint64_t number) {
+        is_log = true;
+        take(run, fmt::format("{} (run {})", file, number));
       });
+      if (!is_log) take(last, file);
     } catch (const std::runtime_error& error) {
       const bool is_summary = dynamic_cast<const IsSummary*>(&error) != nullptr;
       reader.refuse(index, make_finding(cause::unreadable, fmt::format("{}: {}.", file, error.what())),
@@ -120,9 +123,8 @@ std::vector<Entry> read_baseline(const std::string& path) {
     throw UsageError(error.what());
   }
   std::vector<Entry> entries = read_reports(find_reports({path}).reports);
-  for (const Entry& entry : entries) {
-    if (entry.state == State::unreadable) throw UsageError(entry.findings.front().message);
-  }
+  if (const Entry* unread = find_by(entries, &Entry::state, State::unreadable))
+    throw UsageError(unread->findings.front().message);
   return entries;
 }
 

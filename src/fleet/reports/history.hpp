@@ -45,7 +45,6 @@ bool is_earlier(const CardRun& one, const CardRun& other);
 // A run with what is only shown or searched for trends. Empty text is unknown.
 struct Snapshot : CardRun {
   std::string file;
-  std::string leading_code;
   std::string driver;
   std::string vbios;
   std::string link;
@@ -94,6 +93,7 @@ struct Life {
   bool is_cpu = false;
   std::vector<CardRun> runs;        // all of them, in order of time
   std::vector<Snapshot> snapshots;  // the same; where there are many, a selection
+  Seconds stretch{0.5};             // in which like snapshots count as one
 
   // What judge_history() adds.
   std::vector<Series> series;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "analysis/causes.hpp"
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/history.hpp"
 
@@ -22,10 +23,8 @@ class StandingFailures {
   // Returns the failures that the run has cleared.
   std::vector<const Outcome*> follow(const Outcome& run) {
     if (run.state == State::fail && failures_.insert(&run).second) tried_.clear();
-    std::vector<const Outcome*> cleared;
-    if (!run.passed() || failures_.empty() || !tried_.insert(&run).second) return cleared;
-    std::ranges::copy_if(failures_, std::back_inserter(cleared),
-                         [&](const Outcome* failure) { return clears(run, *failure); });
+    if (!run.passed() || failures_.empty() || !tried_.insert(&run).second) return {};
+    auto cleared = filtered(failures_, [&](const Outcome* failure) { return clears(run, *failure); });
     for (const Outcome* failure : cleared) failures_.erase(failure);
     return cleared;
   }
@@ -59,8 +58,8 @@ bool is_free_of(const Outcome& later, const Outcome& troubled, const Trouble& tr
 
 // One kind of trouble in one place.
 struct Suspicion {
-  std::vector<std::pair<const Life*, std::span<const CardRun>>>
-      cards;  // with their runs since they first had it
+  // With their runs since they first had it.
+  std::vector<std::pair<const Life*, std::span<const CardRun>>> cards;
   CardRun latest;
 };
 
@@ -96,10 +95,11 @@ Places judge_slots(History& history) {
   std::map<std::string, std::vector<CardRun>> runs_by_place;
   for (const Life& life : history.lives) {
     for (auto run = life.runs.begin(); run != life.runs.end(); ++run) {
-      runs_by_place[run->outcome->place()].push_back(*run);
+      const std::string place = run->outcome->place();
+      runs_by_place[place].push_back(*run);
       for (const Trouble& trouble : troubles_of(*run->outcome)) {
         Suspicion& suspicion =
-            suspicions.try_emplace({run->outcome->place(), trouble}, Suspicion{.latest = *run}).first->second;
+            suspicions.try_emplace({place, trouble}, Suspicion{.latest = *run}).first->second;
         if (suspicion.cards.empty() || suspicion.cards.back().first != &life)
           suspicion.cards.emplace_back(&life, std::span(run, life.runs.end()));
         suspicion.latest = std::max(suspicion.latest, *run, is_earlier);
@@ -179,14 +179,11 @@ void judge_card_failures(Life& life, const Outcomes& outcomes, const Places& fai
     life.findings.push_back(describe_standing(standing.failures(), outcomes, failing_places));
   // A failure and then a pass is what a repair looks like.
   if (spells.size() == 1 && passed_first && !is_in_spell) {
-    life.findings.push_back(make_finding(
-        cause::intermittent,
-        fmt::format("It failed on {}, and passed before and after.", date_text(spells.front()))));
+    add_finding(life.findings, cause::intermittent, "It failed on {}, and passed before and after.",
+                date_text(spells.front()));
   } else if (spells.size() > 1) {
-    life.findings.push_back(make_finding(
-        cause::recurring, fmt::format("A fault came {} between {} and {}, with passes in between.",
-                                      format_count(spells.size(), "time"), date_text(spells.front()),
-                                      date_text(spells.back()))));
+    add_finding(life.findings, cause::recurring, "A fault came {} between {} and {}, with passes in between.",
+                format_count(spells.size(), "time"), date_text(spells.front()), date_text(spells.back()));
   }
 }
 

@@ -32,6 +32,9 @@ json::Tree point_tree(const std::pair<Seconds, double>& point) {
 }
 
 json::Tree life_tree(const Life& life) {
+  const auto if_known = [](const std::string& text) {
+    return text.empty() ? json::Tree() : json::Tree(text);
+  };
   json::Object run_counts;
   for (const auto& [state, count] : life.run_counts())
     run_counts.push_back({std::string(name_of(state)), count});

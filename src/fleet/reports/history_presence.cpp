@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analysis/causes.hpp"
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/history.hpp"
 #include "fleet/reports/summary.hpp"
@@ -98,11 +99,10 @@ void judge_presence(History& history) {
       if (run == nullptr) continue;
       const auto& [census, citation] = *run;
       is_named = is_named || run == state.standing;
-      life->findings.push_back(make_finding(
-          census.lacked_a_card ? cause::missing_device : cause::lost_card,
-          fmt::format("The card is gone. It was last seen at {} on {}, and on {} that host had {} ({}).",
-                      life->latest().place(), date_text(life->runs.back().time), date_text(citation.time),
-                      format_count(census.cards.size(), "card"), citation.file)));
+      add_finding(life->findings, census.lacked_a_card ? cause::missing_device : cause::lost_card,
+                  "The card is gone. It was last seen at {} on {}, and on {} that host had {} ({}).",
+                  life->latest().place(), date_text(life->runs.back().time), date_text(citation.time),
+                  format_count(census.cards.size(), "card"), citation.file);
     }
     if (state.standing == nullptr || is_named) continue;
     const Citation& citation = state.standing->second;

@@ -32,9 +32,4 @@ class JsonLines {
   std::string text_;
 };
 
-// Empty text is written as null.
-inline std::optional<std::string> if_known(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 }  // namespace gpuvet::fleet

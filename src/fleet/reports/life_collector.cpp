@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <set>
 
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
@@ -67,16 +66,14 @@ std::vector<std::string> choice_of(const Report& report) {
   return words;
 }
 
-void add_census(Outcomes& outcomes, std::set<std::string> cards, const Report& report,
-                const std::string& file) {
-  const auto lack = std::ranges::find(report.findings, cause::missing_device.code, &Finding::code);
-  Citation citation{output::start_time(report), file};
-  Census census{std::move(cards), report.plan.chosen_devices != true, {}, lack != report.findings.end()};
+void add_census(Outcomes& outcomes, std::set<std::string> cards, const Report& report, Citation citation) {
+  const Finding* lack = find_by(report.findings, &Finding::code, cause::missing_device.code);
+  Census census{std::move(cards), report.plan.chosen_devices != true, {}, lack != nullptr};
   if (!census.saw_every_card) census.choice = choice_of(report);
   // A run that ended early may not have looked.
   const bool has_looked =
-      !census.cards.empty() || std::ranges::count(report.findings, cause::no_device.code, &Finding::code) > 0;
-  if (census.lacked_a_card) {
+      !census.cards.empty() || contains(report.findings, cause::no_device.code, &Finding::code);
+  if (lack != nullptr) {
     citation.finding = *lack;
   } else if (!has_looked || is_in_future(citation.time)) {
     return;
@@ -84,11 +81,24 @@ void add_census(Outcomes& outcomes, std::set<std::string> cards, const Report& r
   keep_latest(outcomes.censuses[to_lower(report.host.name)][census], std::move(citation));
 }
 
+// Keeps the first snapshot, and in each stretch of time the last of each kind, so that a lone failure stays.
+void keep_one_of_each_kind(std::vector<Snapshot>& snapshots, Seconds stretch) {
+  std::set<std::tuple<double, State, std::string_view, std::string_view, std::optional<Level>>> kinds;
+  const auto is_spare = [&](const Snapshot& snapshot) {
+    const Outcome& run = *snapshot.outcome;
+    return !kinds.emplace(std::floor(snapshot.time / stretch), run.state, run.host, run.slot, run.work.level)
+                .second;
+  };
+  const auto first_kept = std::remove_if(snapshots.rbegin(), snapshots.rend() - 1, is_spare);
+  snapshots.erase(snapshots.begin() + 1, first_kept.base());
+}
+
 }  // namespace
 
 void LifeCollector::add(const Report& report, const std::string& file) {
-  if (output::start_time(report) == Seconds(0)) throw FormatError("it does not say when its run began");
-  const bool is_misdated = is_in_future(output::start_time(report));
+  const Seconds time = output::start_time(report);
+  if (time == Seconds(0)) throw FormatError("it does not say when its run began");
+  const bool is_misdated = is_in_future(time);
   if (is_misdated) add_file_finding(describe_future_date(report, file));
   std::vector<Entry> entries = summarise(report, file);
   std::string run =
@@ -114,9 +124,9 @@ void LifeCollector::add(const Report& report, const std::string& file) {
     cards.insert(card);
     const bool is_left_out =
         entry.state == State::rehearsal || (is_misdated && entry.state <= State::warning);
-    if (!is_left_out) add_card_run(card, std::move(entry), report.devices[index], report);
+    if (!is_left_out) add_card_run(card, std::move(entry), report.devices[index], report, time);
   }
-  add_census(*outcomes_, std::move(cards), report, file);
+  add_census(*outcomes_, std::move(cards), report, {time, file});
   while (cards_.size() * snapshot_limit_ > most_snapshots && snapshot_limit_ > fewest_snapshots) {
     snapshot_limit_ /= 2;
     for (auto& card : cards_) thin(card.second);
@@ -124,12 +134,8 @@ void LifeCollector::add(const Report& report, const std::string& file) {
 }
 
 void LifeCollector::add_file_finding(const Finding& finding) {
-  constexpr std::size_t most_named = 10;
   const std::lock_guard lock(mutex_);
-  auto& [by_message, count] = file_findings_[finding.code];
-  ++count;
-  by_message.emplace(finding.message, finding);
-  if (by_message.size() > most_named) by_message.erase(std::prev(by_message.end()));
+  file_findings_[finding.code].push_back(finding);
 }
 
 // Returns the name under which the card is gathered. `names` are the serials and UUIDs of all the run's
@@ -149,109 +155,87 @@ std::string LifeCollector::identify(const Entry& entry, const DeviceReport& devi
   std::string key = !named.uuid.empty()     ? "uuid " + named.uuid
                     : !named.serial.empty() ? "serial " + named.serial + " " + named.name
                                             : "place " + by_place;
-  Life& life = cards_.try_emplace(key, Gathered{named}).first->second.life;
+  Life& life = cards_.try_emplace(key, named).first->second;
   life.serial = std::max(life.serial, named.serial);
   return key;
 }
 
 void LifeCollector::add_card_run(const std::string& card, Entry entry, const DeviceReport& device,
-                                 const Report& report) {
+                                 const Report& report, Seconds time) {
   Outcome outcome = outcome_of(entry, device);
   outcome.card = card;
   const bool has_failed = entry.state == State::fail;
   outcome.work = (has_failed ? work_needed : work_done)(device, report, outcomes_->check_lists);
-  const CardRun run{output::start_time(report), &*outcomes_->all.insert(std::move(outcome)).first};
-  Finding leading = entry.state > State::pass && !entry.findings.empty() ? entry.findings.front() : Finding{};
+  const CardRun run{time, &*outcomes_->all.insert(std::move(outcome)).first};
   if (has_failed) {
+    Finding leading = entry.findings.empty() ? Finding{} : entry.findings.front();
     leading.action = entry.action;
-    keep_latest(outcomes_->failures[run.outcome], {run.time, entry.file, leading});
+    keep_latest(outcomes_->failures[run.outcome], {time, entry.file, leading});
   }
-  Gathered& gathered = cards_.at(card);
+  Life& life = cards_.at(card);
   Card& summary = entry.card.value();
-  gathered.life.runs.push_back(run);
-  gathered.life.snapshots.push_back({run, std::move(entry.file), leading.code, std::move(summary.driver),
-                                     std::move(summary.vbios), std::move(summary.link),
-                                     std::move(summary.conditions), std::move(summary.figures)});
-  if (gathered.life.snapshots.size() >= snapshot_limit_ + snapshot_limit_ / 2) thin(gathered);
+  life.runs.push_back(run);
+  life.snapshots.push_back({run, std::move(entry.file), std::move(summary.driver), std::move(summary.vbios),
+                            std::move(summary.link), std::move(summary.conditions),
+                            std::move(summary.figures)});
+  if (life.snapshots.size() >= snapshot_limit_ + snapshot_limit_ / 2) thin(life);
 }
 
-// Keeps the first snapshot, and in each stretch of time the last of each kind, so that a lone failure stays.
 // The stretch doubles until few enough are left, which gives the same snapshots in whatever order they came.
-void LifeCollector::thin(Gathered& card) const {
+void LifeCollector::thin(Life& life) const {
   constexpr Seconds longest_stretch{1e10};
-  std::vector<Snapshot>& snapshots = card.life.snapshots;
-  std::ranges::sort(snapshots, [](const Snapshot& one, const Snapshot& other) {
-    return std::tie(one.time, one.outcome->state, one.file) <
-           std::tie(other.time, other.outcome->state, other.file);
-  });
-  const auto keep_one_of_each_kind = [&] {
-    std::set<std::tuple<double, State, std::string, std::optional<Level>>> kinds;
-    std::vector<Snapshot> kept;
-    for (std::size_t index = snapshots.size(); index-- > 0;) {
-      Snapshot& snapshot = snapshots[index];
-      const Outcome& outcome = *snapshot.outcome;
-      const double stretch = std::floor(snapshot.time / card.stretch);
-      if (kinds.emplace(stretch, outcome.state, outcome.place(), outcome.work.level).second || index == 0)
-        kept.push_back(std::move(snapshot));
-    }
-    snapshots.assign(std::make_move_iterator(kept.rbegin()), std::make_move_iterator(kept.rend()));
-  };
-  if (card.stretch >= Seconds(1)) keep_one_of_each_kind();
-  while (snapshots.size() > snapshot_limit_ && card.stretch < longest_stretch) {
-    card.stretch *= 2;
-    keep_one_of_each_kind();
+  std::vector<Snapshot>& snapshots = life.snapshots;
+  std::ranges::sort(snapshots, {},
+                    [](const Snapshot& one) { return std::tie(one.time, one.outcome->state, one.file); });
+  if (life.stretch >= Seconds(1)) keep_one_of_each_kind(snapshots, life.stretch);
+  while (snapshots.size() > snapshot_limit_ && life.stretch < longest_stretch) {
+    life.stretch *= 2;
+    keep_one_of_each_kind(snapshots, life.stretch);
   }
   snapshots.shrink_to_fit();
 }
 
-// Two UUIDs that were in use over the same time are two cards, whatever their serials say.
-void LifeCollector::find_repeated_serials() {
-  std::unordered_map<std::string, std::vector<std::pair<Seconds, Seconds>>> periods;
-  for (const auto& [key, card] : cards_) {
-    if (card.life.serial.empty() || card.life.uuid.empty()) continue;
-    const auto [first, last] = std::ranges::minmax(transformed(card.life.runs, &CardRun::time));
-    periods[card.life.serial].emplace_back(first, last);
-  }
-  for (auto& [serial, of_uuids] : periods) {
-    std::ranges::sort(of_uuids);
-    const auto overlap = [](const auto& one, const auto& next) { return next.first <= one.second; };
-    if (std::ranges::adjacent_find(of_uuids, overlap) != of_uuids.end()) shared_serials_.insert(serial);
-  }
-}
-
 // A report may lack the UUID, and a repair may change it.
 void LifeCollector::join_by_serial() {
-  find_repeated_serials();
-  std::unordered_map<std::string, Gathered*> firsts;
-  for (auto& [key, card] : cards_) {
-    Life& life = card.life;
-    if (life.serial.empty() || shared_serials_.contains(life.serial)) continue;
-    Gathered& first = *firsts.try_emplace(life.serial + " " + life.name, &card).first->second;
-    if (&first == &card) continue;
-    const auto latest = [](const Life& one) {
-      return std::ranges::max(transformed(one.runs, &CardRun::time));
+  std::unordered_map<std::string, std::vector<Life*>> by_serial;
+  for (auto& [key, life] : cards_) {
+    if (life.runs.empty() || life.serial.empty() || shared_serials_.contains(life.serial)) continue;
+    std::ranges::sort(life.runs, {}, &CardRun::time);
+    by_serial[life.serial].push_back(&life);
+  }
+  for (auto& [serial, lives] : by_serial) {
+    std::ranges::sort(lives, {}, [](const Life* life) { return life->runs.front().time; });
+    // Two UUIDs that were in use over the same time are two cards, whatever their serials say.
+    const auto named = filtered(lives, [](const Life* life) { return !life->uuid.empty(); });
+    const auto overlap = [](const Life* one, const Life* next) {
+      return next->runs.front().time <= one->runs.back().time;
     };
-    if (first.life.uuid.empty() || (!life.uuid.empty() && latest(life) > latest(first.life)))
-      first.life.uuid = life.uuid;
-    std::ranges::copy(std::exchange(life.runs, {}), std::back_inserter(first.life.runs));
-    std::ranges::move(std::exchange(life.snapshots, {}), std::back_inserter(first.life.snapshots));
-    first.stretch = std::max(first.stretch, card.stretch);
+    if (std::ranges::adjacent_find(named, overlap) != named.end()) continue;
+    std::map<std::string_view, Life*> firsts;
+    for (Life* life : lives) {
+      Life& first = *firsts.try_emplace(life->name, life).first->second;
+      if (&first == life) continue;
+      if (!life->uuid.empty()) first.uuid = life->uuid;
+      std::ranges::copy(std::exchange(life->runs, {}), std::back_inserter(first.runs));
+      std::ranges::move(life->snapshots, std::back_inserter(first.snapshots));
+      first.stretch = std::max(first.stretch, life->stretch);
+    }
   }
 }
 
 History LifeCollector::finish() {
-  std::erase_if(cards_, [](const auto& card) { return card.second.life.runs.empty(); });
+  constexpr std::size_t most_named = 10;
   join_by_serial();
   History history{.runs = seen_runs_.size() - rehearsals_, .outcomes = outcomes_};
   bool is_thinned = false;
   std::size_t nameless = 0;
-  for (auto& [key, card] : cards_) {
-    if (card.life.runs.empty()) continue;
-    std::ranges::sort(card.life.runs, is_earlier);
-    thin(card);
-    is_thinned = is_thinned || card.stretch >= Seconds(1);
-    if (card.life.serial.empty() && card.life.uuid.empty()) ++nameless;
-    history.lives.push_back(std::move(card.life));
+  for (auto& [key, life] : cards_) {
+    if (life.runs.empty()) continue;
+    std::ranges::sort(life.runs, is_earlier);
+    thin(life);
+    is_thinned = is_thinned || life.stretch >= Seconds(1);
+    if (life.serial.empty() && life.uuid.empty()) ++nameless;
+    history.lives.push_back(std::move(life));
   }
   if (rehearsals_ > 0)
     history.notes.push_back(fmt::format("Left out: {} with --inject.", format_count(rehearsals_, "run")));
@@ -265,11 +249,13 @@ History LifeCollector::finish() {
         "its life.",
         snapshot_limit_));
   }
-  for (const auto& [code, files] : file_findings_) {
-    for (const auto& named : files.by_message) history.findings.push_back(named.second);
-    if (files.count > files.by_message.size())
+  for (auto& [code, findings] : file_findings_) {
+    std::ranges::sort(findings, {}, &Finding::message);
+    std::copy_n(findings.begin(), std::min(findings.size(), most_named),
+                std::back_inserter(history.findings));
+    if (findings.size() > most_named)
       history.notes.push_back(
-          fmt::format("In all, {} got the finding {}.", format_count(files.count, "file"), code));
+          fmt::format("In all, {} got the finding {}.", format_count(findings.size(), "file"), code));
   }
   return history;
 }

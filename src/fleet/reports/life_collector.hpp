@@ -19,30 +19,19 @@ class LifeCollector {
   History finish();
 
  private:
-  struct Gathered {
-    Life life;
-    Seconds stretch{0.5};  // in which like snapshots count as one
-  };
-
-  // Of one code. Only the first few are named.
-  struct FileFindings {
-    std::map<std::string, Finding> by_message;
-    std::size_t count = 0;
-  };
-
   std::string identify(const Entry& entry, const DeviceReport& device,
                        const std::multiset<std::string>& names);
-  void add_card_run(const std::string& card, Entry entry, const DeviceReport& device, const Report& report);
-  void thin(Gathered& card) const;
-  void find_repeated_serials();
+  void add_card_run(const std::string& card, Entry entry, const DeviceReport& device, const Report& report,
+                    Seconds time);
+  void thin(Life& life) const;
   void join_by_serial();
 
   std::mutex mutex_;
   std::shared_ptr<Outcomes> outcomes_ = std::make_shared<Outcomes>();
-  std::unordered_map<std::string, Gathered> cards_;
+  std::unordered_map<std::string, Life> cards_;
   std::unordered_set<std::size_t> seen_runs_;       // a run may be in a report and in a log
   std::unordered_set<std::string> shared_serials_;  // of boards with several GPUs, and of partitions
-  std::map<std::string, FileFindings> file_findings_;
+  std::map<std::string, std::vector<Finding>> file_findings_;  // by code
   std::size_t snapshot_limit_ = 128;
   std::uint64_t rehearsals_ = 0;
 };

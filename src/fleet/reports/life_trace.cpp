@@ -2,26 +2,19 @@
 #include <fmt/format.h>
 
 #include "analysis/causes.hpp"
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "fleet/reports/history.hpp"
 
 namespace gpuvet::fleet {
 namespace {
 
-// Adds up what a counter rose by. One that is lower than before was reset, and has counted from zero since.
-class RisingTotal {
- public:
-  void add(const Counter& counter) {
-    total_ += counter.first - (counter.first >= last_ ? last_ : 0) + counter.rise;
-    last_ = counter.last;
-  }
-  void raise_to(std::uint64_t total) { total_ = std::max(total_, total); }
-  [[nodiscard]] std::uint64_t total() const { return total_; }
-
- private:
-  std::uint64_t total_ = 0;
-  std::uint64_t last_ = 0;
-};
+// Moves `known` on to a later reading, and returns what the counter has risen by. One that is lower than
+// before was reset, and has counted from zero since.
+std::uint64_t rise_to(const Counter& reading, std::uint64_t& known) {
+  const std::uint64_t before = std::exchange(known, reading.last);
+  return reading.first - (reading.first >= before ? before : 0) + reading.rise;
+}
 
 struct CountKind {
   const char* name;
@@ -43,25 +36,23 @@ constexpr std::array count_kinds{
 // is of unknown age, so the earlier points are raised by that much.
 Series count_series(const Life& life, const CountKind& kind) {
   Series series{kind.name, kind.label};
-  RisingTotal loaded;
-  RisingTotal lifelong;
-  bool had_lifelong = false;
+  std::uint64_t last_loaded = 0;
+  std::uint64_t last_in_life = 0;
+  std::optional<double> lifelong;
   double total = 0;
   for (const auto& [time, outcome] : life.runs) {
     const CountReading& reading = outcome->*kind.reading;
     if (!reading.at_start && !reading.in_life) continue;
-    const std::uint64_t loaded_before = loaded.total();
-    if (reading.at_start) loaded.add({*reading.at_start, reading.at_end, reading.rise});
-    total += static_cast<double>(loaded.total() - loaded_before);
+    if (reading.at_start)
+      total += static_cast<double>(rise_to({*reading.at_start, reading.at_end, reading.rise}, last_loaded));
     if (reading.in_life) {
-      lifelong.add({*reading.in_life, *reading.in_life});
-      const double more = std::max(0.0, static_cast<double>(lifelong.total()) - total);
-      if (!std::exchange(had_lifelong, true)) {
-        for (auto& point : series.points) point.second += more;
-        // Errors that the count for life lacks were before it was last cleared.
-        lifelong.raise_to(static_cast<std::uint64_t>(total));
+      const auto rise = static_cast<double>(rise_to({*reading.in_life, *reading.in_life}, last_in_life));
+      // Errors that the first count for life lacks were before it was last cleared.
+      const double in_life = lifelong ? *lifelong + rise : std::max(rise, total);
+      if (!std::exchange(lifelong, in_life)) {
+        for (auto& point : series.points) point.second += in_life - total;
       }
-      total += more;
+      total = std::max(total, in_life);
     }
     series.points.emplace_back(time, total);
   }
@@ -75,25 +66,25 @@ void judge_count(const Series& series, const CountKind& kind, std::vector<Findin
   for (std::size_t index = 1; index < points.size(); ++index) {
     if (points[index].second > points[index - 1].second) ++rises;
   }
-  findings.push_back(make_finding(
+  add_finding(
+      findings,
       kind.failing_steps && rises >= kind.failing_steps ? cause::lasting_growth : cause::growing_damage,
-      fmt::format("{} rose from {:.0f} to {:.0f}, in {} between {} and {}.", series.label,
-                  points.front().second, points.back().second, format_count(rises, "step"),
-                  date_text(points.front().first), date_text(points.back().first))));
+      "{} rose from {:.0f} to {:.0f}, in {} between {} and {}.", series.label, points.front().second,
+      points.back().second, format_count(rises, "step"), date_text(points.front().first),
+      date_text(points.back().first));
 }
 
 // Counts are judged by every run, and shown at their ends and where there is a snapshot.
 void add_count_series(Life& life) {
   for (const CountKind& kind : count_kinds) {
-    const Series all = count_series(life, kind);
-    if (all.points.empty()) continue;
-    judge_count(all, kind, life.findings);
-    Series& shown = life.series.emplace_back(Series{all.name, all.label});
-    for (const auto& point : all.points) {
-      const bool is_end = &point == &all.points.front() || &point == &all.points.back();
-      if (is_end || std::ranges::binary_search(life.snapshots, point.first, {}, &Snapshot::time))
-        shown.points.push_back(point);
-    }
+    Series series = count_series(life, kind);
+    if (series.points.empty()) continue;
+    judge_count(series, kind, life.findings);
+    series.points = filtered(series.points, [&](const auto& point) {
+      const bool is_end = &point == &series.points.front() || &point == &series.points.back();
+      return is_end || std::ranges::binary_search(life.snapshots, point.first, {}, &Snapshot::time);
+    });
+    life.series.push_back(std::move(series));
   }
 }
 
@@ -106,11 +97,10 @@ void judge_trend(const Series& series, Measure measure, std::vector<Finding>& fi
   if (excess_of(measure, after, {before, third < 2 ? allowance::short_past : allowance::long_past}) < 1)
     return;
   const bool is_heat = measure == Measure::heat;
-  findings.push_back(make_finding(
-      is_heat ? cause::running_hotter : cause::declining,
-      fmt::format("{} {} from {} to {} under like load, between {} and {}.", series.label,
-                  is_heat ? "rose" : "fell", series.text_of(before), series.text_of(after),
-                  date_text(series.points.front().first), date_text(series.points.back().first))));
+  add_finding(findings, is_heat ? cause::running_hotter : cause::declining,
+              "{} {} from {} to {} under like load, between {} and {}.", series.label,
+              is_heat ? "rose" : "fell", series.text_of(before), series.text_of(after),
+              date_text(series.points.front().first), date_text(series.points.back().first));
 }
 
 // For each figure, under the latest conditions that came twice.
@@ -144,7 +134,7 @@ std::vector<std::pair<std::string, std::string>> facts_of(const Snapshot& snapsh
   const Outcome& outcome = *snapshot.outcome;
   // A status that passes says less than the test before it.
   const bool has_verdict = !outcome.is_status() || outcome.state != State::pass;
-  const std::string code = snapshot.leading_code.empty() ? "" : fmt::format(" ({})", snapshot.leading_code);
+  const std::string code = outcome.codes.empty() ? "" : fmt::format(" ({})", outcome.codes.front());
   return {{"Verdict", has_verdict ? std::string(name_of(outcome.state)) + code : ""},
           {"Place", outcome.place()},
           {"Driver", snapshot.driver},

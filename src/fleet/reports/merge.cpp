@@ -5,9 +5,8 @@
 #include <unordered_map>
 
 #include "analysis/causes.hpp"
+#include "analysis/verdict.hpp"
 #include "base/text.hpp"
-#include "fleet/reports/census.hpp"
-#include "fleet/reports/compare.hpp"
 #include "fleet/reports/summary.hpp"
 #include "fleet/slurm/hosts.hpp"
 #include "os/system.hpp"
@@ -27,44 +26,34 @@ bool outweighs(const Entry& one, const Entry& other) {
 
 // The host is part of a card's identity, since some drivers give the same UUIDs on every machine.
 void keep_each_card_once(std::vector<Entry>& entries) {
-  std::unordered_map<std::string, std::size_t> places;
-  std::vector<std::size_t> repeats(entries.size());
-  std::size_t kept = 0;
+  std::unordered_map<std::string, Entry*> firsts;
+  std::unordered_map<Entry*, std::size_t> repeats;
   for (Entry& entry : entries) {
-    if (entry.card) {
-      const Card& card = *entry.card;
-      const std::string name = !card.uuid.empty()  ? card.uuid
-                               : !card.pci.empty() ? card.pci
-                                                   : std::to_string(card.index);
-      const std::string key = to_lower(entry.host) + " " + name;
-      auto place = places.try_emplace(key, kept).first;
-      // Parts of one card may share a name, and are told apart by their numbers.
-      if (place->second != kept && entries[place->second].file == entry.file) {
-        place = places.try_emplace(fmt::format("{} {}", key, card.index), kept).first;
-      }
-      if (place->second != kept) {
-        Entry& first = entries[place->second];
-        if (outweighs(entry, first)) first = std::move(entry);
-        ++repeats[place->second];
-        continue;
-      }
-    }
-    if (&entry != &entries[kept]) entries[kept] = std::move(entry);
-    ++kept;
+    if (!entry.card) continue;
+    const Card& card = *entry.card;
+    const std::string name = !card.uuid.empty()  ? card.uuid
+                             : !card.pci.empty() ? card.pci
+                                                 : std::to_string(card.index);
+    const std::string key = entry.host + " " + name;
+    Entry* first = firsts.try_emplace(key, &entry).first->second;
+    // Parts of one card may share a name, and are told apart by their numbers.
+    if (first != &entry && first->file == entry.file)
+      first = firsts.try_emplace(fmt::format("{} {}", key, card.index), &entry).first->second;
+    if (first == &entry) continue;
+    if (outweighs(entry, *first)) std::swap(*first, entry);
+    entry.is_outweighed = true;
+    ++repeats[first];
   }
-  entries.resize(kept);
-  for (std::size_t place = 0; place < kept; ++place) {
-    if (repeats[place] == 0) continue;
-    entries[place].findings.push_back(make_finding(
-        cause::repeated,
-        fmt::format("It is in {} reports; this is from {}.", repeats[place] + 1, entries[place].file)));
-  }
+  for (const auto& [entry, count] : repeats)
+    add_finding(entry->findings, cause::repeated, "It is in {} reports; this is from {}.", count + 1,
+                entry->file);
+  std::erase_if(entries, std::mem_fn(&Entry::is_outweighed));
 }
 
 // gpuvet history follows each card from run to run, and so can come to another verdict. Takes the entries of
 // all runs.
 std::optional<std::string> explain_other_verdict(const std::vector<Entry>& entries) {
-  const bool has_failure = std::ranges::find(entries, State::fail, &Entry::state) != entries.end();
+  const bool has_failure = contains(entries, State::fail, &Entry::state);
   const auto is_doubtful = [&](const Entry& entry) {
     return has_failure ? entry.state == State::fail : entry.card && entry.card->has_counted_errors;
   };
@@ -110,23 +99,11 @@ void note_shared_uuids(Overview& overview) {
       format_count(shared, "card"), example));
 }
 
-void add_missing_hosts(std::vector<Entry>& entries, const Expectations& expected) {
-  std::vector<std::string> named;
-  for (const Entry& entry : entries) {
-    if (named.empty() || named.back() != entry.host) named.push_back(entry.host);
-  }
-  for (const std::string& host : absent_hosts(expected.hosts, named)) {
-    entries.push_back(entry_for(make_finding(cause::missing_host, "No report names this host."), host));
-    entries.back().state = State::missing;
-  }
-}
-
-void apply_baseline(Overview& overview, const std::vector<Entry>& baseline, bool strict) {
-  std::vector<Entry>& entries = overview.entries;
-  const std::size_t judged = hold_against(baseline, entries, strict);
+void apply_baseline(Overview& overview, std::vector<Entry> baseline, bool strict) {
+  const std::size_t judged = hold_against(std::move(baseline), overview.entries, strict);
   overview.notes.push_back(fmt::format("Held against the baseline: {}.", format_count(judged, "card")));
   if (judged > 0) return;
-  entries.push_back(
+  overview.entries.push_back(
       entry_for(make_finding(cause::baseline_unused,
                              "No card could be held against the baseline. Both runs need the same "
                              "model and settings, and must be long enough to judge.")));
@@ -155,8 +132,7 @@ Overview merge(std::vector<Entry> entries, Expectations expected) {
   entries.insert(entries.end(), short_hosts.begin(), short_hosts.end());
   Overview overview{.entries = std::move(entries)};
   overview.groups = group_cards(overview.entries);
-  std::size_t cards = 0;
-  for (const auto& [key, group] : overview.groups) cards += group.cards;
+  const std::size_t cards = sum_of(overview.groups, [](const auto& group) { return group.second.cards; });
 
   const std::size_t judged = find_outliers(overview.entries, overview.groups, expected.strict);
   overview.notes.push_back(
@@ -166,11 +142,15 @@ Overview merge(std::vector<Entry> entries, Expectations expected) {
         " That takes {} passing cards of one model under the same settings, in runs long enough to judge.",
         fewest_peers);
   }
-  if (expected.baseline) apply_baseline(overview, baseline, expected.strict);
+  if (expected.baseline) apply_baseline(overview, std::move(baseline), expected.strict);
   find_strays(overview.entries, expected.strict);
   note_shared_uuids(overview);
   if (other_verdict) overview.notes.push_back(*other_verdict);
-  add_missing_hosts(overview.entries, expected);
+  for (const std::string& host : absent_hosts(expected.hosts, transformed(overview.entries, &Entry::host))) {
+    overview.entries.push_back(
+        entry_for(make_finding(cause::missing_host, "No report names this host."), host));
+    overview.entries.back().state = State::missing;
+  }
 
   std::ranges::stable_sort(overview.entries, is_worse);
   overview.verdict = verdict_in(overview.entries.empty() ? State::missing : overview.entries.front().state);

@@ -46,6 +46,7 @@ struct Entry {
   Seconds time{0};              // `started`, since 1970; zero if that is unknown or in the future
   bool saw_every_card = false;  // of its host, since none was chosen
   bool is_status = false;       // nothing was tested
+  bool is_outweighed = false;   // by another report of its card
 };
 
 // How one figure is spread over a group.

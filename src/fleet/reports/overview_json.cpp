@@ -1,34 +1,41 @@
 #include "fleet/reports/overview_formats.hpp"
 
 #include "fleet/reports/json_lines.hpp"
-#include "serialize/saved_overview.hpp"
+#include "serialize/json_document.hpp"
+#include "serialize/saved.hpp"
 
 namespace gpuvet::fleet {
+
+void fields(auto& visit, Card& card) {
+  visit("index", card.index);
+  visit("model", card.model);
+  visit("settings", card.settings);
+  visit("conditions", card.conditions);
+  visit("serial", NullIfEmpty{card.serial});
+  visit("uuid", NullIfEmpty{card.uuid});
+  visit("pci", NullIfEmpty{card.pci});
+  visit("driver", NullIfEmpty{card.driver});
+  visit("vbios", NullIfEmpty{card.vbios});
+  std::map<std::string, double> figures;
+  for (const Figure& figure : card.figures) figures[figure_name(figure.kind)] = figure.value;
+  visit("figures", figures);
+  // Only a card that is being read gains any.
+  if (card.figures.empty()) card.figures = figures_named(figures);
+}
+
+void fields(auto& visit, Entry& entry) {
+  visit("state", entry.state);
+  visit("action", entry.action);
+  visit("host", NullIfEmpty{entry.host});
+  visit("file", NullIfEmpty{entry.file});
+  visit("started", NullIfEmpty{entry.started});
+  visit("findings", entry.findings);
+  visit("card", entry.card);
+}
+
 namespace {
 
-SavedCard saved_card(const Card& card) {
-  SavedCard saved{card.index,
-                  card.model,
-                  card.settings,
-                  card.conditions,
-                  if_known(card.serial),
-                  if_known(card.uuid),
-                  if_known(card.pci),
-                  if_known(card.driver),
-                  if_known(card.vbios)};
-  for (const Figure& figure : card.figures) saved.figures[figure_name(figure.kind)] = figure.value;
-  return saved;
-}
-
-json::Tree entry_tree(const Entry& entry) {
-  return json::Object{{"state", entry.state},
-                      {"action", entry.action},
-                      {"host", if_known(entry.host)},
-                      {"file", if_known(entry.file)},
-                      {"started", if_known(entry.started)},
-                      {"findings", entry.findings},
-                      {"card", entry.card ? json::Tree(saved_card(*entry.card)) : json::Tree()}};
-}
+constexpr std::uint32_t overview_schema = 1;
 
 json::Tree group_tree(const Groups::value_type& named) {
   const auto& [key, group] = named;
@@ -48,27 +55,29 @@ std::string overview_json(const Overview& overview, const output::Style& /*style
   JsonLines text(
       {{"fleet_schema", overview_schema}, {"verdict", overview.verdict}, {"notes", overview.notes}});
   text.add_list("groups", overview.groups, group_tree);
-  text.add_list("entries", overview.entries, entry_tree);
+  text.add_list("entries", overview.entries, std::identity());
   return text.finish();
 }
 
 std::optional<std::vector<Entry>> cards_from_json(std::string_view text) {
-  const std::optional<std::vector<SavedEntry>> entries = parse_saved_overview(text);
-  if (!entries) return std::nullopt;
-  return transformed(*entries, [](const SavedEntry& entry) {
-    const SavedCard& saved = entry.card.value();
-    Card card{.index = saved.index,
-              .model = saved.model,
-              .settings = saved.settings,
-              .uuid = saved.uuid.value_or(""),
-              .pci = saved.pci.value_or(""),
-              .conditions = saved.conditions,
-              .serial = saved.serial.value_or("")};
-    for (const auto& [name, value] : saved.figures) {
-      if (const std::optional<FigureKind> kind = figure_named(name)) card.figures.push_back({*kind, value});
-    }
-    return Entry{.host = entry.host.value_or(""), .file = entry.file.value_or(""), .card = std::move(card)};
-  });
+  // A fleet may be of any size, but no entry of its overview is as short as this.
+  constexpr std::size_t least_entry_bytes = 32;
+  if (text.find(R"("fleet_schema")") == std::string_view::npos) return std::nullopt;
+  const JsonDocument document(text, 10'000 + text.size() / least_entry_bytes);
+  if (!document.has("fleet_schema")) return std::nullopt;
+  if (const auto schema = document.read<std::uint32_t>("fleet_schema"); schema > overview_schema)
+    throw FormatError(fmt::format("it has fleet_schema {}; use a newer gpuvet", schema));
+  auto entries = document.read<std::optional<std::vector<Entry>>>("entries");
+  constexpr const char* complaint =
+      "it is not an overview as gpuvet writes it: it lacks the entries, or a card's model or settings";
+  if (!entries) throw FormatError(complaint);
+  std::erase_if(*entries, [](const Entry& entry) { return !entry.card; });
+  for (Entry& entry : *entries) {
+    Card& card = entry.card.value();
+    if (card.model.empty() || card.settings.empty()) throw FormatError(complaint);
+    if (card.conditions.empty()) card.conditions = derive_conditions(card.settings);
+  }
+  return entries;
 }
 
 }  // namespace gpuvet::fleet

@@ -90,19 +90,18 @@ void judge_card(Entry& entry, const DeviceReport& device, const Report& report) 
   entry.state = state_for(device.verdict);
   take_findings(entry, device.findings);
   if (report.plan.records_only)
-    entry.findings.push_back(make_finding(cause::not_tested, "Only its records and sensors were read."));
+    add_finding(entry.findings, cause::not_tested, "Only its records and sensors were read.");
   if (entry.state > State::warning || report.plan.records_only) return;
   Status heaviest = Status::skip;
   for (const CheckResult& check : device.checks) heaviest = std::max(heaviest, check.status);
   if (heaviest == Status::pass && device.health.shared == true) {
-    entry.findings.push_back(
-        make_finding(cause::shared, "Another program used the card, so its rates are not compared."));
+    add_finding(entry.findings, cause::shared,
+                "Another program used the card, so its rates are not compared.");
   } else if (heaviest == Status::pass) {
     entry.card->figures = figures_of(device, report.seconds);
   } else {
     entry.state = heaviest >= Status::fail ? State::fail : State::inconclusive;
-    entry.findings.push_back(
-        make_finding(cause::inconsistent, "The report says pass, but its checks do not."));
+    add_finding(entry.findings, cause::inconsistent, "The report says pass, but its checks do not.");
     entry.action = Action::retest;
   }
 }
@@ -131,10 +130,9 @@ std::vector<Entry> summarise(const Report& report, const std::string& file) {
   take_findings(run, report.findings);
   if (report.verdict > of_cards) run.state = std::max(run.state, state_for(report.verdict));
   if (report.signal)
-    run.findings.push_back(
-        make_finding(cause::interrupted, fmt::format("Signal {} ended the run.", *report.signal)));
+    add_finding(run.findings, cause::interrupted, "Signal {} ended the run.", *report.signal);
   if (entries.empty() && run.findings.empty())
-    run.findings.push_back(make_finding(cause::no_device, "No device was tested."));
+    add_finding(run.findings, cause::no_device, "No device was tested.");
   if (report.signal || entries.empty()) run.state = std::max(run.state, State::inconclusive);
   if (is_misdated) {
     run.state = std::max(run.state, State::warning);

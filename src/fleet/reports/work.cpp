@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
@@ -46,14 +44,13 @@ std::uint64_t region_bytes(const DeviceReport& device) {
            !check.metrics.covered_bytes;
   });
   const std::vector<std::uint64_t>& buffers = device.memory.buffer_bytes;
-  return is_swept || buffers.empty() ? device.memory.tested_bytes
-                                     : std::accumulate(buffers.begin(), buffers.end(), std::uint64_t{0});
+  return is_swept || buffers.empty() ? device.memory.tested_bytes : sum_of(buffers, std::identity());
 }
 
 CheckWork as_planned(const CheckResult& check, const Plan& plan) {
   for (const std::vector<Step>* steps : {&plan.steps, &plan.peer_steps}) {
-    const auto step = std::ranges::find(*steps, check.name, &Step::check);
-    if (step != steps->end()) return {check.name, step->settings, step->cases.empty()};
+    if (const Step* step = find_by(*steps, &Step::check, check.name))
+      return {check.name, step->settings, step->cases.empty()};
   }
   return {check.name};
 }
@@ -100,8 +97,8 @@ bool covers_setting(const Parameter* parameter, const Value& done, const Value& 
 // What neither run set follows from the levels, which covers() compares.
 bool covers_settings(const CheckWork& done, Level done_level, const CheckWork& needed, Level needed_level) {
   if (done.settings == needed.settings) return true;
-  const auto check = std::ranges::find(all_checks(), done.name, &Check::name);
-  if (check == all_checks().end()) return false;
+  const Check* check = find_by(all_checks(), &Check::name, done.name);
+  if (check == nullptr) return false;
   const Settings used = check->resolve(done.settings, done_level);
   const Settings wanted = check->resolve(needed.settings, needed_level);
   const auto is_covered = [&](const Settings::value_type& setting) {

@@ -106,8 +106,7 @@ std::vector<std::string> absent_hosts(const std::vector<std::string>& expected,
   std::unordered_set<std::string> whole;
   std::unordered_set<std::string> shortened;
   for (const std::string& host : present) {
-    whole.insert(to_lower(host));
-    shortened.insert(short_name(to_lower(host)));
+    if (whole.insert(to_lower(host)).second) shortened.insert(short_name(to_lower(host)));
   }
   std::unordered_set<std::string> named;
   std::vector<std::string> absent;

@@ -1,5 +1,4 @@
-#include "fleet/slurm/launch.hpp"
-
+// One exclusive Slurm job a node, and what came of each.
 #include <fmt/format.h>
 
 #include <cmath>
@@ -7,7 +6,9 @@
 #include <random>
 #include <thread>
 
-#include "fleet/slurm/slurm_client.hpp"
+#include "fleet/slurm/run.hpp"
+#include "os/process.hpp"
+#include "output/sinks/console.hpp"
 #include "serialize/json.hpp"
 
 namespace gpuvet::fleet {
@@ -49,7 +50,10 @@ class NodeJob {
  public:
   NodeJob(const Launch& launch, const SlurmNode& node, const std::string& job_name,
           const LaunchObserver& observer)
-      : launch_(launch), node_(node), observer_(observer), srun_(srun_command(launch, node, job_name)) {}
+      : launch_(launch),
+        node_(node),
+        observer_(observer),
+        srun_(srun_command(launch, node, job_name), misleads_client) {}
 
   // Returns true when nothing more is to be done.
   bool advance(bool stopping) {
@@ -109,22 +113,22 @@ class NodeJob {
     failed_ = true;
     const std::string what =
         srun_.output().empty() ? "no report" : "an unreadable report: " + last_lines(*flaw);
-    observer_.missing(
-        {node_.name, fmt::format("silent: srun ended with status {} and {}{}", status, what, complaint())});
+    observer_.missing(node_,
+                      fmt::format("silent: srun ended with status {} and {}{}", status, what, complaint()));
   }
 
   // A whole report counts though its job lingers, as one does when a worker is stuck in the driver.
   void give_up(const std::string& reason) {
     srun_.terminate();
     given_up_ = true;
-    if (deliver_report()) observer_.missing({node_.name, reason});
+    if (deliver_report()) observer_.missing(node_, reason);
     since_ = monotonic_now();
   }
 
   const Launch& launch_;
   const SlurmNode& node_;
   const LaunchObserver& observer_;
-  SlurmClient srun_;
+  os::CapturedProcess srun_;
   Seconds since_ = monotonic_now();
   bool started_ = false;
   bool given_up_ = false;
@@ -133,9 +137,10 @@ class NodeJob {
 
 }  // namespace
 
-void launch_jobs(const Launch& launch, std::vector<SlurmNode> nodes, const LaunchObserver& observer) {
+std::optional<int> launch_jobs(const Launch& launch, std::vector<SlurmNode> nodes,
+                               const LaunchObserver& observer, os::Signals& signals) {
   for (const SlurmNode& node : nodes) {
-    if (node.obstacle) observer.missing({node.name, *node.obstacle});
+    if (node.obstacle) observer.missing(node, *node.obstacle);
   }
   std::erase_if(nodes, [](const SlurmNode& node) { return node.obstacle.has_value(); });
   // Idle nodes go first, so that none waits for a place behind a busy one.
@@ -144,34 +149,34 @@ void launch_jobs(const Launch& launch, std::vector<SlurmNode> nodes, const Launc
 
   const std::string job_name = unguessable_name();
   std::list<NodeJob> jobs;
-  bool stopping = false;
+  std::optional<int> signal;
   bool any_left = false;
   for (auto next = nodes.begin(); next != nodes.end() || !jobs.empty();) {
-    stopping = stopping || observer.wants_stop();
-    for (; stopping && next != nodes.end(); ++next)
-      observer.missing({next->name, "interrupted: it was not submitted"});
+    if (!signal) signal = signals.take();
+    for (; signal && next != nodes.end(); ++next)
+      observer.missing(*next, "interrupted: it was not submitted");
     // One a round spares the controller a rush.
     if (next != nodes.end() && jobs.size() < launch.concurrency) {
       try {
         jobs.emplace_back(launch, *next, job_name, observer);
       } catch (const std::system_error& error) {
-        observer.missing({next->name, fmt::format("silent: srun could not be started: {}", error.what())});
+        observer.missing(*next, fmt::format("silent: srun could not be started: {}", error.what()));
       }
       ++next;
     }
     jobs.remove_if([&](NodeJob& job) {
-      const bool over = job.advance(stopping);
+      const bool over = job.advance(signal.has_value());
       any_left = any_left || job.may_be_left();
       return over;
     });
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
-  if (!any_left) return;
   try {
-    ask_slurm({"scancel", "--quiet", "--name=" + job_name});
+    if (any_left) ask_slurm({"scancel", "--quiet", "--name=" + job_name});
   } catch (const std::runtime_error& error) {
-    observer.warning(fmt::format("jobs named {} may be left: {}", job_name, error.what()));
+    output::print_error(fmt::format("jobs named {} may be left: {}", job_name, error.what()));
   }
+  return signal;
 }
 
 }  // namespace gpuvet::fleet

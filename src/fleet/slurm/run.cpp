@@ -7,7 +7,6 @@
 #include "model/exit_status.hpp"
 #include "model/names.hpp"
 #include "os/folders.hpp"
-#include "os/signals.hpp"
 #include "output/sinks/console.hpp"
 #include "output/sinks/output_file.hpp"
 #include "output/text/table.hpp"
@@ -17,35 +16,18 @@
 namespace gpuvet::fleet {
 namespace {
 
-Verdict print_nodes(const std::vector<Report>& reports, const std::vector<MissingNode>& missing) {
-  Verdict worst = missing.empty() ? Verdict::pass : Verdict::inconclusive;
-  std::vector<output::Row> rows;
-  rows.reserve(reports.size() + missing.size());
-  for (const Report& report : reports) {
-    worst = std::max(worst, report.verdict);
-    rows.push_back(
-        {report.host.name, std::string(name_of(report.verdict)), output::describe_verdict(report)});
-  }
-  for (const MissingNode& node : missing) rows.push_back({node.name, "missing", node.reason});
-  std::ranges::sort(rows);
-  return unless_unwritten(worst, output::print(output::format_table(rows, "lll")));
-}
-
 std::string node_report_path(const std::string& folder, const std::string& node) {
   return (std::filesystem::path(folder) / (node + ".json")).string();
 }
 
 // Whoever may write in it could change the reports before they are merged.
 os::Descriptor open_report_folder(const std::string& folder) {
-  os::Descriptor opened;
   try {
-    opened = os::open_folder(folder, 0755);
+    if (os::Descriptor opened = os::open_folder(folder, 0755); os::is_protected(opened)) return opened;
   } catch (const std::runtime_error& error) {
     throw UsageError(error.what());
   }
-  if (!os::is_protected(opened))
-    throw UsageError("it is another user's, or anyone may write in it; name a new folder");
-  return opened;
+  throw UsageError("it is another user's, or anyone may write in it; name a new folder");
 }
 
 // An earlier report must not speak for a node that gives none this time.
@@ -110,35 +92,34 @@ int run_on_nodes(const RunSettings& options, const Launch& launch, bool expects_
     prepare_report_folder(folder, nodes, options.files_in_use);
   });
 
-  std::vector<Report> reports;
-  std::vector<MissingNode> missing;
+  std::vector<output::Row> rows;
+  Verdict worst = Verdict::pass;
   const auto show = [&](const std::string& line) {
-    if (options.quiet) return;
-    os::write_error(
-        fmt::format("[{}/{}] {}\n", reports.size() + missing.size(), nodes.size(), printable(line)));
+    if (!options.quiet)
+      os::write_error(fmt::format("[{}/{}] {}\n", rows.size(), nodes.size(), printable(line)));
   };
-  os::Signals signals;
-  std::optional<int> signal;
-  LaunchObserver observer{.warning = output::print_error};
-  observer.reported = [&](const SlurmNode& node, Report arrived) {
-    Report& report = reports.emplace_back(std::move(arrived));
+  const auto reported = [&](const SlurmNode& node, Report report) {
     report.host.name = node.name;  // the name that operators and --nodes use
     if (const auto doubt = expects_every_gpu ? unseen_gpus(node, report) : std::nullopt)
       report = with_finding(report, *doubt);
     if (const auto failure = save_node_report(options.output, report))
       report = with_finding(report, *failure);
     const std::string drained = options.drain ? drain_if_failed(report) : "";
+    worst = std::max(worst, report.verdict);
+    rows.push_back({node.name, std::string(name_of(report.verdict)), output::describe_verdict(report)});
     show(fmt::format("{}: {}{}", node.name, name_of(report.verdict), drained));
   };
-  observer.missing = [&](const MissingNode& node) {
-    missing.push_back(node);
-    show(node.name + ": " + node.reason);
+  const auto missing = [&](const SlurmNode& node, const std::string& reason) {
+    worst = std::max(worst, Verdict::inconclusive);
+    rows.push_back({node.name, "missing", reason});
+    show(node.name + ": " + reason);
   };
-  observer.wants_stop = [&] { return (signal = signals.take()).has_value(); };
+  os::Signals signals;
   show(fmt::format("testing {}, {} at most at once", format_count(nodes.size(), "node"), launch.concurrency));
-  launch_jobs(launch, nodes, observer);
+  const std::optional<int> signal = launch_jobs(launch, nodes, {reported, missing}, signals);
 
-  return exit_status(print_nodes(reports, missing), signal);
+  std::ranges::sort(rows);
+  return exit_status(unless_unwritten(worst, output::print(output::format_table(rows, "lll"))), signal);
 }
 
 }  // namespace gpuvet::fleet

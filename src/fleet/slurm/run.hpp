@@ -1,9 +1,33 @@
 // gpuvet fleet run: the same test on many nodes through Slurm, with a saved report and a line for each.
 #pragma once
 
-#include "fleet/slurm/launch.hpp"
+#include "fleet/slurm/slurm.hpp"
+#include "os/signals.hpp"
 
 namespace gpuvet::fleet {
+
+// A node prints this line on standard error as it begins, which ends the start timeout.
+inline constexpr std::string_view started_line = "gpuvet: started on the node\n";
+
+struct Launch {
+  std::vector<std::string> arguments;  // for gpuvet on each node; they must make it print JSON
+  std::vector<std::string> srun_options;
+  std::string program;
+  std::optional<std::string> copy_folder;  // nothing where the nodes have `program` already
+  std::size_t concurrency = 32;
+  Seconds start_timeout{120};
+  Seconds timeout{300};  // from the start on the node
+};
+
+struct LaunchObserver {
+  std::function<void(const SlurmNode&, Report)> reported;
+  std::function<void(const SlurmNode&, const std::string& reason)> missing;
+};
+
+// Tells the observer of every node exactly once, and leaves no job behind. Returns the signal that stopped
+// it.
+std::optional<int> launch_jobs(const Launch& launch, std::vector<SlurmNode> nodes,
+                               const LaunchObserver& observer, os::Signals& signals);
 
 struct RunSettings {
   std::string nodes, partition, output;

@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
-#include "fleet/slurm/slurm_client.hpp"
 #include "output/machine/status_line.hpp"
 #include "serialize/saved.hpp"
 

@@ -29,4 +29,13 @@ std::optional<std::string> drain_reason(const Report& report);
 // Throws std::runtime_error.
 void drain_node(const std::string& name, const std::string& reason);
 
+// Whether Slurm's client programs must not inherit this NAME=VALUE.
+bool misleads_client(std::string_view variable);
+
+// Runs a short command and returns its output. Throws std::runtime_error with the program's own complaint.
+std::string ask_slurm(const std::vector<std::string>& command);
+
+// The last few lines, as one printable line.
+std::string last_lines(std::string_view errors);
+
 }  // namespace gpuvet::fleet

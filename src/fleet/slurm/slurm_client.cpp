@@ -1,13 +1,13 @@
-#include "fleet/slurm/slurm_client.hpp"
-
+// Slurm's client programs, started without a shell.
 #include <fmt/format.h>
 
 #include <thread>
 
 #include "base/text.hpp"
+#include "fleet/slurm/slurm.hpp"
+#include "os/process.hpp"
 
 namespace gpuvet::fleet {
-namespace {
 
 // Inside an allocation, Slurm's variables would turn each job into a step of that one. This machine's
 // choice of GPUs would hide the nodes' own.
@@ -26,14 +26,9 @@ bool misleads_client(std::string_view variable) {
   return any_glob_matches(dropped, variable) && !any_glob_matches(kept, variable);
 }
 
-}  // namespace
-
-SlurmClient::SlurmClient(const std::vector<std::string>& command)
-    : CapturedProcess(command, misleads_client) {}
-
 std::string ask_slurm(const std::vector<std::string>& command) {
   constexpr Seconds patience{30};
-  SlurmClient client(command);
+  os::CapturedProcess client(command, misleads_client);
   const Seconds limit = monotonic_now() + patience;
   while (!client.exit()) {
     if (monotonic_now() > limit) {
@@ -50,8 +45,7 @@ std::string ask_slurm(const std::vector<std::string>& command) {
 }
 
 std::string last_lines(std::string_view errors) {
-  std::vector<std::string> lines = split(errors, '\n');
-  std::erase_if(lines, [](const std::string& line) { return trim(line).empty(); });
+  auto lines = filtered(split(errors, '\n'), [](const std::string& line) { return !trim(line).empty(); });
   if (lines.size() > 3) lines.erase(lines.begin(), lines.end() - 3);
   for (std::string& line : lines) line.resize(std::min<std::size_t>(line.size(), 200));
   return printable(join(lines, "; "));

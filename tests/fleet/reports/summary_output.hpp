@@ -2,16 +2,19 @@
 #pragma once
 
 #include "serialize/json_document.hpp"
-#include "serialize/saved_overview.hpp"
 
 namespace gpuvet::test {
+
+struct SummaryCard {
+  std::optional<std::string> serial, pci;
+};
 
 // An entry of an overview, or a card of a history.
 struct SummaryRow {
   std::string state;
   std::optional<std::string> action, host, file, serial;
   std::vector<Finding> findings;
-  std::optional<SavedCard> card;
+  std::optional<SummaryCard> card;
 };
 
 struct SummaryOutput {
@@ -30,6 +33,11 @@ struct SummaryOutput {
     return lines;
   }
 };
+
+void fields(auto& visit, SummaryCard& card) {
+  visit("serial", card.serial);
+  visit("pci", card.pci);
+}
 
 void fields(auto& visit, SummaryRow& row) {
   visit("state", row.state);
