@@ -174,26 +174,21 @@ void fold_device(DeviceReport& device, const Plan& plan, const EventBody& body, 
 }
 
 // Over the passes the heaviest status and the best rates stand, and the counts add up.
-void fold_link(std::vector<PeerLink>& links, PeerLink latest) {
-  const auto known = std::ranges::find_if(links, [&](const PeerLink& link) {
-    return link.check == latest.check && link.from == latest.from && link.to == latest.to;
-  });
-  if (known == links.end()) return links.push_back(std::move(latest));
-  if (latest.status > known->status)
-    std::tie(known->status, known->reason) = std::tie(latest.status, latest.reason);
-  known->seconds += latest.seconds;
-  known->bytes_per_second = std::max(known->bytes_per_second, latest.bytes_per_second);
-  known->both_ways_bytes_per_second =
-      std::max(known->both_ways_bytes_per_second, latest.both_ways_bytes_per_second);
-  if (!known->latency_microseconds) known->latency_microseconds = latest.latency_microseconds;
-  known->verified_bytes += latest.verified_bytes;
-  known->wrong_words += latest.wrong_words;
-  if (!known->bad_memory) known->bad_memory = latest.bad_memory;
-}
-
-DeviceReport* find_device(Report& report, std::uint32_t index) {
-  return find_by(
-      report.devices, [](const DeviceReport& device) { return device.info.index; }, index);
+void fold_link(Report& report, const PeerLink& latest) {
+  const auto [place, is_new] =
+      report.link_places.try_emplace({latest.check, latest.from, latest.to}, report.links.size());
+  if (is_new) return report.links.push_back(latest);
+  PeerLink& known = report.links.at(place->second);
+  if (latest.status > known.status)
+    std::tie(known.status, known.reason) = std::tie(latest.status, latest.reason);
+  known.seconds += latest.seconds;
+  known.bytes_per_second = std::max(known.bytes_per_second, latest.bytes_per_second);
+  known.both_ways_bytes_per_second =
+      std::max(known.both_ways_bytes_per_second, latest.both_ways_bytes_per_second);
+  if (!known.latency_microseconds) known.latency_microseconds = latest.latency_microseconds;
+  known.verified_bytes += latest.verified_bytes;
+  known.wrong_words += latest.wrong_words;
+  if (!known.bad_memory) known.bad_memory = latest.bad_memory;
 }
 
 void fold_run(Report& report, const EventBody& body) {
@@ -213,9 +208,9 @@ void fold_run(Report& report, const EventBody& body) {
                  },
                  [&](const event::Note& note) { add_note(report.notes, note.text); },
                  [&](const event::Found& found) { fold_finding(report.findings, found.finding); },
-                 [&](const event::LinkTested& tested) { fold_link(report.links, tested.link); },
+                 [&](const event::LinkTested& tested) { fold_link(report, tested.link); },
                  [&](const event::PortsRead& read) {
-                   if (DeviceReport* card = find_device(report, read.card))
+                   if (DeviceReport* card = device_at(report, read.card))
                      (card->ports_before ? card->ports_after : card->ports_before) = read.ports;
                  },
                  [&](const event::RunFinished& end) {
@@ -231,7 +226,7 @@ void fold_run(Report& report, const EventBody& body) {
 
 void fold(Report& report, const Event& event) {
   report.seconds = std::max(report.seconds, event.time);
-  DeviceReport* device = event.device ? find_device(report, *event.device) : nullptr;
+  DeviceReport* device = device_at(report, event.device);
   if (device == nullptr) return fold_run(report, event.body);
   fold_device(*device, report.plan, event.body, event.time);
   fold_tuning(*device, event.body, event.time);

@@ -1,4 +1,5 @@
-// From the copies between cards to what is at fault: one link, one card, its memory, or the whole machine.
+#include "analysis/link_findings.hpp"
+
 #include <fmt/format.h>
 
 #include <set>
@@ -7,7 +8,6 @@
 #include "analysis/diagnosis_evidence.hpp"
 #include "analysis/health_findings.hpp"
 #include "analysis/rates.hpp"
-#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 
 namespace gpuvet {

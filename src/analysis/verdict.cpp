@@ -6,6 +6,7 @@
 #include "analysis/claims.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/health_findings.hpp"
+#include "analysis/link_findings.hpp"
 #include "analysis/speed.hpp"
 #include "analysis/tuning.hpp"
 #include "base/text.hpp"

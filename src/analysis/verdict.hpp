@@ -11,10 +11,6 @@ namespace gpuvet {
 // Diagnoses each device and gives every verdict. Call it once, when no more events will come.
 void conclude(Report& report);
 
-// Its first step gives each card that took part its own result for each of the plan's peer steps, and adds
-// the findings. A card's check fails only where the card, or a link of its own, is the suspect.
-void conclude_links(Report& report);
-
 template <class... Values>
 Finding& add_finding(std::vector<Finding>& findings, const Cause& why, fmt::format_string<Values...> message,
                      Values&&... values) {

@@ -55,21 +55,11 @@ Maker maker_of(const DeviceInfo& device) {
 }
 
 bool Selector::matches(const DeviceInfo& device) const {
-  switch (kind) {
-    case Kind::gpu:
-      return device.kind != DeviceKind::cpu;
-    case Kind::cpu:
-      return device.kind == DeviceKind::cpu;
-    case Kind::all:
-      return true;
-    case Kind::index:
-      return value == std::to_string(device.index);
-    case Kind::uuid:
-      return value == device.uuid;
-    case Kind::pci:
-      return value == device.pci;
-  }
-  return false;
+  if (!names_one_device())
+    return kind == Kind::all || (kind == Kind::cpu) == (device.kind == DeviceKind::cpu);
+  return value == (kind == Kind::index  ? std::to_string(device.index)
+                   : kind == Kind::uuid ? device.uuid
+                                        : device.pci);
 }
 
 Selector parse_selector(const std::string& text) {

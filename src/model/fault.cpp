@@ -1,14 +1,13 @@
 #include "model/fault.hpp"
 
-#include <algorithm>
 #include <bit>
-#include <numeric>
+
+#include "base/lists.hpp"
 
 namespace gpuvet {
 
 std::uint64_t Tally::bits() const {
-  return std::accumulate(read_as_one.begin(), read_as_one.end(), std::uint64_t{0}) +
-         std::accumulate(read_as_zero.begin(), read_as_zero.end(), std::uint64_t{0});
+  return sum_of(read_as_one, std::identity()) + sum_of(read_as_zero, std::identity());
 }
 
 void Tally::add(const Tally& other) {

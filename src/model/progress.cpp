@@ -1,7 +1,8 @@
 #include "model/progress.hpp"
 
-#include <algorithm>
 #include <utility>
+
+#include "base/lists.hpp"
 
 namespace gpuvet {
 
@@ -41,8 +42,7 @@ double DeviceProgress::share_of_pass(const Plan& plan) const {
   };
   std::ranges::for_each(plan.steps, add);
   // A lone card never comes to these.
-  if (std::ranges::count(plan.peer_steps, check, &Step::check) > 0)
-    std::ranges::for_each(plan.peer_steps, add);
+  if (contains(plan.peer_steps, check, &Step::check)) std::ranges::for_each(plan.peer_steps, add);
   return done / total;
 }
 

@@ -1,6 +1,7 @@
 // The record of a run. docs/reference/report.schema.json describes its JSON form.
 #pragma once
 
+#include "base/lists.hpp"
 #include "model/event.hpp"
 #include "model/health.hpp"
 #include "model/progress.hpp"
@@ -87,9 +88,7 @@ struct DeviceReport {
 
   // In all its checks.
   [[nodiscard]] std::uint64_t wrong_words() const {
-    std::uint64_t words = 0;
-    for (const CheckResult& check : checks) words += check.tally.words;
-    return words;
+    return sum_of(checks, [](const CheckResult& check) { return check.tally.words; });
   }
 };
 
@@ -107,6 +106,14 @@ struct Report {
   std::vector<std::string> notes;
   std::vector<DeviceReport> devices;
   std::vector<PeerLink> links;
+  // Only for the fold: where each of them is, by its check and its cards.
+  std::map<std::tuple<std::string, std::uint32_t, std::uint32_t>, std::size_t> link_places;
 };
+
+// Null where the report has no device of that index.
+auto* device_at(auto& report, std::optional<std::uint32_t> index) {
+  const auto index_of = [](const DeviceReport& device) { return device.info.index; };
+  return index ? find_by(report.devices, index_of, *index) : nullptr;
+}
 
 }  // namespace gpuvet

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/lists.hpp"
 #include "serialize/json_document.hpp"
 
 namespace gpuvet {
@@ -91,9 +90,8 @@ void require_within_limits(const Report& report) {
 
 void require_within_limits(const Report& report, std::optional<std::uint32_t> changed_device) {
   limit_run(report);
-  for (const DeviceReport& device : report.devices) {
-    if (device.info.index == changed_device || &device == &report.devices.back()) limit_device(device);
-  }
+  if (!report.devices.empty()) limit_device(report.devices.back());
+  if (const DeviceReport* changed = device_at(report, changed_device)) limit_device(*changed);
 }
 
 // The line that names a device is longer than twice the number of checks.

@@ -73,6 +73,23 @@ TEST(SavedLimits, SoIsALog) {
   EXPECT_THROW(read_as_log(runs), PastLimit);
 }
 
+// Work for every pair of links, or for every link and card, would pass the time limit of a test.
+TEST(SavedLimits, ALogWithTheMostDevicesAndLinksIsRead) {
+  std::string text = to_json(Event{.body = event::RunStarted{.plan = {.peer_steps = {{"peer.copy"}}}}});
+  for (std::uint32_t card = 0; card < 1024; ++card)
+    text += to_json(Event{.body = event::DeviceFound{{.index = card}}});
+  for (std::uint32_t link = 0; link <= 65'536; ++link) {
+    text += fmt::format(
+        R"({{"time":0,"event":"link_tested","link":{{"check":"peer.copy","from":{},"to":{},"verified_bytes":3}}}})"
+        "\n",
+        link % 1024, link / 1024 % 64);
+  }
+  const Report report = read_as_log(text);
+  ASSERT_EQ(report.links.size(), 65'536U);
+  EXPECT_EQ(report.links.front().verified_bytes, 6U);
+  EXPECT_EQ(report.devices.at(1).checks.at(0).metrics.verified_bytes, 3 * 1024);
+}
+
 TEST(SavedLimits, AnOverviewHasNoMoreEntriesThanFitItsSize) {
   const auto overview_of = [](const std::string& entry) {
     return R"({"fleet_schema":1,"entries":)" + list_of(20'000, entry) + "}";
