@@ -102,7 +102,8 @@ void judge_against_twins(const DeviceReport& device, const Report& report,
     for (const DeviceReport& twin : report.devices) {
       const std::optional<KnownCard> known = &twin != &device ? known_card(twin) : std::nullopt;
       const std::optional<Comparison> gap = known ? compare(device, *known, measure) : std::nullopt;
-      const double excess = gap ? excess_of(measure, gap->ratio, {1, allowance::twin}) : 0;
+      if (!gap) continue;
+      const double excess = excess_of(measure, gap->ratio, {1, allowance::twin});
       if (excess <= worst || gap->time * (1 - gap->ratio) < Seconds(1)) continue;
       worst = excess;
       complaint = describe_gap(measure, gap->ratio, fmt::format("its twin, device {}", twin.info.index));

@@ -55,11 +55,10 @@ Maker maker_of(const DeviceInfo& device) {
 }
 
 bool Selector::matches(const DeviceInfo& device) const {
-  if (!names_one_device())
-    return kind == Kind::all || (kind == Kind::cpu) == (device.kind == DeviceKind::cpu);
-  return value == (kind == Kind::index  ? std::to_string(device.index)
-                   : kind == Kind::uuid ? device.uuid
-                                        : device.pci);
+  if (kind == Kind::index) return value == std::to_string(device.index);
+  if (kind == Kind::uuid) return value == device.uuid;
+  if (kind == Kind::pci) return value == device.pci;
+  return kind == Kind::all || (kind == Kind::cpu) == (device.kind == DeviceKind::cpu);
 }
 
 Selector parse_selector(const std::string& text) {
