@@ -20,7 +20,8 @@ add_custom_target(gpuvet_zip
   COMMAND ${CMAKE_STRIP} -o ${staged}/gpuvet.exe $<TARGET_FILE:gpuvet>
   COMMAND ${CMAKE_STRIP} -o ${staged}/lib/libgpuvet.dll $<TARGET_FILE:gpuvet_shared>
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_LINKER_FILE:gpuvet_shared> ${staged}/lib
-  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE ${staged}
+  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+    ${PROJECT_SOURCE_DIR}/LICENSE ${staged}
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/include ${staged}/include
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${PROJECT_SOURCE_DIR}/docs ${staged}/docs
   COMMAND ${CMAKE_COMMAND} -DSTAGED=${staged} -P ${PROJECT_SOURCE_DIR}/cmake/Stage.cmake

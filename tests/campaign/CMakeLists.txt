@@ -1,4 +1,4 @@
-# Small seeded slices of the campaigns that docs/reference/evidence.md describes.
+# Small seeded slices of the campaigns that bench/README.md describes.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(bench ${PROJECT_SOURCE_DIR}/bench)
 

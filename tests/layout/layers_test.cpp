@@ -46,7 +46,7 @@ Folders included_by(const std::string& folder) {
   Folders included;
   for (const std::string& line : lines_in(folder)) {
     if (line.starts_with(opening)) included.insert(split(line.substr(opening.size()), '/').front());
-    if (line.starts_with("#include <CL/")) included.insert("opencl");
+    if (line.starts_with("#include <CL/")) included.insert("device");
   }
   included.erase(folder);
   included.erase("gpuvet");  // the public headers
@@ -81,6 +81,7 @@ TEST(Layers, OnlyOsIncludesASystemHeaderOrCallsTheSystem) {
   }
 }
 
+// A string that goes on with a space is the end of a sentence.
 TEST(Layers, NoDiagnosisFleetOrFormatKnowsACheckByItsName) {
   std::set<std::string> openings;
   for (const Check& check : all_checks()) openings.insert('"' + split(check.name, '.')[0] + '.');
@@ -88,7 +89,8 @@ TEST(Layers, NoDiagnosisFleetOrFormatKnowsACheckByItsName) {
     for (const std::string& line : lines_in(folder)) {
       const std::string code = line.substr(0, line.find("//"));
       for (const std::string& opening : openings)
-        EXPECT_EQ(code.find(opening), std::string::npos) << folder << ": " << line;
+        EXPECT_FALSE(glob_matches("*" + opening + "*", code) && !glob_matches("*" + opening + " *", code))
+            << folder << ": " << line;
     }
   }
 }

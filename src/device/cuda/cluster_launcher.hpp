@@ -10,11 +10,9 @@
 
 namespace gpuvet::opencl {
 
-using CudaError = cuda::Error;
-
 class ClusterLauncher {
  public:
-  // Throws CudaError, as where the card allows only one context.
+  // Throws cuda::Error, as where the card allows only one context.
   explicit ClusterLauncher(Device& device)
       : device_(device), context_(device.info(), cuda::Waiting::sleeps) {}
 
