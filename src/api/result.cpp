@@ -3,13 +3,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "analysis/verdict.hpp"
 #include "api/float_environment.hpp"
 #include "model/exit_status.hpp"
 #include "model/names.hpp"
 #include "output/formats.hpp"
+#include "output/wording.hpp"
 
 namespace gpuvet::library {
 namespace {
@@ -24,7 +22,8 @@ Status public_status(gpuvet::Status status) {
   return statuses.at(status);
 }
 
-Finding public_finding(const gpuvet::Finding& finding) {
+Finding public_finding(const Decisive& placed) {
+  const gpuvet::Finding& finding = *placed.finding;
   const Severity severity = finding.severity == gpuvet::Severity::fail      ? Severity::fail
                             : finding.severity == gpuvet::Severity::warning ? Severity::warning
                                                                             : Severity::inconclusive;
@@ -47,15 +46,7 @@ std::vector<CheckResult> Report::checks() const {
 }
 
 std::vector<Finding> Report::findings() const {
-  std::vector<Finding> findings;
-  const auto add = [&](const std::vector<gpuvet::Finding>& some) {
-    for (const gpuvet::Finding& finding : some) findings.push_back(public_finding(finding));
-  };
-  add(state_->report.findings);
-  for (const DeviceReport& device : state_->report.devices) add(device.findings);
-  std::ranges::stable_sort(
-      findings, [](const Finding& one, const Finding& other) { return one.severity > other.severity; });
-  return findings;
+  return transformed(output::all_findings(state_->report), public_finding);
 }
 
 std::string Report::action() const {

@@ -6,7 +6,6 @@
 #include "cli/commands.hpp"
 #include "model/names.hpp"
 #include "output/sinks/console.hpp"
-#include "output/text/table.hpp"
 #include "serialize/json_tree.hpp"
 
 namespace gpuvet::cli {
@@ -28,13 +27,13 @@ std::string describe_in_full(const Check& check) {
   const std::vector<std::string> levels = check.level_names();
   std::string text = fmt::format("{}: {}\n  levels: {}\n", check.name, check.summary,
                                  levels.empty() ? "none; --only runs it" : join(levels, ", "));
-  std::vector<output::Row> rows{{"parameter", "quick", "standard", "thorough", "takes", "meaning"}};
+  output::Table table{"", "llllll", {"parameter", "quick", "standard", "thorough", "takes", "meaning"}};
   for (const Parameter& parameter : check.parameters) {
-    output::Row& row = rows.emplace_back(output::Row{parameter.name});
-    for (const Level level : every_level_value) row.push_back(default_value(parameter, level));
+    output::Row& row = table.rows.emplace_back(output::Row{parameter.name});
+    for (const Level level : every_level_value) row.emplace_back(default_value(parameter, level));
     row.insert(row.end(), {accepted_values(parameter), parameter.summary});
   }
-  if (rows.size() > 1) text += output::format_table(rows, "llllll", "  ");
+  text += table_text(table, "  ");
   if (check.cases) text += output::wrap("cases: " + join(check.cases(), " "), "  ", 2);
   return text;
 }

@@ -4,7 +4,6 @@
 #include "cli/commands.hpp"
 #include "model/names.hpp"
 #include "output/sinks/console.hpp"
-#include "output/text/table.hpp"
 #include "serialize/json.hpp"
 #include "supervisor/device_inventory.hpp"
 
@@ -14,15 +13,13 @@ int devices_command(const Options& options) {
   const bool json = wants_json(options);
   const DeviceInventory inventory = ask_workers(make_request(options), take_inventory);
   const std::vector<DeviceInfo> devices = inventory.devices();
-  std::vector<output::Row> rows{{"index", "kind", "name", "memory", "PCI address", "UUID", "driver"}};
+  output::Table table{"", "rllrlll", {"index", "kind", "name", "memory", "PCI address", "UUID", "driver"}};
   for (const DeviceInfo& device : devices) {
-    rows.push_back({std::to_string(device.index), std::string(name_of(device.kind)), device.name,
-                    format_size(device.memory_bytes), device.pci.value_or("-"), device.uuid.value_or("-"),
-                    fmt::format("{} {}", device.platform, device.driver)});
+    table.rows.push_back({std::to_string(device.index), name_of(device.kind), device.name,
+                          format_size(device.memory_bytes), device.pci.value_or("-"),
+                          device.uuid.value_or("-"), fmt::format("{} {}", device.platform, device.driver)});
   }
-  const bool printed = output::print(json              ? to_json(devices)
-                                     : devices.empty() ? ""
-                                                       : output::format_table(rows, "rllrlll"));
+  const bool printed = output::print(json ? to_json(devices) : table_text(table, ""));
   for (const DriverEntry& entry : inventory.drivers) {
     if (entry.broken)
       output::print_error(fmt::format("the driver {} is broken: {}", entry.driver.library, *entry.remark));

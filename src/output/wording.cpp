@@ -5,27 +5,22 @@
 #include <cmath>
 
 #include "analysis/speed.hpp"
-#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "model/names.hpp"
+#include "output/plain.hpp"
 
 namespace gpuvet::output {
 namespace {
 
 // ", with 2 warnings: slow and ecc-corrected"
 std::string mention_warnings(const Report& report) {
-  std::size_t count = 0;
+  const std::vector<Decisive> warnings = all_findings(report);
+  if (warnings.empty()) return "";
   std::vector<std::string> codes;
-  const auto add = [&](const std::vector<Finding>& findings) {
-    count += findings.size();
-    for (const Finding& finding : findings) {
-      if (codes.size() < 8 && std::ranges::find(codes, finding.code) == codes.end())
-        codes.push_back(finding.code);
-    }
-  };
-  add(report.findings);
-  for (const DeviceReport& device : report.devices) add(device.findings);
-  return count == 0 ? "" : fmt::format(", with {} ({})", format_count(count, "warning"), join(codes, ", "));
+  for (const Decisive& warning : warnings) {
+    if (codes.size() < 8) add_once(codes, warning.finding->code);
+  }
+  return fmt::format(", with {} ({})", format_count(warnings.size(), "warning"), join(codes, ", "));
 }
 
 std::string describe_ecc(const Health& health, const Counter& corrected, const Counter& uncorrectable) {
@@ -43,6 +38,15 @@ std::string_view verdict_word(Verdict verdict) {
   return word_list("PASS", "INCONCLUSIVE", "FAIL").at(static_cast<std::size_t>(verdict));
 }
 
+std::vector<Decisive> all_findings(const Report& report) {
+  std::vector<Decisive> all = transformed(report.findings, [](const Finding& one) { return Decisive{&one}; });
+  for (const DeviceReport& device : report.devices) {
+    for (const Finding& finding : device.findings) all.push_back({&finding, &device});
+  }
+  std::ranges::stable_sort(all, std::greater(), [](const Decisive& one) { return one.finding->severity; });
+  return all;
+}
+
 Grouped<std::string> notes_of_checks(const DeviceReport& device, bool with_rounds) {
   Grouped<std::string> notes;
   for (const CheckResult& check : device.checks) {
@@ -53,35 +57,12 @@ Grouped<std::string> notes_of_checks(const DeviceReport& device, bool with_round
   return notes;
 }
 
-bool memory_rates_differ(const DeviceReport& device) {
-  std::vector<double> rates;
-  for (const CheckResult& check : device.checks) {
-    const std::optional<double> rate = verified_metric(check, &Metrics::bytes_per_second);
-    if (rate && check.traits.subject == Subject::memory) rates.push_back(*rate);
-  }
-  return !rates.empty() && std::ranges::max(rates) > 1.5 * std::ranges::min(rates);
-}
-
 std::string describe_shortened(const DeviceReport& device) {
   const auto count = std::ranges::count_if(
       device.checks, [](const CheckResult& check) { return check.shortened.has_value(); });
   return count == 0
              ? ""
              : fmt::format("{} ran fewer rounds, to keep to the level's time.", format_count(count, "check"));
-}
-
-Metric verified_metric(const CheckResult& check, Metric Metrics::*metric) {
-  const Metric value = check.metrics.*metric;
-  return check.tally.words == 0 && value > 0 ? value : std::nullopt;
-}
-
-std::string describe_call_time(double seconds) {
-  return fmt::format("{:.{}f} ms", seconds * 1e3, seconds < 0.01 ? 3 : 1);
-}
-
-std::string growth_ended_by(const CheckResult& check) {
-  const std::optional<GrowthEnd> why = check.metrics.ended_by;
-  return why && check.tally.words == 0 ? std::string(name_of(*why)) : "";
 }
 
 std::string describe_coverage(const Coverage& coverage) {
@@ -163,7 +144,7 @@ std::string describe_action(std::optional<Action> action) {
 }
 
 std::string describe_verdict(const Report& report) {
-  const char* mark = report.plan.injection ? "(rehearsal) " : "";
+  const char* mark = rehearsal_mark(report);
   const Decisive decisive = decisive_finding(report);
   if (decisive.finding == nullptr) {
     if (report.verdict != Verdict::pass) return fmt::format("{}the report gives no cause.", mark);

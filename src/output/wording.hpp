@@ -1,9 +1,8 @@
 // Phrases that several formats share.
 #pragma once
 
-#include <algorithm>
-
-#include "model/report.hpp"
+#include "analysis/verdict.hpp"
+#include "base/lists.hpp"
 
 namespace gpuvet::output {
 
@@ -16,9 +15,12 @@ using Grouped = std::vector<std::pair<std::string, std::vector<Item>>>;
 
 template <class Item>
 std::vector<Item>& group_for(Grouped<Item>& groups, const std::string& key) {
-  const auto found = std::ranges::find_if(groups, [&](const auto& one) { return one.first == key; });
-  return (found != groups.end() ? *found : groups.emplace_back(key, std::vector<Item>{})).second;
+  auto* found = find_by(groups, &Grouped<Item>::value_type::first, key);
+  return (found != nullptr ? *found : groups.emplace_back(key, std::vector<Item>{})).second;
 }
+
+// The run's findings and then each device's, the heaviest first.
+std::vector<Decisive> all_findings(const Report& report);
 
 // Each note once, with the checks that made it. describe_shortened() sums up those on rounds left out.
 Grouped<std::string> notes_of_checks(const DeviceReport& device, bool with_rounds = false);
@@ -26,18 +28,6 @@ std::string describe_shortened(const DeviceReport& device);
 
 inline constexpr std::string_view offsets_caveat =
     "Offsets count through the tested memory, and are not physical addresses.";
-// Where this holds, the caveat says why.
-bool memory_rates_differ(const DeviceReport& device);
-inline constexpr std::string_view rates_caveat =
-    "Rates count bytes read plus written. A check that visits memory in a set order or in small pieces is "
-    "slower by design.";
-
-// Nothing from a check that found wrong data.
-Metric verified_metric(const CheckResult& check, Metric Metrics::*metric);
-// "0.125 ms"
-std::string describe_call_time(double seconds);
-// What stopped a benchmark's size from growing, or nothing.
-std::string growth_ended_by(const CheckResult& check);
 
 // "78.5 GiB of 79.2 GiB (99.1%)"
 std::string describe_coverage(const Coverage& coverage);

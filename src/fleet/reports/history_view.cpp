@@ -8,7 +8,6 @@
 #include "fleet/reports/show_history.hpp"
 #include "output/html/parts.hpp"
 #include "output/html/plot.hpp"
-#include "output/text/table.hpp"
 #include "output/wording.hpp"
 
 namespace gpuvet::fleet {
@@ -17,6 +16,7 @@ namespace {
 using output::fill;
 using output::Html;
 using output::Row;
+using output::Table;
 
 std::vector<const Life*> shown_lives(const History& history, bool every_card) {
   constexpr std::size_t few_cards = 8;
@@ -85,8 +85,8 @@ std::string describe_difference(const Series& series) {
 }
 
 // The first and the latest of whatever is known.
-std::vector<Row> comparison_of(const Life& life) {
-  std::vector<Row> rows{{"", "First", "Latest", "Change"}};
+Table comparison_of(const Life& life) {
+  std::vector<Row> rows;
   const auto facts = transformed(life.snapshots, facts_of);
   for (std::size_t fact = 0; fact < facts.front().size(); ++fact) {
     std::vector<std::string> known =
@@ -102,21 +102,21 @@ std::vector<Row> comparison_of(const Life& life) {
                     series.text_of(series.points.back().second), describe_difference(series)});
   }
   if (life.snapshots.size() == 1) {
-    for (Row& row : rows) row = {row[0], row[2], "", ""};
+    for (Row& row : rows) row = {row[0], "", row[2], ""};
   }
-  return rows;
+  return {"", "llll", {"", "First", "Latest", "Change"}, rows};
 }
 
 // The latest ones. Between two runs, the comparison says it all.
-std::vector<Row> changes_of(const Life& life, bool all) {
+Table changes_of(const Life& life, bool all) {
   constexpr std::size_t most = 12;
   const std::size_t left_out = all ? 0 : life.changes.size() - std::min(most, life.changes.size());
   std::vector<Row> rows;
-  if (life.snapshots.size() <= 2) return rows;
+  if (life.snapshots.size() <= 2) return {};
   if (left_out > 0) rows.push_back({"...", "", format_count(left_out, "earlier change")});
   for (const Change& change : std::span(life.changes).subspan(left_out))
     rows.push_back({date_text(change.time), change.what, change.from + " to " + change.to});
-  return rows;
+  return {"Changes", "lll", {"Date", "What", "Change"}, rows};
 }
 
 std::string findings_text(const std::vector<Finding>& findings, std::string_view indent) {
@@ -128,16 +128,7 @@ std::string findings_text(const std::vector<Finding>& findings, std::string_view
 }
 
 Html findings_html(const std::vector<Finding>& findings) {
-  Html html;
-  for (const Finding& finding : findings) html += output::html::finding_box(finding, nullptr);
-  return html;
-}
-
-Html rows_html(const std::vector<Row>& rows, bool has_heading) {
-  Html html;
-  for (const Row& row : rows)
-    html += fill("<tr>{}</tr>\n", output::html_cells(row, has_heading && html.empty() ? "th" : "td"));
-  return html.empty() ? html : fill("<table>\n{}</table>\n", html);
+  return sum_of(findings, [](const Finding& one) { return output::html::finding_box(one, nullptr); });
 }
 
 output::html::Trace trace_of(const Series& series, Seconds start) {
@@ -179,9 +170,7 @@ std::string history_text(const History& history, const output::Style& style) {
   for (const Life* life : shown) {
     text += output::wrap(fmt::format("{}: {}", title_of(*life), name_of(life->state)));
     text += output::wrap(describe_runs(*life), "  ");
-    text += output::format_table(comparison_of(*life), "llll", "  ");
-    if (const std::vector<Row> changes = changes_of(*life, style.verbose); !changes.empty())
-      text += "\n" + output::format_table(changes, "lll", "  ");
+    text += table_text(comparison_of(*life), "  ") + table_text(changes_of(*life, style.verbose), "  ");
     if (!life->findings.empty()) text += "\n" + findings_text(life->findings, "  ");
     text += "\n";
   }
@@ -201,14 +190,12 @@ std::string history_html(const History& history, const output::Style& style) {
         "<h2>{0} <span class=\"badge {1}\">{1}</span></h2>\n<p>{2} <span "
         "class=\"muted\">{3}</span></p>\n{4}{5}{6}",
         title_of(*life), name_of(life->state), describe_runs(*life), life->serial.empty() ? "" : life->uuid,
-        findings_html(life->findings), rows_html(comparison_of(*life), true), plots_html(*life));
-    if (const Html changes = rows_html(changes_of(*life, true), false); !changes.empty())
-      body += fill("<h3>Changes</h3>\n{}", changes);
+        findings_html(life->findings), table_html(comparison_of(*life)), plots_html(*life));
+    body += table_html(changes_of(*life, true));
   }
   for (const std::string& note : history_notes(history, shown.size()))
     body += fill("<p class=\"muted\">{}</p>\n", note);
-  return output::html_page(fmt::format("gpuvet history: {}", name_of(history.verdict)), body,
-                           output::html::report_style());
+  return output::html_page(fmt::format("gpuvet history: {}", name_of(history.verdict)), body);
 }
 
 }  // namespace gpuvet::fleet

@@ -8,7 +8,6 @@
 
 #include "base/text.hpp"
 #include "output/html/markup.hpp"
-#include "output/text/table.hpp"
 #include "output/wording.hpp"
 
 namespace gpuvet::fleet {
@@ -16,8 +15,7 @@ namespace {
 
 using output::fill;
 using output::Html;
-using output::html_cells;
-using output::Row;
+using output::Table;
 
 // "64 cards on 8 hosts: 1 fail, 63 pass; 1 host missing."
 std::string describe_counts(const Overview& overview) {
@@ -62,21 +60,6 @@ std::vector<std::string> notes_of(const Overview& overview, std::size_t listed) 
   return notes;
 }
 
-// Up to the findings.
-Row cells_of(const Entry& entry) {
-  Row row{std::string(name_of(entry.state)),
-          entry.host.empty() ? "-" : entry.host,
-          "-",
-          "-",
-          "-",
-          std::string(entry.action > Action::none ? name_of(*entry.action) : "-")};
-  if (!entry.card) return row;
-  row[2] = fmt::format("{} {}", entry.card->index, entry.card->pci);
-  row[3] = entry.card->name;
-  if (!entry.card->serial.empty()) row[4] = entry.card->serial;
-  return row;
-}
-
 std::string describe_versions(const std::map<std::string, std::size_t>& versions) {
   std::vector<std::string> parts;
   parts.reserve(versions.size());
@@ -97,42 +80,46 @@ std::string_view style_of(State state) {
   return state == State::missing || state == State::unreadable ? "inconclusive" : name_of(state);
 }
 
-Html html_table(std::string_view title, const Row& headings, const Html& rows) {
-  if (rows.empty()) return {};
-  return fill("<h2>{}</h2>\n<table>\n<thead><tr>{}</tr></thead>\n<tbody>\n{}</tbody>\n</table>\n", title,
-              html_cells(headings, "th"), rows);
+std::string or_dash(std::string_view text) { return std::string(text.empty() ? "-" : text); }
+
+// Each finding after an entry's first has a row of its own, as does its file with `with_sources`.
+Table entry_table(std::span<const Entry> entries, bool with_sources) {
+  Table table{"", "lllllll", {"STATE", "HOST", "GPU", "MODEL", "SERIAL", "ACTION", "FINDINGS"}};
+  for (const Entry& entry : entries) {
+    const std::optional<Card>& card = entry.card;
+    table.rows.push_back({{name_of(entry.state), style_of(entry.state)},
+                          or_dash(entry.host),
+                          card ? fmt::format("{} {}", card->index, card->pci) : "-",
+                          card ? card->name : "-",
+                          card ? or_dash(card->serial) : "-",
+                          entry.action > Action::none ? name_of(*entry.action) : "-",
+                          ""});
+    const auto add_remark = [&](const output::Cell& remark) {
+      if (!table.rows.back().back().text.empty()) table.rows.emplace_back(table.heading.size());
+      table.rows.back().back() = remark;
+    };
+    for (const Finding& finding : entry.findings) add_remark(finding.code + ": " + finding.message);
+    if (card && with_sources) add_remark({card->uuid + " " + entry.file, "muted"});
+  }
+  return table;
 }
 
-Html html_row(const Entry& entry) {
-  const Row cells = cells_of(entry);
-  Html last;
-  for (const Finding& finding : entry.findings)
-    last += fill("<div><b>{}</b>: {}</div>", finding.code, finding.message);
-  if (entry.card) last += fill(R"(<div class="muted">{} {}</div>)", entry.card->uuid, entry.file);
-  return fill("<tr><td class=\"{}\">{}</td>{}<td>{}</td></tr>\n", style_of(entry.state), cells[0],
-              html_cells(std::span(cells).subspan(1), "td"), last);
+// What the cards of a model are, and then their drivers and their figures.
+std::array<std::string, 3> describe_group(const Groups::value_type& keyed) {
+  const auto& [key, group] = keyed;
+  return {
+      fmt::format("{}, {}: {}", key.first, key.second, format_count(group.cards, "card")),
+      fmt::format("Driver {}; VBIOS {}", describe_versions(group.drivers), describe_versions(group.vbioses)),
+      "Medians: " + describe_medians(group)};
 }
 
 }  // namespace
 
 std::string overview_text(const Overview& overview, const output::Style& style) {
   const std::span<const Entry> listed = listed_entries(overview, style.verbose);
-  std::vector<Row> rows{{"STATE", "HOST", "GPU", "MODEL", "SERIAL", "ACTION", "FINDINGS"}};
-  for (const Entry& entry : listed) {
-    rows.push_back(cells_of(entry));
-    for (const Finding& finding : entry.findings) {
-      if (rows.back().size() == rows.front().size()) rows.emplace_back(rows.front().size() - 1);
-      rows.back().push_back(finding.code + ": " + finding.message);
-    }
-  }
-  std::string text = listed.empty() ? "" : output::format_table(rows, "lllllll") + "\n";
-  for (const auto& [key, group] : overview.groups) {
-    text += output::wrap(fmt::format("{}, {}: {}", key.first, key.second, format_count(group.cards, "card")));
-    text += output::wrap(fmt::format("Driver {}; VBIOS {}", describe_versions(group.drivers),
-                                     describe_versions(group.vbioses)),
-                         "  ", 2);
-    text += output::wrap("Medians: " + describe_medians(group), "  ", 2);
-  }
+  std::string text = listed.empty() ? "" : table_text(entry_table(listed, false), "") + "\n";
+  for (const auto& [title, versions, medians] : transformed(overview.groups, describe_group))
+    text += output::wrap(title) + output::wrap(versions, "  ", 2) + output::wrap(medians, "  ", 2);
   for (const std::string& note : notes_of(overview, listed.size())) text += output::wrap(note);
   text += fmt::format("\n{}: {}\n", output::verdict_word(overview.verdict), describe_counts(overview));
   return output::fit_to_width(text, style.columns);
@@ -140,22 +127,11 @@ std::string overview_text(const Overview& overview, const output::Style& style) 
 
 std::string overview_html(const Overview& overview, const output::Style& style) {
   const std::span<const Entry> listed = listed_entries(overview, style.verbose);
-  Html cards;
-  for (const Entry& entry : listed) cards += html_row(entry);
-  Html models;
-  for (const auto& [key, group] : overview.groups) {
-    const Row cells{key.first,
-                    key.second,
-                    std::to_string(group.cards),
-                    describe_versions(group.drivers),
-                    describe_versions(group.vbioses),
-                    describe_medians(group)};
-    models += fill("<tr>{}</tr>\n", html_cells(cells, "td"));
-  }
   Html body = fill("<h1>Fleet: <span class=\"{0}\">{0}</span></h1>\n<p>{1}</p>\n", name_of(overview.verdict),
                    describe_counts(overview));
-  body += html_table("Worst first", {"State", "Host", "GPU", "Model", "Serial", "Action", "Findings"}, cards);
-  body += html_table("Models", {"Model", "Settings", "Cards", "Driver", "VBIOS", "Medians"}, models);
+  body += table_html(entry_table(listed, true));
+  for (const auto& [title, versions, medians] : transformed(overview.groups, describe_group))
+    body += fill("<h4>{}</h4>\n<p>{}<br>{}</p>\n", title, versions, medians);
   for (const std::string& note : notes_of(overview, listed.size()))
     body += fill("<p class=\"muted\">{}</p>\n", note);
   return output::html_page(fmt::format("gpuvet fleet: {}", name_of(overview.verdict)), body);

@@ -78,19 +78,11 @@ Html record_facts(const Health& health) {
 Html event_table(const Health& health) {
   Html rows;
   for (const DriverEvent& event : health.events) {
-    rows += fill("<tr><td>{}</td><td>{}</td><td class=\"number\">{}</td><td>{}{}</td></tr>\n", event.name,
-                 event.during_run ? "during the run" : "since boot", event.count, event.meaning,
-                 event.line ? fill("<pre>{}</pre>", *event.line) : Html{});
+    rows +=
+        table_row(event.name, event.during_run ? "during the run" : "since boot", event.count,
+                  fill("{}{}", event.meaning, fill_unless_empty("<pre>{}</pre>", event.line.value_or(""))));
   }
-  if (rows.empty()) return rows;
-  return fill(
-      "<table><thead><tr><th>Event</th><th>When</th><th class=\"number\">Times</th><th>Meaning, and its last "
-      "log line</th></tr></thead>\n{}</table>\n",
-      rows);
-}
-
-Html labelled_line(std::string_view label, const std::string& text) {
-  return text.empty() ? Html{} : fill("<p><b>{}:</b> {}.</p>\n", label, text);
+  return scrolling_table({"Event", "When", "Times", "Meaning, and its last log line"}, rows);
 }
 
 }  // namespace
@@ -107,12 +99,12 @@ Html fact(std::string_view name, const std::optional<std::string>& value, bool w
 Html card_section(const DeviceReport& device) {
   const Health& health = device.health;
   Html section = fill("<dl class=\"facts\">\n{}</dl>\n{}", identity_facts(device),
-                      labelled_line("Speed", describe_speed(device)));
+                      fill_unless_empty("<p><b>Speed:</b> {}.</p>\n", describe_speed(device)));
   if (device.info.kind == DeviceKind::cpu) return section;
   return section +=
          fill("<h3>The card's own records</h3>\n<dl class=\"facts\">\n{}</dl>\n{}{}{}", record_facts(health),
-              event_table(health), labelled_line("Sensors", describe_health(health)),
-              labelled_line("Not read", join(unread_evidence(health), ", ")));
+              event_table(health), fill_unless_empty("<p><b>Sensors:</b> {}.</p>\n", describe_health(health)),
+              fill_unless_empty("<p><b>Not read:</b> {}.</p>\n", join(unread_evidence(health), ", ")));
 }
 
 }  // namespace gpuvet::output::html

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "model/names.hpp"
 #include "output/html/parts.hpp"
+#include "output/tables/tables.hpp"
 #include "output/wording.hpp"
 
 namespace gpuvet::output::html {
@@ -10,34 +11,25 @@ namespace {
 
 // How a check ended, for a reader who has only the page. The mark carries it where there is no colour.
 struct Ending {
+  std::optional<Status> status;  // nothing for a pass that did not reach its end
   std::string_view word;
   std::string_view colour;
   std::string_view mark;
 };
 
 constexpr std::array endings{
-    Ending{"failed", "fail", "\u2717"},          Ending{"hung", "fail", "\u2717"},
-    Ending{"ended in an error", "warning", "!"}, Ending{"cut short", "warning", "!"},
-    Ending{"passed", "pass", "\u2713"},          Ending{"skipped", "muted", "\u2013"},
+    Ending{Status::fail, "failed", "fail", "\u2717"},
+    Ending{Status::hung, "hung", "fail", "\u2717"},
+    Ending{Status::error, "ended in an error", "warning", "!"},
+    Ending{std::nullopt, "cut short", "warning", "!"},
+    Ending{Status::pass, "passed", "pass", "\u2713"},
+    Ending{Status::skip, "skipped", "muted", "\u2013"},
 };
 
-const Ending& ending_of(Status status, bool whole = true) {
-  switch (status) {
-    case Status::fail:
-      return endings[0];
-    case Status::hung:
-      return endings[1];
-    case Status::error:
-      return endings[2];
-    case Status::pass:
-      return endings[whole ? 4 : 3];
-    case Status::skip:
-      break;
-  }
-  return endings[5];
+const Ending& ending_of(const CheckResult& check) {
+  const bool was_cut_short = check.status == Status::pass && check.passes == 0;
+  return *find_by(endings, &Ending::status, was_cut_short ? std::nullopt : std::optional(check.status));
 }
-
-const Ending& ending_of(const CheckResult& check) { return ending_of(check.status, passed_whole(check)); }
 
 using Members = std::vector<const CheckResult*>;
 
@@ -63,13 +55,14 @@ std::string first_names(std::vector<std::string> names) {
 
 Html check_item(const CheckResult& check) {
   const Ending& ending = ending_of(check);
+  const bool passed = ending.status == Status::pass;
   std::string figure(ending.word);
-  if (passed_whole(check)) {
+  if (passed) {
     const std::string rate = describe_rate(check.metrics);
     figure = (rate.empty() ? "" : rate + " \u00b7 ") + format_time(check.seconds);
   }
   return fill("<li><b class=\"{}\">{}</b>{} <span class=\"number {}\">{}</span></li>\n", ending.colour,
-              ending.mark, short_name(check), passed_whole(check) ? "muted" : ending.colour, figure);
+              ending.mark, short_name(check), passed ? "muted" : ending.colour, figure);
 }
 
 // Checks and cases that ended alike for one reason share a line.
@@ -83,7 +76,7 @@ Html reason_lines(const Members& checks) {
         group_for(of_checks, *check->reason).push_back(short_name(*check));
       }
       for (const CaseResult& one : check->cases) {
-        if (one.status == Status::pass || &ending_of(one.status) != &ending) continue;
+        if (one.status == Status::pass || one.status != ending.status) continue;
         group_for(of_cases, one.reason.value_or("no reason was recorded"))
             .push_back(short_name(*check) + "/" + one.name);
       }
@@ -111,14 +104,14 @@ Html reason_lines(const Members& checks) {
 }
 
 Html family_block(const std::string& name, const Members& checks) {
-  const auto known = std::ranges::find_if(families, [&](const Family& one) { return one.name == name; });
+  const Family* known = find_by(families, &Family::name, name);
   Html items;
   for (const CheckResult* check : checks) items += check_item(*check);
   return fill(
       "<div class=\"family\"><h4>{} <span class=\"muted\">{}{}</span></h4>\n<ul "
       "class=\"checks\">\n{}</ul>\n{}</div>\n",
-      name, known != families.end() ? fill("{} &middot; ", known->topic) : Html{}, count_endings(checks),
-      items, reason_lines(checks));
+      name, known != nullptr ? fill("{} &middot; ", known->topic) : Html{}, count_endings(checks), items,
+      reason_lines(checks));
 }
 
 Html memory_lines(const DeviceReport& device) {
@@ -145,15 +138,13 @@ Html note_list(const DeviceReport& device) {
   for (const auto& [note, names] : notes_of_checks(device)) {
     items += fill("<li>{} <span class=\"muted\">({})</span></li>\n", note, first_names(names));
   }
-  return items.empty() ? items : fill("<h4>Notes</h4>\n<ul class=\"notes\">\n{}</ul>\n", items);
+  return fill_unless_empty("<h4>Notes</h4>\n<ul class=\"notes\">\n{}</ul>\n", items);
 }
 
 }  // namespace
 
 std::string count_checks(const DeviceReport& device) {
-  Members all;
-  for (const CheckResult& check : device.checks) all.push_back(&check);
-  return count_endings(all);
+  return count_endings(transformed(device.checks, [](const CheckResult& check) { return &check; }));
 }
 
 Html coverage_section(const DeviceReport& device) {
@@ -171,7 +162,7 @@ Html coverage_section(const DeviceReport& device) {
   const std::string gaps =
       describe_shortened(device) + (absent.empty() ? "" : " Not tested at all: " + join(absent, "; ") + ".");
   return fill("<h3>What was and was not tested</h3>\n{}{}{}{}{}", memory_lines(device),
-              gaps.empty() ? Html{} : fill("<p><b>Checks:</b> {}</p>\n", trim(gaps)), blocks,
+              fill_unless_empty("<p><b>Checks:</b> {}</p>\n", trim(gaps)), blocks,
               memory_rates_differ(device) ? fill("<p class=\"muted\">{}</p>\n", rates_caveat) : Html{},
               note_list(device));
 }
@@ -186,7 +177,7 @@ Html logs_section(const DeviceReport& device) {
   for (const auto& [log, names] : logs) {
     blocks += fill("<p class=\"lead muted\">From {}:</p>\n<pre>{}</pre>\n", first_names(names), log);
   }
-  return blocks.empty() ? blocks : fill("<h3>Logs</h3>\n{}", blocks);
+  return fill_unless_empty("<h3>Logs</h3>\n{}", blocks);
 }
 
 }  // namespace gpuvet::output::html

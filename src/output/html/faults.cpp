@@ -1,6 +1,4 @@
 // Where the wrong words are, which of their bits are wrong, and a few of them in full.
-#include <algorithm>
-
 #include "output/html/parts.hpp"
 #include "output/wording.hpp"
 
@@ -57,7 +55,7 @@ Html bit_chart(const Faulty& checks, std::string_view subject) {
   Tally tally;
   for (const CheckResult* check : checks) tally.add(check->tally);
   const std::uint64_t most =
-      std::max(*std::ranges::max_element(tally.read_as_one), *std::ranges::max_element(tally.read_as_zero));
+      std::max(std::ranges::max(tally.read_as_one), std::ranges::max(tally.read_as_zero));
   if (most == 0) return {};
   constexpr double reach = 48;  // of the longest bar, above and below the row of bit numbers
   constexpr double gap = 20;
@@ -114,15 +112,13 @@ Html fault_table(const Faulty& checks) {
     listed += check->faults.size();
     for (std::size_t index = 0; index < std::min(each, check->faults.size()); ++index, ++shown) {
       const Fault& fault = check->faults[index];
-      rows += fill(
-          "<tr><td class=\"name\">{}</td><td>buffer&nbsp;{}, <code>{:#x}</code> "
-          "{}</td><td>{}</td><td>{}</td><td>{}</td></tr>\n",
-          check->name, fault.buffer, fault.offset, fault.detail, hex_word(fault.expected, fault.expected),
-          hex_word(fault.actual, fault.expected),
-          fault.reread ? hex_word(*fault.reread, fault.expected) : fill("&ndash;"));
+      const Html place =
+          fill("buffer&nbsp;{}, <code>{:#x}</code> {}", fault.buffer, fault.offset, fault.detail);
+      rows += table_row(check->name, place, hex_word(fault.expected, fault.expected),
+                        hex_word(fault.actual, fault.expected),
+                        fault.reread ? hex_word(*fault.reread, fault.expected) : fill("&ndash;"));
     }
   }
-  if (shown == 0) return {};
   Html table = scrolling_table({"Check", "Place", "Expected", "Read", "Read again"}, rows);
   if (shown == listed) return table;
   return table += fill("<p class=\"muted\">These are {} of the {} faults that the JSON report lists.</p>\n",

@@ -11,7 +11,6 @@ using Names = std::vector<std::string>;
 struct UnitMap {
   std::uint32_t units = 1;
   std::uint32_t lanes = 0;
-  bool names_units = false;
   std::map<std::uint32_t, Names> checks_by_unit;
   std::map<Lane, Names> forms_by_lane;
 
@@ -22,7 +21,6 @@ struct UnitMap {
       units = std::max(
           {units, unit + 1U,
            static_cast<std::uint32_t>(std::clamp(check.metrics.compute_units.value_or(0), 0.0, 4096.0))});
-      names_units = true;
     }
     if (!check.forms) return;
     for (const FaultyForm& form : check.forms->faulty) {
@@ -34,6 +32,7 @@ struct UnitMap {
 
 Html draw(const UnitMap& map) {
   if (map.checks_by_unit.empty() && map.forms_by_lane.empty()) return {};
+  const bool names_units = !map.checks_by_unit.empty();
   const double height = map.lanes > 0 ? 160 : 24;
   const double width = 100.0 / map.units;
   Html marks;
@@ -57,7 +56,7 @@ Html draw(const UnitMap& map) {
         R"(<text x="-4" y="10" text-anchor="end">lane 0</text><text x="-4" y="{}" text-anchor="end">{}</text>)",
         height, map.lanes - 1);
   }
-  if (map.names_units) {
+  if (names_units) {
     marks += fill(R"(<text y="{0}">unit 0</text><text x="100%" y="{0}" text-anchor="end">{1}</text>)",
                   height + 14, map.units - 1);
   }
@@ -66,8 +65,8 @@ Html draw(const UnitMap& map) {
       "<svg class=\"units\" height=\"{}\" role=\"img\" aria-label=\"Wrong results by unit and lane\"><rect "
       "class=\"ground\" width=\"100%\" "
       "height=\"{}\"/>{}</svg></figure>\n",
-      map.names_units ? "Each unit is a column, which is shaded if it gave wrong results."
-                      : "This device does not say which unit ran what, so all are one column.",
+      names_units ? "Each unit is a column, which is shaded if it gave wrong results."
+                  : "This device does not say which unit ran what, so all are one column.",
       map.lanes > 0 ? " A mark is a lane in which a form failed." : "", height + 16, height, marks);
 }
 
@@ -79,13 +78,9 @@ Html unit_faults(const DeviceReport& device) {
   for (const CheckResult& check : device.checks) {
     map.add(check);
     if (!check.forms) continue;
-    for (const FaultyForm& form : check.forms->faulty) {
-      rows += fill("<tr><td class=\"name\">{}</td><td>{}</td></tr>\n", check.name, describe_form(form));
-    }
+    for (const FaultyForm& form : check.forms->faulty) rows += table_row(check.name, describe_form(form));
   }
-  Html all = draw(map);
-  if (!rows.empty()) all += scrolling_table({"Check", "Failing form"}, rows);
-  return all;
+  return draw(map) += scrolling_table({"Check", "Failing form"}, rows);
 }
 
 Html forms_section(const DeviceReport& device) {
@@ -101,7 +96,7 @@ Html forms_section(const DeviceReport& device) {
                join(group.names, ", "));
     }
   }
-  return groups.empty() ? Html{} : fill("<h3>Instruction forms</h3>\n{}", groups);
+  return fill_unless_empty("<h3>Instruction forms</h3>\n{}", groups);
 }
 
 }  // namespace gpuvet::output::html

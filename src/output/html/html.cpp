@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "model/names.hpp"
 #include "output/html/parts.hpp"
+#include "output/tables/tables.hpp"
 #include "output/wording.hpp"
 
 namespace gpuvet::output {
@@ -52,26 +53,17 @@ Html verdict_box(const Report& report) {
 
 Html findings_section(const Report& report) {
   Html boxes;
-  for (const Severity severity : {Severity::fail, Severity::inconclusive, Severity::warning}) {
-    const auto add = [&](const std::vector<Finding>& findings, const DeviceReport* device) {
-      for (const Finding& finding : findings) {
-        if (finding.severity == severity) boxes += finding_box(finding, device);
-      }
-    };
-    add(report.findings, nullptr);
-    for (const DeviceReport& device : report.devices) add(device.findings, &device);
-  }
-  return boxes.empty() ? boxes : fill("<h2>Findings</h2>\n{}", boxes);
+  for (const auto& [finding, device] : all_findings(report)) boxes += finding_box(*finding, device);
+  return fill_unless_empty("<h2>Findings</h2>\n{}", boxes);
 }
 
 Html overview_section(const Report& report) {
   if (report.devices.size() < 2) return {};
   Html rows;
   for (const DeviceReport& device : report.devices) {
-    rows += fill("<tr><td><a href=\"#device-{0}\">{0}: {1}</a></td><td>{2}</td><td>{3}</td>{4}</tr>\n",
-                 device.info.index, device.info.name, badge(device, report),
-                 known(device.health.properties.serial),
-                 html_cells(std::array{count_checks(device), describe_swept(device)}, "td"));
+    rows += table_row(fill(R"(<a href="#device-{0}">{0}: {1}</a>)", device.info.index, device.info.name),
+                      badge(device, report), known(device.health.properties.serial), count_checks(device),
+                      describe_swept(device));
   }
   return fill("<h2>Devices</h2>\n{}",
               scrolling_table({"Device", "Verdict", "Serial number", "Checks", "Memory tested"}, rows));
@@ -83,8 +75,9 @@ Html device_section(const DeviceReport& device, const Report& report) {
       "{2}</h2>\n{3}{4}{5}{6}{7}{8}{9}{10}</section>\n",
       device.info.index, device.info.name, badge(device, report), card_section(device),
       faults_section(device), report.plan.records_only ? Html{} : coverage_section(device),
-      forms_section(device), timeline_section(device, report.seconds), tuning_section(device),
-      rates_section(device), logs_section(device));
+      forms_section(device), timeline_section(device, report.seconds),
+      sum_of(tuning_tables(device.tuning), table_html), sum_of(rate_tables(device, true), table_html),
+      logs_section(device));
 }
 
 Html run_section(const Report& report) {
@@ -100,7 +93,7 @@ Html run_section(const Report& report) {
   Html notes;
   for (const std::string& note : report.notes) notes += fill("<p>Note: {}</p>\n", note);
   return fill("<h2>The run</h2>\n<dl class=\"facts\">\n{}</dl>\n{}{}", facts,
-              report.command.empty() ? Html{} : fill("<pre>{}</pre>\n", shell_line(report.command)), notes);
+              fill_unless_empty("<pre>{}</pre>\n", shell_line(report.command)), notes);
 }
 
 Html page_body(const Report& report) {
@@ -109,7 +102,10 @@ Html page_body(const Report& report) {
       report.host.name, report.started, format_time(report.seconds));
   body += fill("{}{}{}{}", rehearsal_banner(report), verdict_box(report), findings_section(report),
                overview_section(report));
-  body += links_section(report);
+  if (!report.links.empty()) {
+    body += fill("<h2>Links between the cards</h2>\n<p>{}</p>\n<div class=\"heat\">{}</div>\n",
+                 describe_paths(report), sum_of(link_matrices(report, true), table_html));
+  }
   for (const DeviceReport& device : report.devices) body += device_section(device, report);
   return body += run_section(report);
 }
@@ -135,7 +131,7 @@ std::string render_html(const Report& report, const Style& /*style*/) {
                                                          : format_count(report.devices.size(), "device");
   return html_page(fmt::format("{}: {} on {} - gpuvet", html::verdict_label(report.verdict, report), subject,
                                report.host.name),
-                   html::page_body(report), html::report_style());
+                   html::page_body(report));
 }
 
 }  // namespace gpuvet::output

@@ -3,9 +3,9 @@
 
 #include <fmt/format.h>
 
-#include <span>
-
+#include "base/lists.hpp"
 #include "output/plain.hpp"
+#include "output/text/table.hpp"
 
 namespace gpuvet::output {
 
@@ -38,22 +38,24 @@ Html fill(fmt::format_string<decltype(escaped_part(std::declval<const Parts&>())
   return {fmt::format(form, escaped_part(parts)...)};
 }
 
-// Each text in an element, such as "td".
-inline Html html_cells(std::span<const std::string> cells, std::string_view tag) {
-  Html html;
-  for (const std::string& cell : cells) html += fill("<{0}>{1}</{0}>", tag, cell);
-  return html;
+// `form` round `content`, or nothing where that is empty.
+template <class Content>
+Html fill_unless_empty(fmt::format_string<decltype(escaped_part(std::declval<const Content&>()))> form,
+                       const Content& content) {
+  return content.empty() ? Html{} : fill(form, content);
 }
 
-// `rows` under their headings, in a box that scrolls sideways on a narrow screen.
-inline Html scrolling_table(const std::vector<std::string>& headings, const Html& rows) {
-  return fill("<div class=\"scroll\"><table><thead><tr>{}</tr></thead>\n{}</table></div>\n",
-              html_cells(headings, "th"), rows);
+template <class... Parts>
+Html table_row(const Parts&... cells) {
+  return fill("<tr>{}</tr>\n", sum_of(std::array{fill("<td>{}</td>", cells)...}, std::identity()));
 }
 
-// A whole page round `body`. It needs no network, runs no script, and is light, dark and printable. Its style
-// covers headings, tables, and the classes pass, fail, inconclusive, warning, muted and number; `style` adds
-// to that.
-std::string html_page(std::string_view title, const Html& body, std::string_view style = "");
+// `rows` under their heading, in a box that scrolls sideways on a narrow screen. Nothing where there are
+// none.
+Html scrolling_table(const Row& heading, const Html& rows, const std::string& title = "");
+Html table_html(const Table& table);
+
+// A whole page round `body`. It needs no network, runs no script, and is light, dark and printable.
+std::string html_page(std::string_view title, const Html& body);
 
 }  // namespace gpuvet::output

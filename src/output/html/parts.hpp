@@ -6,11 +6,6 @@
 
 namespace gpuvet::output::html {
 
-// Whether all of a check ran and was right.
-inline bool passed_whole(const CheckResult& check) {
-  return check.status == Status::pass && check.passes > 0;
-}
-
 // The value, or a muted "unknown".
 Html known(const std::optional<std::string>& value);
 // An entry of a <dl class="facts">.
@@ -30,15 +25,9 @@ Html faults_section(const DeviceReport& device);
 Html forms_section(const DeviceReport& device);
 Html coverage_section(const DeviceReport& device);
 Html timeline_section(const DeviceReport& device, Seconds length);
-Html tuning_section(const DeviceReport& device);
-Html rates_section(const DeviceReport& device);
 Html logs_section(const DeviceReport& device);
-Html links_section(const Report& report);
 
 // A map of the units and lanes with wrong results, and a table of the forms that failed.
 Html unit_faults(const DeviceReport& device);
-
-// The CSS that they need beyond the shared page's.
-std::string_view report_style();
 
 }  // namespace gpuvet::output::html

@@ -49,17 +49,15 @@ void TimeAxis::add_mark(Seconds time) {
 
 Html plot(const Trace& trace, const TimeAxis& axis) {
   const auto& points = trace.points;
-  const auto value_at = [&](std::size_t index) -> std::optional<double> {
-    const std::optional<double> value = index < points.size() ? points[index].second : std::nullopt;
-    return value && std::isfinite(*value) ? value : std::nullopt;
+  const auto is_read = [&](std::size_t index) {
+    return index < points.size() && std::isfinite(points[index].second);
   };
-  std::vector<double> values;
-  for (std::size_t index = 0; index < points.size(); ++index) {
-    if (const auto value = value_at(index)) values.push_back(*value);
+  std::optional<Range> seen;
+  for (const auto& [time, value] : points) {
+    if (std::isfinite(value)) widen(seen, value);
   }
-  if (values.empty()) return {};
-  const Range range = trace.range.value_or(
-      Range{*std::min_element(values.begin(), values.end()), *std::ranges::max_element(values)});
+  if (!seen) return {};
+  const Range range = trace.range.value_or(*seen);
   const Range ends = scale_for(trace, range);
   const double top = ends.highest;
   const double bottom = ends.lowest;
@@ -71,11 +69,10 @@ Html plot(const Trace& trace, const TimeAxis& axis) {
   Html line;
   Html dots;
   for (std::size_t index = 0; index < points.size(); ++index) {
-    const std::optional<double> value = value_at(index);
-    if (!value) continue;
-    const Html point = fill("{:.2f} {:.1f}", axis.percent(points[index].first), y_of(*value));
-    const bool joined = index > 0 && value_at(index - 1);
-    const bool is_on_line = joined || value_at(index + 1);
+    if (!is_read(index)) continue;
+    const Html point = fill("{:.2f} {:.1f}", axis.percent(points[index].first), y_of(points[index].second));
+    const bool joined = index > 0 && is_read(index - 1);
+    const bool is_on_line = joined || is_read(index + 1);
     if (is_on_line) line += fill("{}{}", joined ? "L" : "M", point);
     if (!is_on_line || trace.has_dots) dots += fill("M{}h0", point);
   }

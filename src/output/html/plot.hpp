@@ -1,4 +1,4 @@
-// A quantity over time, as a figure in SVG. report_style() has its style.
+// A quantity over time, as a figure in SVG.
 #pragma once
 
 #include "model/health.hpp"
@@ -25,11 +25,11 @@ struct TimeAxis {
 struct Trace {
   std::string title;
   std::string_view unit;
-  std::vector<std::pair<Seconds, std::optional<double>>> points;
   std::optional<Range> range;  // where the points may miss its ends
   std::optional<double> limit;
-  bool is_close_up = false;  // the scale need not reach zero
-  bool has_dots = false;     // at every point
+  std::vector<std::pair<Seconds, double>> points;  // NaN where a reading is missing
+  bool is_close_up = false;                        // the scale need not reach zero
+  bool has_dots = false;                           // at every point
 };
 
 // Empty where it has no value.

@@ -9,25 +9,6 @@
 namespace gpuvet::output::html {
 namespace {
 
-struct SampledField {
-  std::string_view title;
-  std::string_view unit;
-  std::optional<double> Sample::*field;
-  double scale = 1;            // of the field, in one unit
-  std::optional<Range> range;  // over every reading, which the kept samples may miss
-  std::optional<double> limit;
-  bool is_extra = false;  // many cards lack it, so its absence is not mentioned
-};
-
-Trace trace_of(const SampledField& sampled, const std::vector<Sample>& samples) {
-  Trace trace{std::string(sampled.title), sampled.unit, {}, sampled.range, sampled.limit};
-  for (const Sample& sample : samples) {
-    const std::optional<double> value = sample.*sampled.field;
-    trace.points.emplace_back(sample.time, value ? std::optional(*value / sampled.scale) : std::nullopt);
-  }
-  return trace;
-}
-
 // A card at its power limit is working as designed.
 bool is_slowed(const Sample& sample) {
   return sample.slowdowns && std::ranges::any_of(*sample.slowdowns, [](Slowdown slowdown) {
@@ -107,27 +88,29 @@ Html timeline_section(const DeviceReport& device, Seconds length) {
     if (time > Seconds(0)) legend.push_back(fmt::format("Slowdown ({}): {}.", cause, format_time(time)));
   }
 
-  const bool tera =
-      std::ranges::any_of(samples, [](const Sample& sample) { return sample.flops_per_second >= 1e12; });
-  const std::array traces{
-      SampledField{"Temperature", "\u00b0C", &Sample::celsius, 1, health.celsius},
-      SampledField{
-          "Junction temperature", "\u00b0C", &Sample::junction_celsius, 1, health.junction_celsius, {}, true},
-      SampledField{
-          "Memory temperature", "\u00b0C", &Sample::memory_celsius, 1, health.memory_celsius, {}, true},
-      SampledField{"Power", "W", &Sample::watts, 1, health.watts, health.limit_watts},
-      SampledField{"Core clock", "MHz", &Sample::core_mhz, 1, health.core_mhz},
-      SampledField{"Data rate", "GB/s", &Sample::bytes_per_second, 1e9},
-      SampledField{"Arithmetic rate", tera ? "TFLOP/s" : "GFLOP/s", &Sample::flops_per_second,
-                   tera ? 1e12 : 1e9},
-  };
   Html plots;
   std::vector<std::string> missing;
-  for (const SampledField& trace : traces) {
-    const Html one = plot(trace_of(trace, samples), axis);
-    if (one.empty() && !trace.is_extra) missing.push_back(to_lower(trace.title));
+  // Returns whether there was a reading. `scale` is the size of the trace's unit.
+  const auto add_if_read = [&](Trace trace, std::optional<double> Sample::*field, double scale = 1) {
+    for (const Sample& sample : samples)
+      trace.points.emplace_back(sample.time, (sample.*field).value_or(NAN) / scale);
+    const Html one = plot(trace, axis);
     plots += one;
-  }
+    return !one.empty();
+  };
+  const auto add = [&](const Trace& trace, std::optional<double> Sample::*field, double scale = 1) {
+    if (!add_if_read(trace, field, scale)) missing.push_back(to_lower(trace.title));
+  };
+  const bool tera =
+      std::ranges::any_of(samples, [](const Sample& sample) { return sample.flops_per_second >= 1e12; });
+  add({"Temperature", "\u00b0C", health.celsius}, &Sample::celsius);
+  // Many cards lack these two, so their absence is not mentioned.
+  add_if_read({"Junction temperature", "\u00b0C", health.junction_celsius}, &Sample::junction_celsius);
+  add_if_read({"Memory temperature", "\u00b0C", health.memory_celsius}, &Sample::memory_celsius);
+  add({"Power", "W", health.watts, health.limit_watts}, &Sample::watts);
+  add({"Core clock", "MHz", health.core_mhz}, &Sample::core_mhz);
+  add({"Data rate", "GB/s"}, &Sample::bytes_per_second, 1e9);
+  add({"Arithmetic rate", tera ? "TFLOP/s" : "GFLOP/s"}, &Sample::flops_per_second, tera ? 1e12 : 1e9);
   if (plots.empty()) return fill("<h3>Over time</h3>\n<p class=\"muted\">No sensor could be read.</p>\n");
   if (health.memory_mhz)
     legend.push_back(fmt::format("The memory clock reached {:.0f} MHz.", health.memory_mhz->highest));

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "analysis/verdict.hpp"
 #include "base/text.hpp"
 #include "output/plain.hpp"
 #include "output/wording.hpp"
@@ -13,11 +12,8 @@ namespace {
 // The finding that decided the verdict, or the first warning of a pass.
 Decisive leading_finding(const Report& report) {
   if (report.verdict != Verdict::pass) return decisive_finding(report);
-  if (!report.findings.empty()) return {.finding = &report.findings.front()};
-  for (const DeviceReport& device : report.devices) {
-    if (!device.findings.empty()) return {&device.findings.front(), &device};
-  }
-  return {};
+  const std::vector<Decisive> warnings = all_findings(report);
+  return warnings.empty() ? Decisive{} : warnings.front();
 }
 
 // Slurm's reason for a drained node must tell a technician which card to pull.
@@ -76,8 +72,7 @@ std::string status_line(ExitStyle style, const Report& report) {
   const std::string summary = summarise(style, report);
   if (style == ExitStyle::npd) return fit_line(style, npd_states.at(code), summary) + "\n";
   if (style == ExitStyle::slurm) return fit_line(style, verdict_word(report.verdict), summary) + "\n";
-  std::uint64_t wrong_words = 0;
-  for (const DeviceReport& device : report.devices) wrong_words += device.wrong_words();
+  const std::uint64_t wrong_words = sum_of(report.devices, &DeviceReport::wrong_words);
   return fmt::format("{} | devices={} wrong_words={} time={:.3f}s\n",
                      fit_line(style, nagios_states.at(code), summary), report.devices.size(), wrong_words,
                      report.seconds.count());

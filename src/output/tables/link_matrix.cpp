@@ -1,8 +1,9 @@
-#include "output/tables/link_matrix.hpp"
+#include "output/tables/tables.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
+#include <span>
 
 #include "base/text.hpp"
 #include "model/names.hpp"
@@ -10,62 +11,60 @@
 namespace gpuvet::output {
 namespace {
 
-using Figure = std::function<std::optional<double>(const PeerLink&)>;
+using Figure = std::optional<double> PeerLink::*;
 
-LinkMatrix matrix_of(const Report& report, const std::string& check, std::string title,
-                     const Figure& figure) {
-  LinkMatrix matrix{std::move(title)};
+// `link` is null where there is none. `largest` is the matrix's largest figure.
+Cell link_cell(const PeerLink* link, Figure figure, double unit, double largest) {
+  if (link != nullptr && link->status != Status::pass) return {name_of(link->status), "bad"};
+  if (link == nullptr || !(link->*figure)) return "-";
+  const double value = *(link->*figure) / unit;
+  Cell cell = fmt::format("{:.{}f}", value, value < 100 ? 1 : 0);
+  cell.shade = std::clamp(*(link->*figure) / largest, 0.0, 1.0);
+  return cell;
+}
+
+Table matrix_of(const Report& report, const std::string& check, const char* what, Figure figure,
+                double unit) {
   std::map<std::pair<std::uint32_t, std::uint32_t>, const PeerLink*> links;
   double largest = 1e-9;
   for (const PeerLink& link : report.links) {
     if (link.check != check) continue;
     links[{link.from, link.to}] = &link;
-    if (link.status == Status::pass) largest = std::max(largest, figure(link).value_or(0));
+    if (link.status == Status::pass) largest = std::max(largest, (link.*figure).value_or(0));
   }
   constexpr std::size_t most_cards = 128;
-  for (const DeviceReport& device : report.devices) {
-    if (matrix.cards.size() < most_cards) matrix.cards.push_back(device.info.index);
-  }
-  const auto cell = [&](std::uint32_t from, std::uint32_t to) -> LinkMatrix::Cell {
-    const auto found = links.find({from, to});
-    if (found == links.end()) return {from == to ? "" : "-"};
-    if (found->second->status != Status::pass) return {std::string(name_of(found->second->status)), true};
-    const std::optional<double> value = figure(*found->second);
-    if (!value) return {"-"};
-    return {fmt::format("{:.{}f}", *value, *value < 100 ? 1 : 0), false, *value / largest};
-  };
-  for (const std::uint32_t from : matrix.cards) {
-    matrix.rows.push_back(transformed(matrix.cards, [&](std::uint32_t to) { return cell(from, to); }));
+  const auto cards = std::span(report.devices).first(std::min(report.devices.size(), most_cards));
+  Table matrix{fmt::format("{}: {}", check, what), "l" + std::string(cards.size(), 'r'), {""}};
+  for (const DeviceReport& from : cards) {
+    matrix.heading.emplace_back(fmt::format("to {}", from.info.index));
+    Row& row = matrix.rows.emplace_back(Row{fmt::format("from {}", from.info.index)});
+    for (const DeviceReport& to : cards)
+      row.push_back(&from == &to ? Cell()
+                                 : link_cell(links[{from.info.index, to.info.index}], figure, unit, largest));
   }
   return matrix;
-}
-
-Figure in_gigabytes(std::optional<double> PeerLink::*rate) {
-  return
-      [rate](const PeerLink& link) { return link.*rate ? std::optional(*(link.*rate) / 1e9) : std::nullopt; };
 }
 
 }  // namespace
 
 // Only a check that takes the pairs one by one measures latency.
-std::vector<LinkMatrix> link_matrices(const Report& report, bool all) {
-  std::vector<LinkMatrix> matrices;
+std::vector<Table> link_matrices(const Report& report, bool all) {
+  std::vector<Table> matrices;
   for (const Step& step : report.plan.peer_steps) {
-    const auto has = [&](const std::function<bool(const PeerLink&)>& wanted) {
-      return std::ranges::any_of(
-          report.links, [&](const PeerLink& link) { return link.check == step.check && wanted(link); });
+    const auto links = filtered(report.links, [&](const PeerLink& link) { return link.check == step.check; });
+    const auto add = [&](const char* what, Figure figure, double unit) {
+      matrices.push_back(matrix_of(report, step.check, what, figure, unit));
     };
-    const auto add = [&](const char* what, const Figure& figure) {
-      matrices.push_back(matrix_of(report, step.check, fmt::format("{}: {}", step.check, what), figure));
+    const auto is_wanted = [&](const PeerLink& link) {
+      return all || matrices.empty() || link.status != Status::pass;
     };
-    if (has([](const PeerLink& link) { return link.latency_microseconds.has_value(); })) {
-      add("GB/s one way", in_gigabytes(&PeerLink::bytes_per_second));
-      if (all) add("GB/s each way, with both busy", in_gigabytes(&PeerLink::both_ways_bytes_per_second));
-      add("latency in microseconds", &PeerLink::latency_microseconds);
-    } else if (has([&](const PeerLink& link) {
-                 return all || matrices.empty() || link.status != Status::pass;
-               })) {
-      add("GB/s", in_gigabytes(&PeerLink::bytes_per_second));
+    if (std::ranges::any_of(links,
+                            [](const PeerLink& link) { return link.latency_microseconds.has_value(); })) {
+      add("GB/s one way", &PeerLink::bytes_per_second, 1e9);
+      if (all) add("GB/s each way, with both busy", &PeerLink::both_ways_bytes_per_second, 1e9);
+      add("latency in microseconds", &PeerLink::latency_microseconds, 1);
+    } else if (std::ranges::any_of(links, is_wanted)) {
+      add("GB/s", &PeerLink::bytes_per_second, 1e9);
     }
   }
   return matrices;

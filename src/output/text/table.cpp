@@ -28,18 +28,37 @@ std::string break_line(std::string_view text, std::string_view indent, std::size
 
 }  // namespace
 
+std::vector<std::size_t> Table::filled_columns() const {
+  std::vector<std::size_t> filled;
+  for (std::size_t column = 0; column < heading.size(); ++column) {
+    const auto has_text = [&](const Row& row) { return !row.at(column).text.empty(); };
+    if (std::ranges::any_of(rows, has_text)) filled.push_back(column);
+  }
+  return filled;
+}
+
+std::string table_text(const Table& table, std::string_view indent) {
+  if (table.rows.empty()) return "";
+  std::vector<Row> rows{Row(table.heading.size())};
+  for (const std::size_t column : table.filled_columns()) rows.front()[column] = table.heading[column];
+  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
+  if (table.title.empty()) return format_table(rows, table.alignment, indent);
+  return "\n" + wrap(table.title + ":", indent, 2) +
+         format_table(rows, table.alignment, fmt::format("{}  ", indent));
+}
+
 std::string format_table(const std::vector<Row>& rows, std::string_view alignment, std::string_view indent) {
   std::vector<std::size_t> widths(alignment.size());
   for (const Row& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      widths.at(column) = std::max(widths.at(column), row[column].size());
+      widths.at(column) = std::max(widths.at(column), row[column].text.size());
     }
   }
   std::string text;
   for (const Row& row : rows) {
     std::string line(indent);
     for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string cell = printable(row[column]);
+      const std::string cell = printable(row[column].text);
       if (widths[column] == 0) continue;
       line += alignment[column] == 'r' ? fmt::format("{:>{}}  ", cell, widths[column])
                                        : fmt::format("{:<{}}  ", cell, widths[column]);

@@ -1,4 +1,4 @@
-// Text in aligned columns.
+// Tables, which the text and the page both show, and text in aligned columns.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,28 @@
 
 namespace gpuvet::output {
 
-using Row = std::vector<std::string>;
+struct Cell {
+  template <std::convertible_to<std::string_view> Text = std::string_view>
+  Cell(const Text& content = {}, std::string_view style = "") : text(content), tone(style) {}
+
+  std::string text;
+  std::string_view tone;  // a class of the page's style, such as "fail"
+  double shade = 0;       // of its ground in a heat map, from 0 to 1
+};
+
+using Row = std::vector<Cell>;
+
+// One with no row is not shown, nor is a column with nothing under its heading.
+struct Table {
+  std::string title;
+  std::string alignment;  // as for format_table()
+  Row heading;
+  std::vector<Row> rows;
+
+  [[nodiscard]] std::vector<std::size_t> filled_columns() const;
+};
+
+std::string table_text(const Table& table, std::string_view indent);
 
 // `alignment` has a letter for each column, l or r. Cells are made printable.
 std::string format_table(const std::vector<Row>& rows, std::string_view alignment,

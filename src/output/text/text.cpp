@@ -5,13 +5,9 @@
 #include <fmt/format.h>
 
 #include "analysis/health_findings.hpp"
-#include "analysis/verdict.hpp"
 #include "model/names.hpp"
 #include "output/formats.hpp"
-#include "output/tables/link_matrix.hpp"
-#include "output/tables/tuning.hpp"
-#include "output/text/rates.hpp"
-#include "output/text/table.hpp"
+#include "output/tables/tables.hpp"
 #include "output/wording.hpp"
 
 namespace gpuvet::output {
@@ -49,7 +45,7 @@ struct Group {
     }
     const std::string rate = describe_rate(best);
     return {alone ? first.name : fmt::format("{}.* ({} checks)", family_of(first.name), checks.size()),
-            std::string(name_of(first.status)), first.status == Status::skip ? "" : format_time(time),
+            name_of(first.status), first.status == Status::skip ? "" : format_time(time),
             alone || rate.empty() ? rate : label + " " + rate, first.reason.value_or("")};
   }
 };
@@ -117,14 +113,8 @@ bool is_being_tuned(const DeviceReport& device, const Plan& plan) {
                              [](const ErrorMoment& one) { return one.load_percent.has_value(); });
 }
 
-std::string describe_tuning(const Tuning& tuning) {
-  const auto titled = [](std::string_view title, const std::vector<Row>& table) {
-    return table.empty() ? ""
-                         : fmt::format("  {}:\n{}", title,
-                                       format_table(table, std::string(table.front().size(), 'r'), "    "));
-  };
-  return titled("At each pair of clocks", clock_table(tuning)) +
-         titled("When errors came", error_table(tuning));
+std::string tables_text(const std::vector<Table>& tables) {
+  return sum_of(tables, [](const Table& table) { return table_text(table, "  "); });
 }
 
 std::string describe_device(const DeviceReport& device, const Report& report, const Style& style) {
@@ -133,16 +123,15 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
       fmt::format("Device {}: {} ({}driver {}): {}{}\n", info.index, printable(info.name),
                   info.pci ? printable(*info.pci) + ", " : "", printable(info.driver),
                   coloured_verdict(device.verdict, style), report.plan.injection ? " (rehearsal)" : "");
-  if (device.injected) text += wrap("Injected: " + *device.injected, "  ", 2);
+  text += labelled("Injected", device.injected.value_or(""));
   if (device.memory.tested_bytes > 0) {
     const bool planned = std::ranges::any_of(
         device.checks, [](const CheckResult& check) { return check.traits.subject == Subject::memory; });
     const char* caveat = memory_was_swept(device) ? ""
                          : planned                ? "no memory check finished; the run took "
                                                   : "not pattern-tested; the run used ";
-    text +=
-        wrap(fmt::format("Memory: {}{}; {}", caveat, describe_coverage(device.memory), device.memory.basis),
-             "  ", 2);
+    text += labelled("Memory",
+                     fmt::format("{}{}; {}", caveat, describe_coverage(device.memory), device.memory.basis));
   }
   text += describe_evidence(device, report.plan);
   if (!style.verbose) text += labelled("Coverage", describe_shortened(device));
@@ -150,8 +139,8 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
   const bool grouped = !style.verbose && device.checks.size() * report.devices.size() > most_rows;
   text += check_table(device, grouped);
   if (!grouped && memory_rates_differ(device)) text += labelled("Note", std::string(rates_caveat));
-  text += describe_rates(device);
-  if (style.verbose || is_being_tuned(device, report.plan)) text += describe_tuning(device.tuning);
+  text += tables_text(rate_tables(device, false));
+  if (style.verbose || is_being_tuned(device, report.plan)) text += tables_text(tuning_tables(device.tuning));
   text += describe_notes(device, style.verbose);
   const auto logged =
       std::ranges::find_if(device.checks, [](const CheckResult& check) { return check.log.has_value(); });
@@ -161,23 +150,6 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
     for (const std::string& line : lines) text += fmt::format("  | {}\n", printable(line));
   }
   return text + describe_findings(device.findings, decisive_finding(report).finding, "  ");
-}
-
-std::string describe_links(const Report& report, bool verbose) {
-  if (report.links.empty()) return "";
-  std::string text = "\n" + wrap("Links between the cards: " + describe_paths(report), "", 2);
-  for (const LinkMatrix& matrix : link_matrices(report, verbose)) {
-    std::vector<Row> rows{{""}};
-    for (std::size_t index = 0; index < matrix.cards.size(); ++index) {
-      rows.front().push_back(fmt::format("to {}", matrix.cards[index]));
-      Row row = transformed(matrix.rows[index], &LinkMatrix::Cell::text);
-      row.insert(row.begin(), fmt::format("from {}", matrix.cards[index]));
-      rows.push_back(row);
-    }
-    text +=
-        wrap(matrix.title, "  ", 2) + format_table(rows, "l" + std::string(matrix.cards.size(), 'r'), "    ");
-  }
-  return text;
 }
 
 // The level says nothing of a burn whose time was given.
@@ -197,7 +169,8 @@ std::string render_text(const Report& report, const Style& style) {
                                  format_time(report.seconds));
   for (const std::string& note : report.notes) text += wrap("Note: " + note, "", 2);
   for (const DeviceReport& device : report.devices) text += "\n" + describe_device(device, report, style);
-  text += describe_links(report, style.verbose);
+  if (!report.links.empty()) text += "\n" + wrap("Links between the cards: " + describe_paths(report), "", 2);
+  text += tables_text(link_matrices(report, style.verbose));
   const Finding* decisive = decisive_finding(report).finding;
   text += "\n" + describe_findings(report.findings, decisive, "");
   text +=

@@ -168,9 +168,8 @@ TEST(Page, ComparesBuffersAndImagesOnlyAtOneSizeAndWithRightResults) {
   add("cgemm.buffer", 512, 2e9);
   add("cgemm.image", 512, 3e9);
   checks.back().tally.words = 1;
-  expect_in_order(words_of(report),
-                  {"sgemm5122.0 GFLOP/s3.0 GFLOP/s1.50&times;", "dgemm512 / 2562.0 GFLOP/s3.0 GFLOP/s&ndash;",
-                   "cgemm5122.0 GFLOP/s&ndash;&ndash;"});
+  expect_in_order(words_of(report), {"sgemm5122.0 GFLOP/s3.0 GFLOP/s1.50",
+                                     "dgemm512 / 2562.0 GFLOP/s3.0 GFLOP/s-", "cgemm5122.0 GFLOP/s--"});
 }
 
 TEST(Page, ShowsTheBenchmarks) {
@@ -181,9 +180,10 @@ TEST(Page, ShowsTheBenchmarks) {
                                                            .buffer_seconds = 0.1,
                                                            .image_seconds = 0.2,
                                                            .image_flops_per_second = 2e9,
+                                                           .image_speedup = 0.5,
                                                            .ended_by = GrowthEnd::time})};
-  expect_in_order(words_of(report), {"strsm", " time ", "768", "100.0 ms", "4.0 GFLOP/s", "200.0 ms",
-                                     "2.0 GFLOP/s", "0.50&times;", "300 GB/s"});
+  expect_in_order(words_of(report),
+                  {"write300 GB/s", "strsm768100.0 ms4.0 GFLOP/s200.0 ms2.0 GFLOP/s0.50time"});
 }
 
 }  // namespace
