@@ -3,40 +3,36 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <utility>
 
 #include "base/quantity.hpp"
+#include "base/text.hpp"
 
 namespace gpuvet::compat {
 
-bool Arguments::take(std::string_view flag) {
-  if (done() || words_[next_] != flag) return false;
-  taken_ = words_[next_++];
-  return true;
-}
-
-bool Arguments::take_attached(std::string_view flag) {
-  if (take(flag)) return true;
-  if (done() || !words_[next_].starts_with(flag)) return false;
-  taken_ = flag;
-  attached_ = words_[next_++].substr(flag.size());
-  return true;
-}
-
-bool Arguments::take_positional(std::string_view name) {
-  if (done() || words_[next_].starts_with('-')) return false;
-  taken_ = name;
-  return true;
+void Arguments::read(const std::vector<Flag>& flags, const std::vector<Flag>& operands) {
+  for (auto operand = operands.begin(); !words_.empty();) {
+    std::string& word = words_.front();
+    const auto flag =
+        std::ranges::find_if(flags, [&](const Flag& one) { return glob_matches(one.name, word); });
+    if (flag != flags.end()) {
+      taken_ = flag->name.substr(0, flag->name.find('*'));
+      word.erase(0, taken_.size());  // which leaves an attached value
+      if (word.empty()) words_.pop_front();
+      flag->take();
+    } else if (!word.starts_with('-') && operand != operands.end()) {
+      taken_ = operand->name;
+      (operand++)->take();
+    } else {
+      throw UsageError(word + ": no such argument; --help lists them");
+    }
+  }
 }
 
 std::string Arguments::text() {
-  if (!attached_ && done()) throw UsageError(taken_ + " needs a value");
-  value_ = attached_ ? *std::exchange(attached_, std::nullopt) : words_[next_++];
+  if (words_.empty()) throw UsageError(taken_ + " needs a value");
+  value_ = words_.front();
+  words_.pop_front();
   return value_;
-}
-
-std::uint64_t Arguments::number(std::uint64_t least, std::uint64_t most) {
-  return number_in(text(), least, most);
 }
 
 std::uint64_t Arguments::number_in(const std::string& digits, std::uint64_t least, std::uint64_t most) const {
@@ -51,10 +47,6 @@ std::uint64_t Arguments::number_in(const std::string& digits, std::uint64_t leas
 
 void Arguments::refuse_value(const std::string& cause) const {
   throw UsageError(fmt::format("{} {}: {}", taken_, value_, cause));
-}
-
-void Arguments::refuse_next() const {
-  throw UsageError(fmt::format("{}: no such argument; --help lists them", words_.at(next_)));
 }
 
 }  // namespace gpuvet::compat

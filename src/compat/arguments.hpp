@@ -3,44 +3,43 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace gpuvet::compat {
 
+// The most that the older tools' counts hold.
+inline constexpr std::uint64_t largest_count = 1'000'000'000;
+
+struct Flag {
+  std::string name;  // with * at its end where a value may be attached
+  std::function<void()> take;
+};
+
 // Every refusal is a UsageError that names the flag.
 class Arguments {
  public:
-  explicit Arguments(std::vector<std::string> words) : words_(std::move(words)) {}
+  explicit Arguments(std::deque<std::string> words) : words_(std::move(words)) {}
 
-  [[nodiscard]] bool done() const { return next_ == words_.size(); }
+  // Takes every word. Each that is no flag is the value of the next of the operands.
+  void read(const std::vector<Flag>& flags, const std::vector<Flag>& operands);
 
-  // Takes the next word if it is this flag.
-  bool take(std::string_view flag);
-  // The same for a flag whose value may be attached to it.
-  bool take_attached(std::string_view flag);
-  // Takes the next word, unless it is a flag, as the value that messages call `name`.
-  bool take_positional(std::string_view name);
-
-  // The value of what was taken last.
+  // The value of the flag that is being taken.
   std::string text();
-  std::uint64_t number(std::uint64_t least, std::uint64_t most);
+  std::uint64_t number(std::uint64_t least = 0, std::uint64_t most = largest_count) {
+    return number_in(text(), least, most);
+  }
   [[nodiscard]] std::uint64_t number_in(const std::string& digits, std::uint64_t least,
                                         std::uint64_t most) const;
 
   [[noreturn]] void refuse_value(const std::string& cause) const;
-  [[noreturn]] void refuse_next() const;
 
  private:
-  std::vector<std::string> words_;
-  std::size_t next_ = 0;
+  std::deque<std::string> words_;  // that are left
   std::string taken_;
-  std::optional<std::string> attached_;
   std::string value_;
 };
-
-// The most that the older tools' counts hold.
-inline constexpr std::uint64_t largest_count = 1'000'000'000;
 
 }  // namespace gpuvet::compat

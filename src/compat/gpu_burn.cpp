@@ -24,7 +24,7 @@ constexpr const char* gpu_burn_help =
 constexpr int no_device_status = 19;
 
 struct BurnOptions {
-  std::optional<std::uint64_t> seconds;
+  Seconds time{10};
   std::optional<std::uint64_t> device;
   MemoryRequest memory{.percent_of_free = 90};
   Seconds grace{30};
@@ -35,27 +35,19 @@ struct BurnOptions {
 class BurnRun {
  public:
   BurnRun(const BurnOptions& options, ToolSession& session, std::vector<NumberedDevice> devices)
-      : options_(options),
-        time_(options.seconds.value_or(10)),
-        session_(session),
-        devices_(std::move(devices)),
-        states_(devices_.size()) {}
+      : options_(options), session_(session), devices_(std::move(devices)), states_(devices_.size()) {}
 
   int run() {
-    session_.print(fmt::format("Burning for {:.0f} seconds.\n", time_.count()));
+    session_.print(fmt::format("Burning for {:.0f} seconds.\n", options_.time.count()));
     for (const NumberedDevice& device : devices_) {
       session_.print(fmt::format("GPU {}: {} (UUID: GPU-{})\n", device.number, printable(device.info.name),
                                  device.info.uuid.value_or("unknown")));
     }
     const char* load = options_.doubles ? "dgemm" : options_.matrix_units ? "sgemm" : "fp32";
-    Plan plan{.steps = {step_of("burn.power", {}, {{"time", time_}, {"load", load}})},
+    Plan plan{.steps = {step_of("burn.power", {}, {{"time", options_.time}, {"load", load}})},
               .memory = options_.memory};
     plan.hang_timeout = std::max(plan.hang_timeout, options_.grace);
-    const Report report =
-        session_.run(plan, devices_, !options_.device, [&](const Event& event, const Report&) {
-          if (event.device) handle(place_of(devices_, *event.device), event);
-        });
-    return close(report);
+    return close(session_.run(plan, devices_, !options_.device, std::bind_front(&BurnRun::handle, this)));
   }
 
  private:
@@ -159,7 +151,6 @@ class BurnRun {
   }
 
   const BurnOptions& options_;
-  Seconds time_;
   ToolSession& session_;
   std::vector<NumberedDevice> devices_;
   std::vector<DeviceState> states_;
@@ -193,35 +184,26 @@ int list_gpus(ToolSession& session) {
 
 int run_gpu_burn(Arguments& arguments, ToolSession& session) {
   BurnOptions options;
-  while (!arguments.done()) {
-    if (arguments.take("-h") || arguments.take("--help")) {
-      session.print(std::string(gpu_burn_help) + ToolSession::own_options_help);
-      return 0;
+  const auto choose_device = [&] {
+    const std::uint64_t number = arguments.number();
+    if (options.device && options.device != number) {
+      session.print_error(fmt::format(
+          "gpuvet: GPU {} is not tested: as in gpu_burn, only the last -i counts.\n", *options.device));
     }
-    if (arguments.take("-l")) return list_gpus(session);
-    if (arguments.take("-d")) {
-      options.doubles = true;
-    } else if (arguments.take("-tc")) {
-      options.matrix_units = true;
-    } else if (arguments.take_attached("-m")) {
-      options.memory = read_burn_memory(arguments);
-    } else if (arguments.take_attached("-i")) {
-      const std::uint64_t number = arguments.number(0, largest_count);
-      if (options.device && options.device != number) {
-        session.print_error(fmt::format(
-            "gpuvet: GPU {} is not tested: as in gpu_burn, only the last -i counts.\n", *options.device));
-      }
-      options.device = number;
-    } else if (arguments.take_attached("-stts")) {
-      options.grace = Seconds(arguments.number(0, largest_count));
-    } else if (arguments.take_attached("-c")) {
-      arguments.text();
-    } else if (!options.seconds && arguments.take_positional("SECONDS")) {
-      options.seconds = arguments.number(1, largest_count);
-    } else if (!session.take_own_option(arguments)) {
-      arguments.refuse_next();
-    }
-  }
+    options.device = number;
+  };
+  const std::vector<Flag> flags{
+      {"-h", [&] { session.help(gpu_burn_help); }},
+      {"--help", [&] { session.help(gpu_burn_help); }},
+      {"-l", [&] { throw Answered{list_gpus(session)}; }},
+      {"-d", [&] { options.doubles = true; }},
+      {"-tc", [&] { options.matrix_units = true; }},
+      {"-m*", [&] { options.memory = read_burn_memory(arguments); }},
+      {"-i*", choose_device},
+      {"-stts*", [&] { options.grace = Seconds(arguments.number()); }},
+      {"-c*", [&] { arguments.text(); }},
+  };
+  session.read(arguments, flags, {{"SECONDS", [&] { options.time = Seconds(arguments.number(1)); }}});
   std::vector<NumberedDevice> devices = session.gpus(options.device);
   if (devices.empty()) return refuse_without_gpu(session);
   return BurnRun(options, session, std::move(devices)).run();

@@ -35,38 +35,18 @@ MemtestOptions usual_options(Dialect dialect) {
   return options;
 }
 
-std::string memtest_help(const char* name, const char* more) {
-  return fmt::format("Usage: {0} [options]     (gpuvet {1} in {0}'s place)\n{2}{3}{4}", name, GPUVET_VERSION,
-                     shared_flags_help, more, ToolSession::own_options_help);
+std::string memtest_help(const char* name) {
+  return fmt::format("Usage: {0} [options]     (gpuvet {1} in {0}'s place)\n{2}", name, GPUVET_VERSION,
+                     shared_flags_help);
 }
 
-bool take_shared_flag(Arguments& arguments, MemtestOptions& options) {
-  if (arguments.take("--device")) {
-    options.device = arguments.number(0, largest_count);
-  } else if (arguments.take("--num_passes")) {
-    options.passes = arguments.number(1, largest_count);
-  } else if (arguments.take("--num_iterations")) {
-    options.iterations = arguments.number(1, largest_count);
-  } else if (arguments.take("--exit_on_error")) {
-    options.exit_on_error = true;
-  } else {
-    return false;
-  }
-  return true;
-}
-
-bool take_test_flag(Arguments& arguments, MemtestOptions& options) {
-  if (const bool enables = arguments.take("--enable_test"); enables || arguments.take("--disable_test")) {
-    options.enabled.at(arguments.number(0, memtest_test_count - 1)) = enables;
-  } else if (arguments.take("--disable_all")) {
-    options.enabled.fill(false);
-  } else if (arguments.take("--stress")) {
-    options.enabled.fill(false);
-    options.enabled[stress_test] = options.exit_on_error = true;
-  } else {
-    return false;
-  }
-  return true;
+std::vector<Flag> shared_flags(Arguments& arguments, MemtestOptions& options) {
+  return {
+      {"--device", [&] { options.device = arguments.number(); }},
+      {"--num_passes", [&] { options.passes = arguments.number(1); }},
+      {"--num_iterations", [&] { options.iterations = arguments.number(1); }},
+      {"--exit_on_error", [&] { options.exit_on_error = true; }},
+  };
 }
 
 std::uint64_t read_pattern(Arguments& arguments) {
@@ -79,41 +59,18 @@ std::uint64_t read_pattern(Arguments& arguments) {
   return parse_count("0x" + digits);
 }
 
-bool take_cuda_flag(Arguments& arguments, MemtestOptions& options) {
-  if (arguments.take("--max_num_blocks")) {
-    const std::uint64_t blocks = arguments.number(0, largest_count);
-    options.memory.is_cap = blocks > 0;
-    options.memory.bytes = blocks > 0 ? std::optional(blocks * mib) : std::nullopt;
-  } else if (arguments.take("--pattern")) {
-    options.pattern = read_pattern(arguments);
-  } else if (arguments.take("--mappedMem")) {
-    options.memory.in_host = true;
-  } else if (arguments.take("--verbose")) {
-    options.verbosity = arguments.number(0, largest_count);
-  } else if (arguments.take("--silent")) {
-    options.verbosity = 0;
-  } else if (const bool on = arguments.take("--interactive"); on || arguments.take("--noninteractive")) {
-    options.interactive = on;
-  } else if (arguments.take("--monitor_temp")) {
-    arguments.number(0, largest_count);  // the sensors are read all the time anyway
-    options.shows_temperature = true;
-  } else if (arguments.take("--emails") || arguments.take("--report_interval")) {
-    throw UsageError(
-        "--emails and --report_interval are not offered; write a file with --report FILE, and mail that");
-  } else {
-    return arguments.take("--disable_serial_number");
-  }
-  return true;
+[[noreturn]] void refuse_mail() {
+  throw UsageError(
+      "--emails and --report_interval are not offered; write a file with --report FILE, and mail that");
 }
 
-std::string list_tests(const MemtestOptions& options) {
-  std::string text;
+[[noreturn]] void list_tests(const MemtestOptions& options, ToolSession& session) {
   const std::vector<Test> tests = memtest_tests(options);
   for (std::size_t number = 0; number < tests.size(); ++number) {
-    text += fmt::format("{} {}\n", tests[number].label,
-                        options.enabled.at(number) ? "" : " ==disabled by default==");
+    session.print(fmt::format("{} {}\n", tests[number].label,
+                              options.enabled.at(number) ? "" : " ==disabled by default=="));
   }
-  return text;
+  throw Answered{};
 }
 
 }  // namespace
@@ -121,20 +78,41 @@ std::string list_tests(const MemtestOptions& options) {
 // In both, --help has the status of a bad argument, as in the originals.
 int run_cuda_memtest(Arguments& arguments, ToolSession& session) {
   MemtestOptions options = usual_options(Dialect::cuda);
-  while (!arguments.done()) {
-    if (arguments.take("--help")) {
-      session.print(memtest_help("cuda_memtest", cuda_flags_help));
-      return cuda_memtest_statuses.bad_argument;
-    }
-    if (arguments.take("--list_tests")) {
-      session.print(list_tests(options));
-      return 0;
-    }
-    if (!take_shared_flag(arguments, options) && !take_test_flag(arguments, options) &&
-        !take_cuda_flag(arguments, options) && !session.take_own_option(arguments)) {
-      arguments.refuse_next();
-    }
-  }
+  const std::string help = memtest_help("cuda_memtest") + cuda_flags_help;
+  const auto choose_stress = [&] {
+    options.enabled.fill(false);
+    options.enabled[stress_test] = options.exit_on_error = true;
+  };
+  const auto limit_memory = [&] {
+    const std::uint64_t blocks = arguments.number();
+    options.memory.is_cap = blocks > 0;
+    options.memory.bytes = blocks > 0 ? std::optional(blocks * mib) : std::nullopt;
+  };
+  const auto show_temperature = [&] {
+    arguments.number();  // the sensors are read all the time anyway
+    options.shows_temperature = true;
+  };
+  std::vector<Flag> flags{
+      {"--help", [&] { session.help(help, cuda_memtest_statuses.bad_argument); }},
+      {"--list_tests", [&] { list_tests(options, session); }},
+      {"--enable_test", [&] { options.enabled.at(arguments.number(0, memtest_test_count - 1)) = true; }},
+      {"--disable_test", [&] { options.enabled.at(arguments.number(0, memtest_test_count - 1)) = false; }},
+      {"--disable_all", [&] { options.enabled.fill(false); }},
+      {"--stress", choose_stress},
+      {"--max_num_blocks", limit_memory},
+      {"--pattern", [&] { options.pattern = read_pattern(arguments); }},
+      {"--mappedMem", [&] { options.memory.in_host = true; }},
+      {"--verbose", [&] { options.verbosity = arguments.number(); }},
+      {"--silent", [&] { options.verbosity = 0; }},
+      {"--interactive", [&] { options.interactive = true; }},
+      {"--noninteractive", [&] { options.interactive = false; }},
+      {"--monitor_temp", show_temperature},
+      {"--emails", refuse_mail},
+      {"--report_interval", refuse_mail},
+      {"--disable_serial_number", [] {}},
+  };
+  std::ranges::move(shared_flags(arguments, options), std::back_inserter(flags));
+  session.read(arguments, flags);
   if (std::ranges::count(options.enabled, true) == 0) {
     throw UsageError("every test is disabled; add --enable_test N after --disable_all");
   }
@@ -143,13 +121,10 @@ int run_cuda_memtest(Arguments& arguments, ToolSession& session) {
 
 int run_ocl_memtest(Arguments& arguments, ToolSession& session) {
   MemtestOptions options = usual_options(Dialect::ocl);
-  while (!arguments.done()) {
-    if (arguments.take("--help")) {
-      session.print(memtest_help("ocl_memtest", ""));
-      return ocl_memtest_statuses.bad_argument;
-    }
-    if (!take_shared_flag(arguments, options) && !session.take_own_option(arguments)) arguments.refuse_next();
-  }
+  std::vector<Flag> flags = shared_flags(arguments, options);
+  flags.push_back(
+      {"--help", [&] { session.help(memtest_help("ocl_memtest"), ocl_memtest_statuses.bad_argument); }});
+  session.read(arguments, flags);
   return run_memtest(options, session);
 }
 

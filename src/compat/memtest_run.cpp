@@ -1,8 +1,6 @@
 // The transcript of cuda_memtest and ocl_memtest.
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "base/text.hpp"
 #include "compat/memtest.hpp"
 #include "compat/tools.hpp"
@@ -36,9 +34,7 @@ class MemtestRun {
                     .passes = options_.passes.value_or(endless_passes),
                     .stop_on_error = options_.exit_on_error};
     const Report report =
-        session_.run(plan, devices_, !options_.device, [&](const Event& event, const Report&) {
-          if (event.device) handle(states_.at(place_of(devices_, *event.device)), event.body);
-        });
+        session_.run(plan, devices_, !options_.device, std::bind_front(&MemtestRun::handle, this));
     // Scripts look for ERROR lines, so whatever kept a device from passing has one.
     for (const DeviceReport& device : report.devices) {
       if (device.verdict == Verdict::pass || (report.signal && device.verdict != Verdict::fail)) continue;
@@ -90,8 +86,9 @@ class MemtestRun {
     }
   }
 
-  void handle(DeviceState& state, const EventBody& body) {
-    const TestTracker::Change change = state.tracker.follow(body);
+  void handle(std::size_t place, const Event& event) {
+    DeviceState& state = states_.at(place);
+    const TestTracker::Change change = state.tracker.follow(event.body);
     if (change.began) state.troubled = false;
     // The first test's label waits for the memory, whose size comes before it.
     if (change.began && state.size_mib > 0) line(state, label(state));
@@ -107,13 +104,14 @@ class MemtestRun {
                    [&](const event::FaultsFound& found) { list_faults(state, found); },
                    [](const auto&) {},
                },
-               body);
+               event.body);
     const TestResult& result = state.tracker.result();
     if (result.trouble && !std::exchange(state.troubled, true)) {
       error(state, fmt::format("{} could not be carried out: {}", short_label(state), *result.trouble));
       state.untestable = true;
+      const bool none_is_left = std::ranges::all_of(states_, &DeviceState::untestable);
       // Without an end to the passes, devices that cannot be tested would say so for ever.
-      if (options_.exit_on_error || (!options_.passes && all_untestable())) session_.stop();
+      if (options_.exit_on_error || (!options_.passes && none_is_left)) session_.stop();
     }
     if (!change.ended || state.troubled) return;
     state.untestable = false;
@@ -123,9 +121,6 @@ class MemtestRun {
     line(state, fmt::format("{} finished in {:.1f} seconds", short_label(state), result.time.count()));
   }
 
-  [[nodiscard]] bool all_untestable() const {
-    return std::ranges::all_of(states_, [](const DeviceState& state) { return state.untestable; });
-  }
   [[nodiscard]] const std::string& label(const DeviceState& state) const {
     return tests_.at(state.tracker.test()).label;
   }
@@ -135,8 +130,7 @@ class MemtestRun {
 
   void announce(DeviceState& state, const Coverage& coverage) {
     if (state.size_mib > 0) return;
-    state.size_mib =
-        std::accumulate(coverage.buffer_bytes.begin(), coverage.buffer_bytes.end(), std::uint64_t{0}) / mib;
+    state.size_mib = sum_of(coverage.buffer_bytes, std::identity()) / mib;
     if (cuda_) {
       line(state, fmt::format("Device name={}, global memory size={}, serial={}", state.device.info.name,
                               state.device.info.memory_bytes, state.serial));
@@ -158,7 +152,7 @@ class MemtestRun {
 
   // An address is an offset in the tested memory, since OpenCL shows no other.
   void list_faults(const DeviceState& state, const event::FaultsFound& found) {
-    const std::size_t listed = std::min(found.faults.size(), most_addresses);
+    const auto listed = std::span(found.faults).first(std::min(found.faults.size(), most_addresses));
     std::string lines;
     const auto add = [&](const std::string& text) {
       lines += prefixed(state, fmt::format("ERROR: {}\n", text));
@@ -166,14 +160,12 @@ class MemtestRun {
     add(cuda_ ? fmt::format("({}) {} errors found in block {}", to_lower(short_label(state)),
                             found.tally.words, found.tally.lowest_offset.value_or(0) / mib)
               : fmt::format("error_count={}", found.tally.words));
-    std::string addresses = fmt::format("the last {} error addresses are:\t", listed);
-    for (std::size_t index = 0; index < listed; ++index) {
-      addresses +=
-          fmt::format("{:#x}\t", found.faults[index].region_offset.value_or(found.faults[index].offset));
-    }
-    if (listed > 0) add(addresses);
-    for (std::size_t index = 0; index < listed; ++index) {
-      const Fault& fault = found.faults[index];
+    std::string addresses = fmt::format("the last {} error addresses are:\t", listed.size());
+    for (const Fault& fault : listed)
+      addresses += fmt::format("{:#x}\t", fault.region_offset.value_or(fault.offset));
+    if (!listed.empty()) add(addresses);
+    for (std::size_t index = 0; index < listed.size(); ++index) {
+      const Fault& fault = listed[index];
       const std::uint32_t expected = fault.expected.bits;
       const std::uint32_t second = fault.reread.value_or(fault.actual).bits;
       add(fmt::format("{}th error, expected value={:#x}, current value={:#x}, diff={:#x}{}", index, expected,

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "compat/memtestcl_devices.hpp"
 #include "compat/test_tracker.hpp"
+#include "compat/tool_session.hpp"
 #include "compat/tools.hpp"
 
 namespace gpuvet::compat {
@@ -16,6 +16,9 @@ constexpr const char* memtestcl_help =
     "  -p, --platform N the platform, from 0\n"
     "  -g, --gpu N      the device in that platform, from 0\n"
     "  -l, --license    print the licence first\n";
+
+constexpr const char* licence =
+    "This is gpuvet " GPUVET_VERSION ", under the MIT licence. It has none of memtestCL's code.\n\n";
 
 constexpr std::uint64_t bandwidth_rounds = 10;
 
@@ -88,8 +91,8 @@ class MemtestclRun {
                     .opening_steps = 1,
                     .memory = {.bytes = size_mib_ * mib},
                     .passes = iterations_};
-    const Report report = session_.run(plan, {device_}, false, [&](const Event& event, const Report&) {
-      if (event.device && !quit_) handle(event.body);
+    const Report report = session_.run(plan, {device_}, false, [&](std::size_t, const Event& event) {
+      if (!quit_) handle(event.body);
     });
     const bool unfinished = quit_ || finished_iterations_ < iterations_;
     const bool set_up_failed = !has_memory_ && report.verdict != Verdict::fail;
@@ -143,7 +146,7 @@ class MemtestclRun {
     errors_ += bits;
     totals_[test].bits += bits;
     totals_[test].failed_iterations += bits > 0 ? 1 : 0;
-    iteration_failed_ = iteration_failed_ || bits > 0;
+    if (bits > 0) failed_iterations_.insert(finished_iterations_);
     if (test == 0) {
       return session_.print(fmt::format("\tEstimated bandwidth {:.2f} MB/s\n\n",
                                         result.metrics.bytes_per_second.value() / mib));
@@ -153,7 +156,6 @@ class MemtestclRun {
     if (test + 1 < tests_.size()) return;
     session_.print("\n");
     ++finished_iterations_;
-    failed_iterations_ += std::exchange(iteration_failed_, false) ? 1 : 0;
   }
 
   void quit() {
@@ -174,7 +176,7 @@ class MemtestclRun {
         errors_ == 0
             ? "Final error count: 0 errors\n"
             : fmt::format("Final error count: {} test iterations with at least one error; {} errors total\n",
-                          failed_iterations_, errors_));
+                          failed_iterations_.size(), errors_));
   }
 
   ToolSession& session_;
@@ -187,8 +189,7 @@ class MemtestclRun {
   std::vector<Total> totals_;
   std::uint64_t errors_ = 0;
   std::uint64_t finished_iterations_ = 0;
-  std::uint64_t failed_iterations_ = 0;
-  bool iteration_failed_ = false;
+  std::set<std::uint64_t> failed_iterations_;
   bool has_memory_ = false;
   bool quit_ = false;
 };
@@ -198,29 +199,21 @@ class MemtestclRun {
 int run_memtestcl(Arguments& arguments, ToolSession& session) {
   std::optional<std::uint64_t> platform;
   std::optional<std::uint64_t> device;
-  std::optional<std::uint64_t> size_mib;
-  std::optional<std::uint64_t> iterations;
-  while (!arguments.done()) {
-    if (arguments.take("-h") || arguments.take("--help")) {
-      session.print(std::string(memtestcl_help) + ToolSession::own_options_help);
-      return 0;
-    }
-    if (arguments.take("-p") || arguments.take("--platform")) {
-      platform = arguments.number(0, largest_count);
-    } else if (arguments.take("-g") || arguments.take("--gpu")) {
-      device = arguments.number(0, largest_count);
-    } else if (arguments.take("-l") || arguments.take("--license")) {
-      session.print("This is gpuvet " GPUVET_VERSION
-                    ", under the MIT licence. It has none of memtestCL's code.\n\n");
-    } else if (!iterations && arguments.take_positional(size_mib ? "ITERATIONS" : "MB")) {
-      const std::uint64_t number = arguments.number(1, largest_count);
-      (size_mib ? iterations : size_mib) = number;
-    } else if (!session.take_own_option(arguments)) {
-      arguments.refuse_next();
-    }
-  }
+  std::uint64_t size_mib = 128;
+  std::uint64_t iterations = 50;
+  std::vector<Flag> flags;
+  const auto add = [&](const char* letter, const char* name, const std::function<void()>& take) {
+    flags.insert(flags.end(), {{letter, take}, {name, take}});
+  };
+  add("-h", "--help", [&] { session.help(memtestcl_help); });
+  add("-p", "--platform", [&] { platform = arguments.number(); });
+  add("-g", "--gpu", [&] { device = arguments.number(); });
+  add("-l", "--license", [&] { session.print(licence); });
+  session.read(arguments, flags,
+               {{"MB", [&] { size_mib = arguments.number(1); }},
+                {"ITERATIONS", [&] { iterations = arguments.number(1); }}});
   const NumberedDevice chosen = choose_memtestcl_device(session, platform, device);
-  return MemtestclRun(session, chosen, round_up(size_mib.value_or(128), 2), iterations.value_or(50)).run();
+  return MemtestclRun(session, chosen, round_up(size_mib, 2), iterations).run();
 }
 
 }  // namespace gpuvet::compat

@@ -1,8 +1,8 @@
-#include "compat/memtestcl_devices.hpp"
-
+// memtestCL's way to name a device.
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "compat/tool_session.hpp"
 
 namespace gpuvet::compat {
 namespace {
@@ -27,11 +27,7 @@ std::vector<Platform> list_platforms(ToolSession& session) {
     (home != platforms.end() ? *home : platforms.emplace_back(Platform{device.platform}))
         .devices.push_back(device);
   }
-  for (Platform& platform : platforms) {
-    std::ranges::stable_sort(platform.devices, [](const DeviceInfo& one, const DeviceInfo& other) {
-      return one.kind < other.kind;
-    });
-  }
+  for (Platform& platform : platforms) std::ranges::stable_sort(platform.devices, {}, &DeviceInfo::kind);
   return platforms;
 }
 

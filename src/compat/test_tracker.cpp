@@ -15,16 +15,12 @@ std::vector<Step> steps_of(const std::vector<Test>& tests) {
   return steps;
 }
 
-void TestTracker::begin_test(std::uint64_t pass) {
-  if (std::exchange(any_began_, true)) test_ = pass == pass_ ? test_ + 1 : opening_tests_;
-  pass_ = pass;
-  steps_left_ = tests_->at(test_).steps.size();
-  result_ = {};
-}
-
 TestTracker::Change TestTracker::follow(const EventBody& body) {
   if (const auto* start = std::get_if<event::CheckStarted>(&body); start != nullptr && steps_left_ == 0) {
-    begin_test(start->pass);
+    if (std::exchange(any_began_, true)) test_ = start->pass == pass_ ? test_ + 1 : opening_tests_;
+    pass_ = start->pass;
+    steps_left_ = tests_->at(test_).steps.size();
+    result_ = {};
     return {.began = true};
   }
   if (const auto* found = std::get_if<event::FaultsFound>(&body)) result_.tally.add(found->tally);

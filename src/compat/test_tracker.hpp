@@ -48,8 +48,6 @@ class TestTracker {
   [[nodiscard]] const TestResult& result() const { return result_; }
 
  private:
-  void begin_test(std::uint64_t pass);
-
   const std::vector<Test>* tests_;
   std::size_t opening_tests_;
   std::size_t test_ = 0;

@@ -30,17 +30,19 @@ bool ToolSession::flush() {
   return !failure;
 }
 
-bool ToolSession::take_own_option(Arguments& arguments) {
-  const bool is_report = arguments.take("--report");
-  if (!is_report && !arguments.take("--seed")) return false;
-  const std::string value = arguments.text();
-  try {
-    if (is_report) files_.add_file(value);
-    if (!is_report) request_.plan.seed = parse_count(value);
-  } catch (const UsageError& error) {
-    arguments.refuse_value(error.what());
-  }
-  return true;
+void ToolSession::read(Arguments& arguments, std::vector<Flag> flags, const std::vector<Flag>& operands) {
+  const auto add_file = [&](const std::string& path) { files_.add_file(path); };
+  flags.push_back({"--report", [&] { parse_option("--report", arguments.text(), add_file); }});
+  flags.push_back(
+      {"--seed", [&] { request_.plan.seed = parse_option("--seed", arguments.text(), parse_count); }});
+  arguments.read(flags, operands);
+}
+
+void ToolSession::help(const std::string& text, int status) {
+  print(text +
+        "  --report FILE    also write gpuvet's report, in the format that the extension names\n"
+        "  --seed N         replay the run that had this seed\n");
+  throw Answered{status};
 }
 
 const DeviceInventory& ToolSession::inventory() {
@@ -79,7 +81,9 @@ Report ToolSession::run(Plan plan, const std::vector<NumberedDevice>& devices, b
     request_.selectors.push_back({Selector::Kind::index, std::to_string(device.info.index)});
   }
   request_.should_stop = [this] { return stopping_; };
-  return files_.deliver(supervise(request_, observer));
+  return files_.deliver(supervise(request_, [&](const Event& event, const Report&) {
+    if (event.device) observer(place_of(devices, *event.device), event);
+  }));
 }
 
 std::string explain(const Report& report, const std::vector<NumberedDevice>& devices) {

@@ -13,9 +13,15 @@ struct NumberedDevice {
   DeviceInfo info;
 };
 
+// A flag such as --help has done all that was asked for.
+struct Answered {
+  int status = 0;
+};
+
 class ToolSession {
  public:
-  using Observer = std::function<void(const Event&, const Report&)>;
+  // It gets the events of devices, each with its device's place among those of the run.
+  using Observer = std::function<void(std::size_t place, const Event&)>;
 
   explicit ToolSession(std::vector<std::string> command_line);
 
@@ -25,11 +31,10 @@ class ToolSession {
   // Returns whether standard output took everything.
   bool flush();
 
-  // Takes --report FILE or --seed N, which gpuvet adds to each tool.
-  bool take_own_option(Arguments& arguments);
-  static constexpr const char* own_options_help =
-      "  --report FILE    also write gpuvet's report, in the format that the extension names\n"
-      "  --seed N         replay the run that had this seed\n";
+  // With --report FILE and --seed N, which gpuvet adds to each tool.
+  void read(Arguments& arguments, std::vector<Flag> flags, const std::vector<Flag>& operands = {});
+  // Prints the tool's help and that of those two, and throws Answered.
+  [[noreturn]] void help(const std::string& text, int status = 0);
 
   const DeviceInventory& inventory();
   std::vector<std::string> platform_order();
@@ -55,5 +60,10 @@ std::string explain(const Report& report, const std::vector<NumberedDevice>& dev
 
 // The place in `devices` of the one with this DeviceInfo::index.
 std::size_t place_of(const std::vector<NumberedDevice>& devices, std::uint32_t index);
+
+// memtestCL names a device by a platform and a place in it. This prints the platforms and the chosen one's
+// devices, and throws a UsageError where there is no such device.
+NumberedDevice choose_memtestcl_device(ToolSession& session, std::optional<std::uint64_t> platform,
+                                       std::optional<std::uint64_t> device);
 
 }  // namespace gpuvet::compat

@@ -3,11 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "compat/arguments.hpp"
 #include "compat/tool_session.hpp"
-#include "model/exit_status.hpp"
 #include "os/worker_process.hpp"
-#include "output/sinks/console.hpp"
 
 namespace gpuvet::compat {
 namespace {
@@ -29,10 +26,7 @@ constexpr std::array tools{
 
 constexpr const char* choice_of_tools = "memtestCL, ocl_memtest, cuda_memtest or gpu_burn";
 
-const Tool* tool_named(std::string_view name) {
-  const auto* found = std::ranges::find_if(tools, [&](const Tool& tool) { return tool.name == name; });
-  return found != tools.end() ? found : nullptr;
-}
+const Tool* tool_named(std::string_view name) { return find_by(tools, &Tool::name, name); }
 
 int run_tool(const Tool& tool, const std::vector<std::string>& command_line, std::ptrdiff_t first_argument) {
   os::prepare_process();
@@ -41,6 +35,8 @@ int run_tool(const Tool& tool, const std::vector<std::string>& command_line, std
   try {
     Arguments arguments({command_line.begin() + first_argument, command_line.end()});
     status = tool.run(arguments, session);
+  } catch (const Answered& answered) {
+    status = answered.status;
   } catch (const cli::Interrupted& interrupted) {
     status = exit_for_signal(interrupted.signal);
   } catch (const UsageError& error) {
