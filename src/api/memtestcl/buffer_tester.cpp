@@ -27,25 +27,18 @@ Grid::Grid(const cl::Context& context, cl_mem memory, std::uint32_t block_count,
     throw cl::Error(CL_INVALID_VALUE);
 }
 
-BufferTester::Kernels::Kernels(TesterContext& tester_context)
-    : sweeper(tester_context.device(), tester_context.device_context().tracker()),
-      canary(tester_context.device(), sweeper) {}
-
-BufferTester::BufferTester(const cl::Context& context, const cl::Device& device)
-    : tester_context_(context, device) {}
-
-BufferTester::Kernels& BufferTester::kernels() {
-  return kernels_ ? *kernels_ : kernels_.emplace(tester_context_);
+memory::Sweeper& BufferTester::sweeper() {
+  return sweeper_ ? *sweeper_ : sweeper_.emplace(device(), device_context().tracker());
 }
 
 void BufferTester::write(const Grid& grid, const Layout& layout) {
   const memory::Span span = kernels_part(grid, layout);
   if (span.size_bytes > 0) {
     const bool all = layout.cells == Layout::Cells::all;
-    kernels().sweeper.run({.operation = all ? memory::Operation::write : memory::Operation::write_some,
-                           .pattern = *layout.pattern,
-                           .option = {layout.cells == Layout::Cells::others ? ~0U : 0U, 0}},
-                          {span});
+    sweeper().run({.operation = all ? memory::Operation::write : memory::Operation::write_some,
+                   .pattern = *layout.pattern,
+                   .option = {layout.cells == Layout::Cells::others ? ~0U : 0U, 0}},
+                  {span});
   }
   write_on_host(grid, layout, span.size_bytes / word_bytes, grid.words());
 }
@@ -61,12 +54,11 @@ void BufferTester::write_on_host(const Grid& grid, const Layout& layout, std::ui
   for (; from < to; from += words.size()) {
     words.resize(std::min(to - from, host_chunk_words));
     const std::uint64_t size = words.size() * word_bytes;
-    if (layout.cells != Layout::Cells::all)
-      tester_context_.device().read(grid.buffer, from * word_bytes, size, words.data());
+    if (layout.cells != Layout::Cells::all) device().read(grid.buffer, from * word_bytes, size, words.data());
     for (std::size_t index = 0; index < words.size(); ++index) {
       words[index] = layout.word(from + index).value_or(words[index]);
     }
-    tester_context_.device().write(grid.buffer, from * word_bytes, size, words.data());
+    device().write(grid.buffer, from * word_bytes, size, words.data());
   }
 }
 
@@ -75,9 +67,10 @@ std::vector<std::uint64_t> BufferTester::verify(const Grid& grid, const Layout& 
   const memory::Span span = kernels_part(grid, layout);
   if (span.size_bytes > 0) {
     const memory::Launch launch{.operation = memory::Operation::verify, .pattern = *layout.pattern};
+    if (!canary_) canary_.emplace(device(), sweeper());
     // What else is wrong beside the planted word is the device's fault too, though it belongs to no block.
-    counts[0] += wrong_bits_of(kernels().canary.prove(launch, ++verifications_).tally);
-    share_out(grid, layout, kernels().sweeper.run(launch, {span}), counts);
+    counts[0] += wrong_bits_of(canary_->prove(launch, ++verifications_).tally);
+    share_out(grid, layout, sweeper().run(launch, {span}), counts);
   }
   count_on_host(grid, layout, span.size_bytes / word_bytes, grid.words(), counts);
   return counts;
@@ -112,7 +105,7 @@ std::uint64_t BufferTester::count_on_host(const Grid& grid, const Layout& layout
   std::vector<cl_uint> words;
   for (; from < to; from += words.size()) {
     words.resize(std::min(to - from, host_chunk_words));
-    tester_context_.device().read(grid.buffer, from * word_bytes, words.size() * word_bytes, words.data());
+    device().read(grid.buffer, from * word_bytes, words.size() * word_bytes, words.data());
     for (std::size_t index = 0; index < words.size(); ++index) {
       const int bits = std::popcount(layout.word(from + index).value_or(words[index]) ^ words[index]);
       if (bits == 0) continue;

@@ -20,14 +20,11 @@ struct Grid {
   std::uint64_t block_words;
 };
 
-class BufferTester {
+class BufferTester : public TesterContext {
  public:
-  BufferTester(const cl::Context& context, const cl::Device& device);
+  using TesterContext::TesterContext;
 
-  [[nodiscard]] TesterContext& tester_context() { return tester_context_; }
-  [[nodiscard]] bool hung() const { return tester_context_.hung(); }
-
-  // These are for use inside TesterContext::attempt().
+  // These are for use inside attempt().
   void write(const Grid& grid, const Layout& layout);
   // Sets that many bits from the start, or as many as there are, in words that are zero.
   void set_bits(const Grid& grid, std::uint64_t bits);
@@ -35,21 +32,15 @@ class BufferTester {
   std::vector<std::uint64_t> verify(const Grid& grid, const Layout& layout);
 
  private:
-  struct Kernels {
-    explicit Kernels(TesterContext& tester_context);
-    memory::Sweeper sweeper;
-    memory::Canary canary;
-  };
-
-  Kernels& kernels();
+  memory::Sweeper& sweeper();
   void write_on_host(const Grid& grid, const Layout& layout, std::uint64_t from, std::uint64_t to);
   std::uint64_t count_on_host(const Grid& grid, const Layout& layout, std::uint64_t from, std::uint64_t to,
                               std::vector<std::uint64_t>& counts);
   void share_out(const Grid& grid, const Layout& layout, const memory::Mismatches& found,
                  std::vector<std::uint64_t>& counts);
 
-  TesterContext tester_context_;
-  std::optional<Kernels> kernels_;
+  std::optional<memory::Sweeper> sweeper_;  // made at its first use, as is the next
+  std::optional<memory::Canary> canary_;
   std::uint64_t verifications_ = 0;
 };
 

@@ -1,6 +1,4 @@
 // memtestFunctions: keeps the buffer tester's work in the order of the caller's queue.
-#include <numeric>
-
 #include "api/memtestcl/buffer_tester.hpp"
 // After the engine's headers, which choose the OpenCL version.
 #include "gpuvet/compat/memtestCL_core.h"
@@ -23,7 +21,7 @@ class LowLevel {
       if (queue == nullptr) throw cl::Error(CL_INVALID_COMMAND_QUEUE);
       queue_ = cl::CommandQueue(queue, true);
       tester_.reset(new BufferTester(cl::Context(context, true), cl::Device(device, true)));
-      group_size_ = nominal_group_size(tester_->tester_context().device().handle());
+      group_size_ = nominal_group_size(tester_->device().handle());
     });
   }
 
@@ -42,11 +40,10 @@ class LowLevel {
 
   cl_event lcg(const Extent& extent, bool in_local_memory, uint repeats, uint period, cl_int& status) {
     return write(extent, status, [&](BufferTester& tester, const Grid& grid) {
-      TesterContext& tester_context = tester.tester_context();
-      tester_context.take_wrong_bits();  // of an earlier call that failed
-      tester_context.run_lcg(in_local_memory, period, repeats, std::uint64_t{extent.blocks} * extent.threads);
+      tester.take_wrong_bits();  // of an earlier call that failed
+      tester.run_lcg(in_local_memory, period, repeats, std::uint64_t{extent.blocks} * extent.threads);
       tester.write(grid, Layout::of(memory::Pattern::constant(0)));
-      tester.set_bits(grid, tester_context.take_wrong_bits());
+      tester.set_bits(grid, tester.take_wrong_bits());
     });
   }
 
@@ -55,12 +52,11 @@ class LowLevel {
     uint total = 0;
     status = in_turn(extent, [&](BufferTester& tester, const Grid& grid) {
       const std::vector<std::uint64_t> exact = tester.verify(grid, layout());
-      total = saturated(std::accumulate(exact.begin(), exact.end(), std::uint64_t{0}));
+      total = saturated(sum_of(exact, std::identity()));
       const std::vector<uint> counts = transformed(exact, saturated);
       if (host_counts != nullptr) std::copy(counts.begin(), counts.end(), host_counts);
       if (device_counts == nullptr) return;
-      tester.tester_context().device().write(cl::Buffer(device_counts, true), 0, counts.size() * sizeof(uint),
-                                             counts.data());
+      tester.device().write(cl::Buffer(device_counts, true), 0, counts.size() * sizeof(uint), counts.data());
     });
     return status == CL_SUCCESS ? total : ~0U;
   }
@@ -68,13 +64,12 @@ class LowLevel {
  private:
   cl_int in_turn(const Extent& extent, const Work& work) {
     if (opening_ != CL_SUCCESS) return opening_;
-    TesterContext& tester_context = tester_->tester_context();
-    return tester_context.attempt([&] {
-      const Grid grid(tester_context.device().context(), extent.memory, extent.blocks, extent.threads,
+    return tester_->attempt([&] {
+      const Grid grid(tester_->device().context(), extent.memory, extent.blocks, extent.threads,
                       extent.words_each);
       await_caller();
       work(*tester_, grid);
-      tester_context.device().finish();
+      tester_->device().finish();
     });
   }
 

@@ -92,8 +92,7 @@ void TesterContext::run(const memory::Sweeps& sweeps) {
 
 void TesterContext::run_lcg(bool in_local_memory, std::int64_t period, std::uint32_t repeats,
                             std::uint64_t items) {
-  if (std::count(logic::lcg_periods.begin(), logic::lcg_periods.end(), period) == 0)
-    throw cl::Error(CL_INVALID_VALUE);
+  if (std::ranges::count(logic::lcg_periods, period) == 0) throw cl::Error(CL_INVALID_VALUE);
   const Check& check = check_named(in_local_memory ? "logic.lcg.local" : "logic.lcg.registers");
   std::uint64_t in_a_round = 0;
   use_check_context([&](CheckContext& context) {
