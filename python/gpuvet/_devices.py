@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -26,12 +25,6 @@ class TorchDevice(Protocol):
 
 
 Devices = str | int | TorchDevice | Sequence[str | int | TorchDevice] | None
-
-
-@dataclass(frozen=True)
-class Choice:
-    selectors: list[str]
-    environment: dict[str, str]
 
 
 def running_torch() -> Any:
@@ -89,25 +82,26 @@ def environment_without_hiding() -> dict[str, str]:
     return {name: text for name, text in os.environ.items() if name not in VISIBILITY_VARIABLES or "MIG-" in text}
 
 
-def choose(devices: Devices) -> Choice:
+def choose(devices: Devices) -> tuple[list[str], dict[str, str]]:
+    """The selectors for --device, and the environment in which they name those cards."""
     several = devices if isinstance(devices, (list, tuple, range)) else [devices]
     names = [] if devices is None else [str(one) for one in several]
     if devices is not None and not names:
         raise UsageError("the list of devices is empty; leave it out to take every visible GPU")
     indexes = [cuda_index(name) for name in names]
     if names and all(index is None for index in indexes):
-        return Choice(names, dict(os.environ))
+        return names, dict(os.environ)
     torch = running_torch()
     visible = (ask_torch(torch) if torch else None) or ask_driver()
     if visible is None:
         for name in names:
             if name.startswith("cuda"):
                 raise UsageError(f"{name}: there is no CUDA or ROCm driver here; give an index from `gpuvet devices`")
-        return Choice(names, dict(os.environ))
+        return names, dict(os.environ)
     if not visible and not names:
         raise Inconclusive("This process sees no GPU. Look at CUDA_VISIBLE_DEVICES, or run `gpuvet doctor`.")
     for name, index in zip(names, indexes):
         if index is not None and index >= len(visible):
             raise UsageError(f"{name}: there is no such GPU; this process sees {len(visible)}")
     chosen = [name if index is None else visible[index] for name, index in zip(names, indexes)]
-    return Choice(chosen or visible, environment_without_hiding())
+    return chosen or visible, environment_without_hiding()

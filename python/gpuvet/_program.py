@@ -33,11 +33,11 @@ def start(
     command: str, devices: Devices, arguments: Sequence[str], errors: IO[bytes], *, apart: bool = False
 ) -> "subprocess.Popen[str]":
     """Its standard output is JSON. A program that is `apart` gets no Ctrl-C of its own."""
-    choice = choose(devices)
-    words = [PROGRAM, command, *arguments, *(f"--device={one}" for one in choice.selectors), "--format=json"]
+    selectors, environment = choose(devices)
+    words = [PROGRAM, command, *arguments, *(f"--device={one}" for one in selectors), "--format=json"]
     return subprocess.Popen(
         [str(word) for word in words],
-        env=choice.environment,
+        env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=errors,

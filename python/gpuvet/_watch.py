@@ -48,7 +48,6 @@ class Listener(threading.Thread):
         self.watch = Watch()
         self.raised: BaseException | None = None
         self.is_stopping = False
-        self.early: list[Finding] = []
 
     def next_finding(self) -> Finding | str:
         """Or else the kind of the next line, which is empty at the end."""
@@ -67,14 +66,15 @@ class Listener(threading.Thread):
     def await_start(self) -> None:
         while (item := self.next_finding()) not in ("started", ""):
             if isinstance(item, Finding):
-                self.early.append(item)
+                self.watch.findings += (item,)
         if item == "started":
             return
         error = error_for(self.child.wait(), self.errors)
-        if not self.early:
+        early = self.watch.findings
+        if not early:
             raise error
-        kind = Failure if any(finding.severity == "fail" for finding in self.early) else Inconclusive
-        raise kind("\n".join(map(str, self.early)), tuple(self.early))
+        kind = Failure if any(finding.severity == "fail" for finding in early) else Inconclusive
+        raise kind("\n".join(map(str, early)), early)
 
     def tell(self, finding: Finding) -> None:
         log.warning("%s", finding)
@@ -90,7 +90,7 @@ class Listener(threading.Thread):
         self.tell(finding)
 
     def run(self) -> None:
-        for finding in self.early:
+        for finding in self.watch.findings:  # from before the start
             self.tell(finding)
         while item := self.next_finding():
             if isinstance(item, Finding):
@@ -119,7 +119,6 @@ def watch(
         listener = Listener(child, errors, on_finding)
         try:
             listener.await_start()
-            listener.watch.findings = tuple(listener.early)
             listener.start()
             try:
                 yield listener.watch
