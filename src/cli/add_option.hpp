@@ -1,8 +1,9 @@
-// The two kinds of option that CLI11 does not offer as gpuvet needs them.
+// The kinds of option that CLI11 does not offer as gpuvet needs them, and those that commands share.
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <optional>
+
+#include "output/sinks/sinks.hpp"
 
 namespace gpuvet::cli {
 
@@ -24,6 +25,15 @@ inline void add_list(CLI::App& app, const std::string& name, const std::string& 
     return true;
   };
   app.add_option(name, take, help)->type_name(type)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+}
+
+void add_sink_options(CLI::App& app, output::SinkOptions& sinks, const auto& formats,
+                      const char* verbose_help) {
+  const auto names = transformed(formats, [](const auto& format) { return std::string(format.name); });
+  add_text(app, "--format", "NAME", sinks.format, "What goes to standard output: " + join(names, ", "));
+  add_list(app, "--report", "FILE", sinks.reports,
+           "Also write this file, in the format that its extension names");
+  app.add_flag("-v,--verbose", sinks.verbose, verbose_help);
 }
 
 }  // namespace gpuvet::cli

@@ -6,7 +6,6 @@
 #include "model/names.hpp"
 #include "os/cache_folder.hpp"
 #include "output/sinks/console.hpp"
-#include "output/text/table.hpp"
 #include "supervisor/device_inventory.hpp"
 
 namespace gpuvet::cli {

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "cli/add_option.hpp"
 #include "cli/commands.hpp"
-#include "os/console.hpp"
+#include "fleet/reports/overview_formats.hpp"
 #include "os/system.hpp"
 
 namespace gpuvet::cli {
@@ -150,10 +149,7 @@ void define_fleet_merge(CLI::App& fleet, fleet::MergeOptions& options) {
   add_text(merge, "--baseline", "FILE", options.baseline,
            "Hold the cards against an earlier overview in JSON, report or folder");
   merge.add_flag("--strict", options.strict, "Slow, hot and stray cards are failures");
-  add_text(merge, "--format", "NAME", options.format, "What goes to standard output: text, json, html, csv");
-  add_list(merge, "--report", "FILE", options.reports,
-           "Also write this file, in the format that its extension names");
-  merge.add_flag("-v,--verbose", options.verbose, "List every card, however many passed");
+  add_sink_options(merge, options, fleet::overview_formats, "List every card, however many passed");
 }
 
 int fleet_run_command(const FleetRunOptions& options) {

@@ -52,13 +52,7 @@ void add_named(CLI::App& app, const std::vector<std::string>& names, Options& op
 }
 
 void add_output_options(CLI::App& app, Options& options) {
-  std::vector<std::string> formats;
-  for (const output::Format& format : output::all_formats()) formats.emplace_back(format.name);
-  add_text(app, "--format", "NAME", options.sinks.format,
-           "What goes to standard output: " + join(formats, ", "));
-  add_list(app, "--report", "FILE", options.sinks.reports,
-           "Also write this file, in the format that its extension names");
-  app.add_flag("-v,--verbose", options.sinks.verbose, "Give every check a row of its own");
+  add_sink_options(app, options.sinks, output::all_formats(), "Give every check a row of its own");
   // find_exit_style reads its value.
   app.add_option("--exit-style")
       ->description("One status line, and the exit codes of nagios, npd or slurm")
@@ -114,10 +108,7 @@ void define_history(CLI::App& app, fleet::HistoryOptions& options) {
       ->type_name("")
       ->required();
   add_list(history, "--card", "GLOB", options.cards, "Show only the cards with this serial, UUID or host");
-  add_text(history, "--format", "NAME", options.format, "What goes to standard output: text, json, html");
-  add_list(history, "--report", "FILE", options.reports,
-           "Also write this file, in the format that its extension names");
-  history.add_flag("-v,--verbose", options.verbose, "Show every card, however many passed");
+  add_sink_options(history, options, fleet::history_formats, "Show every card, however many passed");
 }
 
 void define_commands(CLI::App& app, Options& options) {

@@ -19,34 +19,31 @@ std::string_view bar_for(double share, double floor) {
   return bars.at(std::lround(std::clamp((share - floor) / (1 - floor), 0.0, 1.0) * (bars.size() - 1)));
 }
 
-std::vector<std::string> describe_clocks(const Sample& sample) {
-  std::vector<std::string> parts;
-  if (sample.core_mhz) parts.push_back(fmt::format("core {:.0f} MHz", *sample.core_mhz));
-  if (sample.memory_mhz) parts.push_back(fmt::format("memory {:.0f} MHz", *sample.memory_mhz));
-  return parts;
+// Nothing where it is unknown.
+std::string reading(std::string_view name, std::optional<double> value, std::string_view unit) {
+  return value ? fmt::format("{} {:.0f}{}", name, *value, unit) : "";
 }
 
-std::vector<std::string> describe_temperatures(const Sample& sample) {
-  std::vector<std::string> parts;
-  for (const Thermometer& thermometer : thermometers) {
-    if (const std::optional<double> celsius = sample.*thermometer.reading)
-      parts.push_back(fmt::format("{} {:.0f} C", thermometer.name, *celsius));
-  }
-  return parts;
+std::string list_known(std::vector<std::string> readings) {
+  std::erase(readings, "");
+  return join(readings, ", ");
 }
 
-std::vector<std::string> describe_heat(const Sample& sample) {
-  std::vector<std::string> parts = describe_temperatures(sample);
-  if (sample.fan_percent) {
-    parts.push_back(fmt::format("fan {:.0f}%", *sample.fan_percent));
-  } else if (sample.fan_rpm) {
-    parts.push_back(fmt::format("fan {:.0f} rpm", *sample.fan_rpm));
-  }
-  if (sample.watts) {
-    parts.push_back(fmt::format("{:.0f}{} W", *sample.watts,
-                                sample.limit_watts ? fmt::format(" of {:.0f}", *sample.limit_watts) : ""));
-  }
-  return parts;
+std::string describe_clocks(const Sample& sample) {
+  return list_known({reading("core", sample.core_mhz, " MHz"), reading("memory", sample.memory_mhz, " MHz")});
+}
+
+std::string describe_temperatures(const Sample& sample) {
+  return list_known(transformed(
+      thermometers, [&](const Thermometer& one) { return reading(one.name, sample.*one.reading, " C"); }));
+}
+
+std::string describe_heat(const Sample& sample) {
+  const std::string limit = sample.limit_watts ? fmt::format(" of {:.0f}", *sample.limit_watts) : "";
+  return list_known(
+      {describe_temperatures(sample),
+       sample.fan_percent ? reading("fan", sample.fan_percent, "%") : reading("fan", sample.fan_rpm, " rpm"),
+       sample.watts ? fmt::format("{:.0f}{} W", *sample.watts, limit) : ""});
 }
 
 std::string describe_error_count(const DeviceReport& device, Seconds now) {
@@ -59,12 +56,6 @@ std::string describe_error_count(const DeviceReport& device, Seconds now) {
 std::string describe_moment(const ErrorMoment& moment) {
   return fmt::format("after {}, in {}{}", format_time(moment.time), moment.check,
                      moment.load_percent ? fmt::format(" at {:.0f}% load", *moment.load_percent) : "");
-}
-
-std::string describe_state(const Sample& sample) {
-  std::vector<std::string> parts = describe_clocks(sample);
-  std::ranges::copy(describe_temperatures(sample), std::back_inserter(parts));
-  return join(parts, ", ");
 }
 
 }  // namespace
@@ -108,12 +99,13 @@ std::vector<CardPanel::Line> CardPanel::lines(const DeviceReport& device, Second
   };
   const auto add_moment = [&](std::string_view label, const ErrorMoment& moment, bool is_urgent) {
     add(label, describe_moment(moment), is_urgent);
-    if (moment.sample) add("", describe_state(*moment.sample), is_urgent);
+    if (const std::optional<Sample>& sample = moment.sample)
+      add("", list_known({describe_clocks(*sample), describe_temperatures(*sample)}), is_urgent);
   };
   add("Rate", describe_rates(now));
   if (const std::optional<Sample> sample = device.health.current_sample(now)) {
-    add("Clocks", join(describe_clocks(*sample), ", "));
-    add("Heat", join(describe_heat(*sample), ", "));
+    add("Clocks", describe_clocks(*sample));
+    add("Heat", describe_heat(*sample));
   }
   if (const std::optional<BandwidthLoss> loss = bandwidth_loss(device)) {
     add("Warning",

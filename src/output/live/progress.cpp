@@ -19,8 +19,7 @@ std::string live_readings(const std::optional<Sample>& sample) {
 }
 
 bool is_long(const Report& report) {
-  Seconds pass{0};
-  for (const Step& step : report.plan.steps) pass += step.expected;
+  const Seconds pass = sum_of(report.plan.steps, &Step::expected);
   return std::max({report.seconds, report.plan.duration.value_or(Seconds(0)),
                    pass * static_cast<double>(report.plan.passes.value_or(1))}) >= long_run;
 }

@@ -22,32 +22,14 @@ struct JunitCase {
   Seconds seconds{0};
 };
 
-struct JunitSuite {
-  std::string name;
-  std::string class_name;
-  std::vector<std::pair<std::string, std::string>> properties;
-  std::vector<JunitCase> cases;
-};
+using JunitCases = std::vector<JunitCase>;
+using Properties = std::vector<std::pair<std::string, std::string>>;
 
-struct JunitTotals {
-  std::map<Status, std::size_t> by_status;
-  std::size_t tests = 0;
-  Seconds seconds{0};
-
-  void add(const JunitSuite& suite) {
-    tests += suite.cases.size();
-    for (const JunitCase& one : suite.cases) {
-      ++by_status[one.status];
-      seconds += one.seconds;
-    }
-  }
-
-  std::string attributes() {
-    return fmt::format(R"( tests="{}" failures="{}" errors="{}" time="{:.3f}")", tests,
-                       by_status[Status::fail] + by_status[Status::hung], by_status[Status::error],
-                       seconds.count());
-  }
-};
+std::string total_attributes(const JunitCases& cases, Seconds time) {
+  const auto count = [&](Status status) { return std::ranges::count(cases, status, &JunitCase::status); };
+  return fmt::format(R"( tests="{}" failures="{}" errors="{}" time="{:.3f}")", cases.size(),
+                     count(Status::fail) + count(Status::hung), count(Status::error), time.count());
+}
 
 JunitCase verdict_case(Verdict verdict, const std::vector<Finding>& findings,
                        std::vector<std::string> notes) {
@@ -60,38 +42,31 @@ JunitCase verdict_case(Verdict verdict, const std::vector<Finding>& findings,
           .output = join(notes, "\n")};
 }
 
-JunitSuite device_suite(const DeviceReport& device) {
-  const DeviceInfo& info = device.info;
-  JunitSuite suite{.name = fmt::format("device {}: {}", info.index, info.name),
-                   .class_name = fmt::format("gpuvet.device{}", info.index),
-                   .properties = {{"driver", info.driver}, {"memory_tested", describe_swept(device)}}};
-  if (info.uuid) suite.properties.emplace_back("uuid", *info.uuid);
-  if (device.action) suite.properties.emplace_back("action", name_of(*device.action));
-  if (info.pci) suite.properties.emplace_back("pci", *info.pci);
+Properties device_properties(const DeviceReport& device) {
+  Properties properties{{"driver", device.info.driver}, {"memory_tested", describe_swept(device)}};
+  if (device.info.uuid) properties.emplace_back("uuid", *device.info.uuid);
+  if (device.action) properties.emplace_back("action", name_of(*device.action));
+  if (device.info.pci) properties.emplace_back("pci", *device.info.pci);
+  return properties;
+}
+
+JunitCases device_cases(const DeviceReport& device, const Report& report) {
+  JunitCases cases;
   for (const CheckResult& check : device.checks) {
     std::vector<std::string> lines = check.notes;
     for (const auto& [name, value] : check.metrics.by_name())
       lines.push_back(fmt::format("{} = {}", name, value));
     if (check.log) lines.push_back(*check.log);
-    suite.cases.push_back(
-        {check.name, check.status, check.reason.value_or(""), join(lines, "\n"), check.seconds});
-    for (const CaseResult& one : check.cases) {
-      suite.cases.push_back({check.name + "/" + one.name, one.status, one.reason.value_or("")});
-    }
+    cases.push_back({check.name, check.status, check.reason.value_or(""), join(lines, "\n"), check.seconds});
+    for (const CaseResult& one : check.cases)
+      cases.push_back({check.name + "/" + one.name, one.status, one.reason.value_or("")});
   }
-  suite.cases.push_back(verdict_case(device.verdict, device.findings, device.notes));
-  return suite;
-}
-
-JunitSuite run_suite(const Report& report) {
-  JunitCase verdict = verdict_case(report.verdict, report.findings, report.notes);
-  verdict.message = describe_verdict(report);
-  return {.name = "run",
-          .class_name = "gpuvet.run",
-          .properties = {{"version", report.version},
-                         {"command", shell_line(report.command)},
-                         {"seed", std::to_string(report.plan.seed)}},
-          .cases = {verdict}};
+  cases.push_back(verdict_case(device.verdict, device.findings, device.notes));
+  // Many viewers show neither a suite's name nor its properties, so each failure says it too.
+  for (JunitCase& one : cases) {
+    if (one.status >= Status::error) one.message.insert(0, rehearsal_mark(report));
+  }
+  return cases;
 }
 
 std::string case_xml(const JunitCase& one, const std::string& class_name) {
@@ -113,47 +88,41 @@ std::string case_xml(const JunitCase& one, const std::string& class_name) {
                      one.seconds.count(), inside);
 }
 
-std::string suite_xml(const JunitSuite& suite, const Report& report) {
-  JunitTotals totals;
-  totals.add(suite);
-  std::string xml =
-      fmt::format("  <testsuite{}{}{}{} skipped=\"{}\">\n    <properties>\n",
-                  xml_attribute("name", suite.name), xml_attribute("hostname", report.host.name),
-                  xml_attribute("timestamp", report.started.substr(0, sizeof "2025-01-01T00:00:00" - 1)),
-                  totals.attributes(), std::size_t{totals.by_status[Status::skip]});
-  for (const auto& [name, value] : suite.properties) {
-    xml += fmt::format("      <property{}{}/>\n", xml_attribute("name", name), xml_attribute("value", value));
-  }
+std::string suite_xml(const Report& report, const std::string& name, const std::string& class_name,
+                      Properties properties, const JunitCases& cases) {
+  if (report.plan.injection) properties.emplace_back("injection", name_of(*report.plan.injection));
+  std::string xml = fmt::format(
+      "  <testsuite{}{}{}{} skipped=\"{}\">\n    <properties>\n",
+      xml_attribute("name", rehearsal_mark(report) + name), xml_attribute("hostname", report.host.name),
+      xml_attribute("timestamp", report.started.substr(0, sizeof "2025-01-01T00:00:00" - 1)),
+      total_attributes(cases, sum_of(cases, &JunitCase::seconds)),
+      std::ranges::count(cases, Status::skip, &JunitCase::status));
+  for (const auto& [key, value] : properties)
+    xml += fmt::format("      <property{}{}/>\n", xml_attribute("name", key), xml_attribute("value", value));
   xml += "    </properties>\n";
-  for (const JunitCase& one : suite.cases) xml += case_xml(one, suite.class_name);
+  for (const JunitCase& one : cases) xml += case_xml(one, class_name);
   return xml + "  </testsuite>\n";
-}
-
-// Many viewers show neither a suite's name nor its properties, so each failure says it too.
-void mark_failures(JunitSuite& suite, const Report& report) {
-  for (JunitCase& one : suite.cases) {
-    if (one.status >= Status::error) one.message.insert(0, rehearsal_mark(report));
-  }
 }
 
 }  // namespace
 
 std::string render_junit(const Report& report, const Style& /*style*/) {
-  std::vector<JunitSuite> suites{run_suite(report)};
-  for (const DeviceReport& device : report.devices)
-    mark_failures(suites.emplace_back(device_suite(device)), report);
-  JunitTotals totals;
-  std::string body;
-  for (JunitSuite& suite : suites) {
-    suite.name.insert(0, rehearsal_mark(report));
-    if (report.plan.injection) suite.properties.emplace_back("injection", name_of(*report.plan.injection));
-    totals.add(suite);
-    body += suite_xml(suite, report);
+  JunitCases all{verdict_case(report.verdict, report.findings, report.notes)};
+  all.front().message = describe_verdict(report);
+  const Properties of_run{{"version", report.version},
+                          {"command", shell_line(report.command)},
+                          {"seed", std::to_string(report.plan.seed)}};
+  std::string body = suite_xml(report, "run", "gpuvet.run", of_run, all);
+  for (const DeviceReport& device : report.devices) {
+    const JunitCases cases = device_cases(device, report);
+    body += suite_xml(report, fmt::format("device {}: {}", device.info.index, device.info.name),
+                      fmt::format("gpuvet.device{}", device.info.index), device_properties(device), cases);
+    all.insert(all.end(), cases.begin(), cases.end());
   }
-  totals.seconds = report.seconds;  // the devices ran side by side
+  // The time is the run's, since the devices ran side by side.
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"gpuvet\"{}>\n{}</testsuites>\n",
-      totals.attributes(), body);
+      total_attributes(all, report.seconds), body);
 }
 
 }  // namespace gpuvet::output

@@ -18,15 +18,6 @@ namespace {
 
 using json::Object;
 
-void sort_members(json::Tree& tree) {
-  if (auto* list = std::get_if<json::List>(&tree.content)) {
-    for (json::Tree& element : *list) sort_members(element);
-  } else if (auto* object = std::get_if<Object>(&tree.content)) {
-    std::ranges::sort(*object, {}, &json::Member::name);
-    for (json::Member& member : *object) sort_members(member.value);
-  }
-}
-
 std::string ocp_time(Seconds since_1970) {
   constexpr double end_of_year_9999 = 253402300799;
   const auto milliseconds = std::llround(std::clamp(since_1970.count(), 0.0, end_of_year_9999) * 1000);
@@ -95,14 +86,14 @@ class OcpLines {
     const std::string outcome = fmt::format("{}-{}", check.name, name_of(check.status));
     if (check.status == Status::skip) {
       log(step, "INFO", reason);
+      end_step(step, "SKIP");
     } else if (check.status == Status::error) {
       in_step(step, "error", {{"symptom", outcome}, {"message", reason}});
+      end_step(step, "ERROR");
     } else {
       diagnose(step, &info, outcome, check.status == Status::pass ? "PASS" : "FAIL", reason);
+      end_step(step, "COMPLETE");
     }
-    end_step(step, check.status == Status::skip    ? "SKIP"
-                   : check.status == Status::error ? "ERROR"
-                                                   : "COMPLETE");
   }
 
   void judge_device(const DeviceReport& device) {
@@ -133,10 +124,9 @@ class OcpLines {
 
  private:
   void add(const char* kind, const Object& body) {
-    json::Tree line = Object{{kind, body},
-                             {"sequenceNumber", numbers_.lines++},
-                             {"timestamp", ocp_time(start_time(report_) + time_)}};
-    sort_members(line);
+    const Object line{{kind, body},
+                      {"sequenceNumber", numbers_.lines++},
+                      {"timestamp", ocp_time(start_time(report_) + time_)}};
     // In ASCII, since some readers break lines at Unicode's separators too.
     text_ += json::compact_ascii(line) + "\n";
   }
@@ -215,17 +205,17 @@ void complete_pass(CheckResult& result, const event::CheckFinished& end) {
 
 // Which card is to blame for a link between two is settled only when the report is concluded.
 bool is_judged_at_end(const DeviceReport& device, const std::string& check) {
-  const auto found = std::ranges::find(device.checks, check, &CheckResult::name);
-  return found != device.checks.end() && found->traits.subject == Subject::peers;
+  const CheckResult* found = find_by(device.checks, &CheckResult::name, check);
+  return found != nullptr && found->traits.subject == Subject::peers;
 }
 
 }  // namespace
 
 std::string OcpStream::follow(const Event& event, const Report& report) {
   // The opening lines list the devices, so they wait for the first event from one: all are known by then.
-  const auto device = std::ranges::find_if(
-      report.devices, [&](const DeviceReport& one) { return one.info.index == event.device; });
-  if (device == report.devices.end()) return "";
+  const DeviceReport* device = find_by(
+      report.devices, [](const auto& one) { return one.info.index; }, event.device);
+  if (device == nullptr) return "";
   const DeviceInfo& info = device->info;
   OcpLines lines(numbers_, report);
   lines.move_to(event.time);

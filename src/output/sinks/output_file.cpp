@@ -56,16 +56,19 @@ void FileUses::check_folder(const std::string& path, std::string_view extension)
   }
 }
 
-OutputFile::OutputFile(const std::string& path, bool is_run_report)
-    : path_(path), name_(Path(path).filename().string()) {
-  Path folder = Path(path).parent_path();
-  if (folder.empty()) folder = ".";
+os::Descriptor open_for_output(const Path& path, std::optional<unsigned> create) {
   try {
-    folder_ = os::open_folder(folder);
-    os::require_writable(folder_);
+    os::Descriptor folder = os::open_folder(path, create);
+    os::require_writable(folder);
+    return folder;
   } catch (const std::runtime_error& error) {
-    throw UsageError(fmt::format("cannot write in {}: {}", folder.string(), error.what()));
+    throw UsageError(fmt::format("cannot write in {}: {}", path.string(), error.what()));
   }
+}
+
+OutputFile::OutputFile(const std::string& path, bool is_run_report)
+    : folder_(open_for_output(Path(path).has_parent_path() ? Path(path).parent_path() : ".")),
+      name_(Path(path).filename().string()) {
   os::require_plain_or_absent(folder_, name_);
   const SavedKind kind = saved_kind(path);
   if (kind == SavedKind::log)

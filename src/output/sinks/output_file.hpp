@@ -25,6 +25,11 @@ class FileUses {
   std::vector<Output> outputs_;
 };
 
+// Throws a UsageError now for a folder that could not be written after the work. `create` is as for
+// os::open_folder.
+os::Descriptor open_for_output(const std::filesystem::path& path,
+                               std::optional<unsigned> create = std::nullopt);
+
 // A file that is replaced as a whole.
 class OutputFile {
  public:
@@ -38,10 +43,7 @@ class OutputFile {
     os::replace_file(folder_, name_, text, 0644, sync);
   }
 
-  [[nodiscard]] const std::string& path() const { return path_; }
-
  private:
-  std::string path_;
   os::Descriptor folder_;
   std::string name_;
 };

@@ -1,5 +1,7 @@
 #include "output/sinks/report_sinks.hpp"
 
+#include <fmt/format.h>
+
 #include "analysis/causes.hpp"
 #include "analysis/verdict.hpp"
 #include "os/append_file.hpp"
@@ -28,13 +30,9 @@ ReportSinks::ReportSinks(const ReportOptions& options, std::vector<std::string> 
     parse_option("--report", path, [&](const auto&) { add_file(path); });
 
   // These two make their files at once, so they come after all else that can be refused.
-  if (options.reproducers) {
-    parse_option("--reproducer", *options.reproducers, [&](const std::string& path) {
-      uses().check_folder(path, ReproducerFolder::extension);
-      reproducers_.emplace(path);
-    });
-    add(*options.reproducers, [this](const Report&) { reproducers_->write(); });
-  }
+  if (options.reproducers)
+    parse_option("--reproducer", *options.reproducers,
+                 [&](const auto& path) { add_reproducer_folder(path); });
   if (options.log) {
     log_.emplace(parse_option("--log", *options.log, open_log));
     add(*options.log, [this](const Report& report) { end_log(report); });
@@ -50,9 +48,26 @@ ReportSinks::ReportSinks(const ReportOptions& options, std::vector<std::string> 
   });
 }
 
+void ReportSinks::add_reproducer_folder(const std::string& path) {
+  uses().check_folder(path, ".c");
+  const auto folder = std::make_shared<os::Descriptor>(open_for_output(path, 0755));
+  add(path, [this, path, folder](const Report&) {
+    for (const auto& [name, program] : std::exchange(reproducers_, {})) {
+      os::replace_file(*folder, name, program, 0644, true);
+      print_error("wrote the reproducer " + (std::filesystem::path(path) / name).string());
+    }
+  });
+}
+
 void ReportSinks::follow(const Event& event, const Report& so_far) {
   if (log_) log_->send(log_filter_.line_for(event));
-  if (reproducers_) reproducers_->follow(event, so_far);
+  if (const auto* reproduced = std::get_if<event::Reproduced>(&event.body)) {
+    // With the host in the name, the nodes of a cluster can share one folder.
+    std::string name =
+        fmt::format("{}-device{}-{}.c", so_far.host.name, event.device.value_or(0), reproduced->check);
+    std::ranges::replace(name, '/', '_');
+    reproducers_.try_emplace(name, reproduced->program);
+  }
   if (ocp_) stream_->send(ocp_->follow(event, so_far));
 }
 

@@ -5,7 +5,6 @@
 #include "output/machine/ocp.hpp"
 #include "output/machine/status_line.hpp"
 #include "output/sinks/async_writer.hpp"
-#include "output/sinks/reproducer_folder.hpp"
 #include "output/sinks/sinks.hpp"
 #include "serialize/log.hpp"
 
@@ -37,13 +36,14 @@ class ReportSinks : Sinks<Report> {
   Report deliver(Report report);
 
  private:
+  void add_reproducer_folder(const std::string& path);
   void end_log(const Report& report);
   void show(const std::string& text);
 
   std::optional<Seconds> deadline_;
   LogFilter log_filter_;
   std::optional<AsyncWriter> log_;
-  std::optional<ReproducerFolder> reproducers_;
+  std::map<std::string, std::string> reproducers_;  // by file name; the first of each device and check
   std::optional<OcpStream> ocp_;
   std::optional<AsyncWriter> stream_;  // standard output, where the run may not wait for its reader
 };

@@ -75,10 +75,9 @@ std::string describe_paths(const Report& report) {
   for (const PeerLink& link : report.links) {
     if (!link.path.empty()) pairs[link.path].insert(std::minmax(link.from, link.to));
   }
-  std::vector<std::string> parts;
-  parts.reserve(pairs.size());
-  for (const auto& [path, taken] : pairs)
-    parts.push_back(fmt::format("{} ({})", path, format_count(taken.size(), "pair")));
+  const std::vector<std::string> parts = transformed(pairs, [](const auto& path) {
+    return fmt::format("{} ({})", path.first, format_count(path.second.size(), "pair"));
+  });
   return join(parts, "; ") + ". gpuvet's makers have not run these checks between real cards.";
 }
 

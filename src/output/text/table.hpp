@@ -14,6 +14,8 @@ struct Cell {
   std::string text;
   std::string_view tone;  // a class of the page's style, such as "fail"
   double shade = 0;       // of its ground in a heat map, from 0 to 1
+
+  auto operator<=>(const Cell&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 using Row = std::vector<Cell>;
