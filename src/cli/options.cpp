@@ -160,11 +160,11 @@ void define_commands(CLI::App& app, Options& options) {
   define_fleet_run(fleet, options.fleet_run);
   define_fleet_merge(fleet, options.fleet_merge);
 
-  // Here for the help. compat::main takes such a command line first, since its flags are not ours.
+  // Here for the help and the refusal. compat::main takes a command line that names a tool.
   CLI::App& compat = *app.add_subcommand("compat", "Take an older tool's command line")->prefix_command();
-  compat.add_option("NAME")->description(
-      "memtestCL, ocl_memtest, cuda_memtest or gpu_burn; its arguments follow");
-  compat.callback([] { throw UsageError("compat must come before any option"); });
+  const std::string tools = "memtestCL, ocl_memtest, cuda_memtest or gpu_burn";
+  compat.add_option("NAME")->description(tools + "; its arguments follow");
+  compat.callback([tools] { throw UsageError("compat must come before any option, and name " + tools); });
 }
 
 // CLI11's own message lists the words backwards.

@@ -24,8 +24,6 @@ constexpr std::array tools{
     Tool{"gpu-burn", run_gpu_burn, gpu_burn_statuses},
 };
 
-constexpr const char* choice_of_tools = "memtestCL, ocl_memtest, cuda_memtest or gpu_burn";
-
 const Tool* tool_named(std::string_view name) { return find_by(tools, &Tool::name, name); }
 
 int run_tool(const Tool& tool, const std::vector<std::string>& command_line, std::ptrdiff_t first_argument) {
@@ -49,16 +47,6 @@ int run_tool(const Tool& tool, const std::vector<std::string>& command_line, std
   return !session.flush() && status == 0 ? tool.statuses.untested : status;
 }
 
-int answer_without_tool(const std::string& word) {
-  if (word == "-h" || word == "--help") {
-    const std::string help =
-        fmt::format("Usage: gpuvet compat NAME [its arguments]\nNAME is {}.\n", choice_of_tools);
-    return output::print(help) ? exit_pass : exit_inconclusive;
-  }
-  output::print_error(fmt::format("compat{}{}: name {}", word.empty() ? "" : " ", word, choice_of_tools));
-  return exit_usage;
-}
-
 }  // namespace
 
 std::optional<int> main(const std::vector<std::string>& command_line) {
@@ -67,9 +55,8 @@ std::optional<int> main(const std::vector<std::string>& command_line) {
   if (const Tool* tool = tool_named(std::filesystem::path(word(0)).stem().string())) {
     return run_tool(*tool, command_line, 1);
   }
-  if (word(1) != "compat") return std::nullopt;
-  const Tool* tool = tool_named(word(2));
-  return tool != nullptr ? run_tool(*tool, command_line, 3) : answer_without_tool(word(2));
+  const Tool* tool = word(1) == "compat" ? tool_named(word(2)) : nullptr;
+  return tool != nullptr ? std::optional(run_tool(*tool, command_line, 3)) : std::nullopt;
 }
 
 }  // namespace gpuvet::compat

@@ -1,11 +1,13 @@
 // The forms that a document can take, and those of a run's report.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <filesystem>
 #include <span>
 
 #include "base/text.hpp"
-#include "model/report.hpp"
+#include "serialize/json.hpp"
 
 namespace gpuvet::output {
 
@@ -28,7 +30,7 @@ using Formats = std::span<const FormatOf<Document>>;
 using Format = FormatOf<Report>;
 
 std::string render_text(const Report& report, const Style& style);
-std::string render_json(const Report& report, const Style& style);
+inline std::string render_json(const Report& report, const Style& /*style*/) { return to_json(report); }
 std::string render_ocp(const Report& report, const Style& style);
 std::string render_junit(const Report& report, const Style& style);
 std::string render_piglit(const Report& report, const Style& style);
@@ -45,20 +47,25 @@ inline Formats<Report> all_formats() {
   return formats;
 }
 
-// The place of `wanted` among the words, in any case. Throws a UsageError that lists them after `complaint`.
-std::size_t place_among(const std::vector<std::string_view>& words, std::string_view wanted,
-                        const char* complaint);
+// The one whose `key` is `wanted`, in any case. Throws a UsageError that lists the keys after `complaint`.
+template <class Document>
+const FormatOf<Document>& format_with(Formats<Document> formats, std::string_view FormatOf<Document>::*key,
+                                      std::string_view wanted, const char* complaint) {
+  if (const auto* format = find_by(formats, key, to_lower(wanted))) return *format;
+  throw UsageError(fmt::format("{}; use {}{}", complaint, formats.size() > 1 ? "one of " : "",
+                               fmt::join(transformed(formats, key), ", ")));
+}
 
 template <class Document = Report>
 const FormatOf<Document>& format_named(std::string_view name, Formats<Document> formats = all_formats()) {
-  return formats[place_among(transformed(formats, &FormatOf<Document>::name), name, "unknown format")];
+  return format_with(formats, &FormatOf<Document>::name, name, "unknown format");
 }
 
 template <class Document = Report>
 const FormatOf<Document>& format_for_file(const std::filesystem::path& path,
                                           Formats<Document> formats = all_formats()) {
-  return formats[place_among(transformed(formats, &FormatOf<Document>::extension), path.extension().string(),
-                             "the extension names the format")];
+  return format_with(formats, &FormatOf<Document>::extension, path.extension().string(),
+                     "the extension names the format");
 }
 
 }  // namespace gpuvet::output

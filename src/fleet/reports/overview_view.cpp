@@ -61,10 +61,9 @@ std::vector<std::string> notes_of(const Overview& overview, std::size_t listed) 
 }
 
 std::string describe_versions(const std::map<std::string, std::size_t>& versions) {
-  std::vector<std::string> parts;
-  parts.reserve(versions.size());
-  for (const auto& [version, count] : versions)
-    parts.push_back(versions.size() == 1 ? version : fmt::format("{} ({})", version, count));
+  if (versions.size() == 1) return versions.begin()->first;
+  const auto parts =
+      transformed(versions, [](const auto& one) { return fmt::format("{} ({})", one.first, one.second); });
   return parts.empty() ? "unknown" : join(parts, ", ");
 }
 

@@ -105,8 +105,7 @@ Html reason_lines(const Members& checks) {
 
 Html family_block(const std::string& name, const Members& checks) {
   const Family* known = find_by(families, &Family::name, name);
-  Html items;
-  for (const CheckResult* check : checks) items += check_item(*check);
+  const Html items = sum_of(checks, [](const CheckResult* check) { return check_item(*check); });
   return fill(
       "<div class=\"family\"><h4>{} <span class=\"muted\">{}{}</span></h4>\n<ul "
       "class=\"checks\">\n{}</ul>\n{}</div>\n",
