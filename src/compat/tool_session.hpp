@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "compat/arguments.hpp"
 #include "os/system.hpp"
+#include "output/sinks/report_sinks.hpp"
 
 namespace gpuvet::compat {
 

@@ -12,8 +12,8 @@ Html cell_html(const Cell& cell) {
 
 Html scrolling_table(const Row& heading, const Html& rows, const std::string& title) {
   if (rows.empty()) return {};
-  return fill("<div class=\"scroll\">{}<table><thead><tr>{}</tr></thead>\n{}</table></div>\n",
-              fill_unless_empty("<h3>{}</h3>", title),
+  return fill("<figure class=\"scroll\">{}<table><thead><tr>{}</tr></thead>\n{}</table></figure>\n",
+              fill_unless_empty("<figcaption>{}</figcaption>", title),
               sum_of(heading, [](const Cell& cell) { return fill("<th>{}</th>", cell.text); }), rows);
 }
 

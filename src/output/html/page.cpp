@@ -68,6 +68,7 @@ dd{margin:0}
 .checks .number{margin-left:auto}
 .notes{padding-left:1.2rem;font-size:.92rem}
 .scroll{overflow-x:auto}
+section>.scroll figcaption,body>.scroll figcaption{margin-top:.9rem;font-size:1.1rem;font-weight:700}
 .scroll table{font-size:.92rem;overflow-wrap:break-word}
 mark{background:none;color:var(--fail);font-weight:700;text-decoration:underline}
 figure{margin:.8rem 0;break-inside:avoid}
@@ -80,7 +81,6 @@ svg text{fill:var(--muted);font-size:.78rem}
 .map{display:grid;grid-template-columns:fit-content(40%) 1fr auto;gap:3px 1rem;align-items:center;
 margin:.5rem 0;font-size:.88rem}
 .heat{display:flex;flex-wrap:wrap;gap:0 2rem}
-.heat h3{font-size:.92rem;margin-top:.8rem}
 .heat table{width:auto}
 .heat th,.heat td{padding:.2rem .45rem;text-align:right;white-space:nowrap;font-size:.85rem}
 .heat td{background:color-mix(in srgb,var(--first) var(--shade),transparent);print-color-adjust:exact}

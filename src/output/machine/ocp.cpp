@@ -116,9 +116,9 @@ class OcpLines {
     // The standard has no inconclusive result: such a run is one that ended in an error.
     if (verdict == Verdict::inconclusive) {
       in_run("error", {{"symptom", "inconclusive"}, {"message", describe_verdict(report_)}});
-      in_run("testRunEnd", {{"status", "ERROR"}, {"result", "NOT_APPLICABLE"}});
+      in_run("testRunEnd", {{"result", "NOT_APPLICABLE"}, {"status", "ERROR"}});
     } else {
-      in_run("testRunEnd", {{"status", "COMPLETE"}, {"result", verdict == Verdict::pass ? "PASS" : "FAIL"}});
+      in_run("testRunEnd", {{"result", verdict == Verdict::pass ? "PASS" : "FAIL"}, {"status", "COMPLETE"}});
     }
   }
 
