@@ -5,6 +5,7 @@
 #include "compat/arguments.hpp"
 #include "os/system.hpp"
 #include "output/sinks/report_sinks.hpp"
+#include "supervisor/supervisor.hpp"
 
 namespace gpuvet::compat {
 
