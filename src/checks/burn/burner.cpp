@@ -5,24 +5,12 @@
 #include "analysis/causes.hpp"
 #include "base/seed.hpp"
 #include "blas/tile_log.hpp"
-#include "checks/burn/sizing.hpp"
 #include "memory/allocation.hpp"
 
 namespace gpuvet::burn {
 
-void Totals::publish(CheckContext& context) const {
-  context.metrics().products = static_cast<double>(products);
-  if (products == 0) return;
-  context.metrics().operations = operations;
-  if (has_rate()) {
-    context.metrics().flops_per_second = operations / time.count();
-    context.metrics().listed["verifying_share"] = verifying_time / time;
-  }
-  context.metrics().listed["spread_bytes"] = static_cast<double>(spread_bytes);
-}
-
-Burner::Burner(CheckContext& context, Load& load, const BurnSettings& settings, Totals& totals)
-    : context_(context), load_(load), settings_(settings), totals_(totals) {
+Burner::Burner(CheckContext& context, const LoadKind& kind, const BurnSettings& settings)
+    : context_(context), load_(make_load(context, kind)), settings_(settings) {
   DeviceContext& device_context = context.device_context();
   device_context.make_room();
   if (settings.spread) {
@@ -36,18 +24,16 @@ Burner::Burner(CheckContext& context, Load& load, const BurnSettings& settings, 
 }
 
 std::uint64_t Burner::take_workspace(std::uint64_t budget_bytes) {
-  const Fit fit = fit_size(context_, load_, settings_, budget_bytes);
-  size_ = fit.size;
-  product_time_ = fit.product_time;
+  fit_ = fit_size(context_, *load_, settings_, budget_bytes);
   start_next_references();
   // Each is used once, since memory is only really taken then.
   for (int index = 0; index < 2; ++index) {
-    VerifiedProduct& product = products_.emplace_back(context_, load_, size_);
-    product.fill({load_.format, size_});
+    VerifiedProduct& product = products_.emplace_back(context_, *load_, fit_.size);
+    product.fill({load_->format, fit_.size});
     product.clear();
   }
   context_.tracker().confirm();
-  return workspace_bytes(load_, size_);
+  return workspace_bytes(*load_, fit_.size);
 }
 
 void Burner::take_slots() {
@@ -77,8 +63,8 @@ void Burner::take_slots() {
 }
 
 void Burner::start_next_references() {
-  const Inputs exact{load_.format, size_, true, derive_seed(settings_.seed, 2 * epoch_)};
-  const Inputs full{load_.format, size_, is_integer(load_.format),
+  const Inputs exact{load_->format, fit_.size, true, derive_seed(settings_.seed, 2 * epoch_)};
+  const Inputs full{load_->format, fit_.size, is_integer(load_->format),
                     derive_seed(settings_.seed, 2 * epoch_ + 1), settings_.wide};
   ++epoch_;
   next_references_ = std::async(std::launch::async, [=] {
@@ -108,8 +94,8 @@ bool Burner::verify_inputs() {
   }
   if (right) unverified_.reset();
   if (right && !std::exchange(comparison_tested_, true)) test_comparison();
-  totals_.time += monotonic_now() - start;
-  totals_.verifying_time += monotonic_now() - start;
+  time_ += monotonic_now() - start;
+  verifying_time_ += monotonic_now() - start;
   return right;
 }
 
@@ -143,8 +129,8 @@ std::vector<Burner::Round> Burner::enqueue_rounds(std::size_t count) {
   };
   for (; rounds.size() < count; ++rounds_) {
     Round& round = rounds.emplace_back(Round{&products_[rounds_ % 2], slots_[rounds_ % slots_.size()]});
-    load_.enqueue(size_, round.product->operands(), round.slot,
-                  static_cast<std::uint32_t>(derive_seed(settings_.seed, rounds_)));
+    load_->enqueue(fit_.size, round.product->operands(), round.slot,
+                   static_cast<std::uint32_t>(derive_seed(settings_.seed, rounds_)));
     context_.device_context().offer_for_flip(round.slot, settings_.seed);
     if (rounds.size() > lag) compare_next();
   }
@@ -156,7 +142,7 @@ std::vector<Burner::Round> Burner::enqueue_rounds(std::size_t count) {
 void Burner::burn(Seconds time) {
   if (!verify_inputs()) return;
   const Seconds start = monotonic_now();
-  const double fitting = std::min(time, 4 * opencl::launch_aim) / product_time_;
+  const double fitting = std::min(time, 4 * opencl::launch_aim) / fit_.product_time;
   const auto count =
       static_cast<std::size_t>(std::clamp(fitting, 2.0, std::min(64.0, static_cast<double>(slots_.size()))));
   const std::vector<Round> rounds = enqueue_rounds(count);
@@ -166,20 +152,44 @@ void Burner::burn(Seconds time) {
   memory::Mismatches found;
   for (const Round& round : rounds) {
     round.product->read_comparison(found, round.comparison, round.slot);
-    totals_.verifying_time += opencl::device_time(round.comparing, round.comparing).value_or(Seconds(0));
+    verifying_time_ += opencl::device_time(round.comparing, round.comparing).value_or(Seconds(0));
   }
   context_.found(found.tally, std::move(found.faults));
   if (!context_.units().has_all()) context_.count_tiles();
   context_.verified(count * slot_bytes);
   const Seconds taken = monotonic_now() - start;
-  product_time_ = taken / count;
-  totals_.time += taken;
-  totals_.operations += static_cast<double>(count) * size_.operations();
-  context_.worked(static_cast<double>(count) * size_.operations(), taken);
-  totals_.products += count;
-  totals_.spread_bytes =
-      std::max(totals_.spread_bytes, std::min<std::uint64_t>(rounds_, slots_.size()) * slot_bytes);
-  totals_.publish(context_);
+  fit_.product_time = taken / count;
+  time_ += taken;
+  context_.worked(static_cast<double>(count) * fit_.size.operations(), taken);
+  products_done_ += count;
+
+  Metrics& metrics = context_.metrics();
+  metrics.products = static_cast<double>(products_done_);
+  metrics.operations = static_cast<double>(products_done_) * fit_.size.operations();
+  metrics.listed["spread_bytes"] =
+      static_cast<double>(std::min<std::uint64_t>(rounds_, slots_.size()) * slot_bytes);
+  if (!rate()) return;
+  metrics.flops_per_second = rate();
+  metrics.listed["verifying_share"] = verifying_time_ / time_;
+}
+
+void Burner::burn_for(Seconds time) {
+  const Seconds end = monotonic_now() + time;
+  context_.repeat_for(time, [&](std::uint64_t) { burn(end - monotonic_now()); });
+}
+
+void Burner::burn_with_note(Seconds time) {
+  if (time >= Seconds(1)) {
+    context_.note(fmt::format("{} products of {} x {} x {} ran on the {} kernel.",
+                              traits_of(load_->format).name, fit_.size.rows, fit_.size.columns,
+                              fit_.size.depth, load_->kernel));
+  }
+  burn_for(time);
+}
+
+std::optional<double> Burner::rate() const {
+  if (products_done_ == 0 || time_ <= Seconds(0.25)) return std::nullopt;
+  return static_cast<double>(products_done_) * fit_.size.operations() / time_.count();
 }
 
 }  // namespace gpuvet::burn

@@ -5,41 +5,27 @@
 
 #include <future>
 
-#include "checks/burn/product.hpp"
+#include "checks/burn/loads.hpp"
+#include "checks/burn/sizing.hpp"
 #include "memory/region.hpp"
 
 namespace gpuvet::burn {
 
-struct BurnSettings {
-  Seconds time{0};  // about how long it will run, which limits the work of a reference
-  std::uint64_t seed = 0;
-  bool spread = true;    // results go to all the memory that may be tested, rather than a few slots
-  bool shallow = false;  // short sums, so that memory is as busy as the arithmetic units
-  bool wide = false;     // as in Inputs
-  Seconds product_time = opencl::launch_aim;  // at most
-};
-
-// Of all the burners of one check.
-struct Totals {
-  double operations = 0;
-  std::uint64_t products = 0;
-  std::uint64_t spread_bytes = 0;
-  Seconds time{0};
-  Seconds verifying_time{0};
-
-  // A shorter burn is mostly its first reference, and its rate would say nothing of the device.
-  [[nodiscard]] bool has_rate() const { return products > 0 && time > Seconds(0.25); }
-  void publish(CheckContext& context) const;
-};
-
 class Burner {
  public:
-  Burner(CheckContext& context, Load& load, const BurnSettings& settings, Totals& totals);
+  // Throws Unsupported.
+  Burner(CheckContext& context, const LoadKind& kind, const BurnSettings& settings);
 
   // Runs and verifies at least two products, and as many more as fit in about `time`, or in 100 ms.
   void burn(Seconds time);
+  // As often as it takes, and at least once.
+  void burn_for(Seconds time);
+  // The same, with a note of what ran.
+  void burn_with_note(Seconds time);
 
-  [[nodiscard]] const ProductSize& size() const { return size_; }
+  [[nodiscard]] const Load& load() const { return *load_; }
+  // In operations a second. Nothing for a short burn, which is mostly its first reference.
+  [[nodiscard]] std::optional<double> rate() const;
 
  private:
   using References = std::array<Reference, 2>;
@@ -58,11 +44,9 @@ class Burner {
   std::vector<Round> enqueue_rounds(std::size_t count);
 
   CheckContext& context_;
-  Load& load_;
+  std::unique_ptr<Load> load_;
   BurnSettings settings_;
-  Totals& totals_;
-  ProductSize size_;
-  Seconds product_time_{0};
+  Fit fit_;
   std::vector<VerifiedProduct> products_;  // the exact one, then the other
   std::unique_ptr<memory::Region> region_;
   memory::Spans slots_;
@@ -72,6 +56,9 @@ class Burner {
   std::optional<References> unverified_;
   bool comparison_tested_ = false;
   std::future<References> next_references_;
+  std::uint64_t products_done_ = 0;
+  Seconds time_{0};
+  Seconds verifying_time_{0};
 };
 
 }  // namespace gpuvet::burn

@@ -1,5 +1,5 @@
 // The search of logic.instructions and logic.matrix_units, on a card that full power keeps hot.
-#include "checks/burn/loads.hpp"
+#include "checks/burn/burner.hpp"
 #include "checks/logic/search.hpp"
 
 namespace gpuvet::burn {
@@ -7,16 +7,13 @@ namespace {
 
 void search_while_hot(CheckContext& context) {
   search::Search search(context, search::all_forms());
-  const std::unique_ptr<Load> load = make_load(context, strongest_kind);
   const Seconds stretch = context.time("stretch");
-  Totals totals;
   Burner burner(
-      context, *load,
-      {.time = stretch * context.count("rounds"), .seed = context.seed(), .spread = false, .wide = true},
-      totals);
+      context, strongest_kind,
+      {.time = stretch * context.count("rounds"), .seed = context.seed(), .spread = false, .wide = true});
   search.run([&] {
     context.rounds("rounds", [&](std::uint64_t round) {
-      context.within(0, 0.5, [&] { burn_for(context, burner, *load, stretch); });
+      context.within(0, 0.5, [&] { burner.burn_with_note(stretch); });
       context.within(0.5, 1, [&] { search.round(context.seed(round)); });
     });
   });

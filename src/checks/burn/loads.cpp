@@ -6,35 +6,20 @@
 
 namespace gpuvet::burn {
 
-const std::vector<LoadKind>& matrix_kinds() {
+const std::vector<LoadKind>& all_kinds() {
   using enum LoadKind::Units;
-  static const std::vector<LoadKind> kinds{{"bf16", NumberFormat::bf16, matrix},
+  static const std::vector<LoadKind> kinds{{"matrix", NumberFormat::bf16, matrix_or_fp16},
+                                           {"bf16", NumberFormat::bf16, matrix},
                                            {"fp16", NumberFormat::fp16, matrix},
                                            {"tf32", NumberFormat::tf32, matrix},
                                            {"int8", NumberFormat::int8, matrix},
-                                           {"fp8", NumberFormat::fp8, matrix}};
-  return kinds;
-}
-
-const std::vector<LoadKind>& portable_kinds() {
-  using enum LoadKind::Units;
-  static const std::vector<LoadKind> kinds{{"mixed", NumberFormat::bf16, matrix_or_fp32, true},
+                                           {"fp8", NumberFormat::fp8, matrix},
+                                           {"sgemm", NumberFormat::tf32, matrix_or_fp32},
+                                           {"dgemm", NumberFormat::fp64, fastest_blas},
+                                           {"mixed", NumberFormat::bf16, matrix_or_fp32, true},
                                            {"fp32", NumberFormat::fp32, vector},
                                            {"fp64", NumberFormat::fp64, vector},
                                            {"int32", NumberFormat::int32, vector}};
-  return kinds;
-}
-
-const std::vector<LoadKind>& all_kinds() {
-  static const std::vector<LoadKind> kinds = [] {
-    using enum LoadKind::Units;
-    std::vector<LoadKind> all{{"matrix", NumberFormat::bf16, matrix_or_fp16}};
-    all.insert(all.end(), matrix_kinds().begin(), matrix_kinds().end());
-    all.insert(all.end(),
-               {{"sgemm", NumberFormat::tf32, matrix_or_fp32}, {"dgemm", NumberFormat::fp64, fastest_blas}});
-    all.insert(all.end(), portable_kinds().begin(), portable_kinds().end());
-    return all;
-  }();
   return kinds;
 }
 
@@ -56,20 +41,6 @@ std::unique_ptr<Load> make_load(CheckContext& context, const LoadKind& kind) {
   if (kind.units != matrix_or_fp32) throw Unsupported(lack);
   context.note(fmt::format("The {}.", lack));
   return vector_load(context.device_context(), NumberFormat::fp32);
-}
-
-void burn_for(CheckContext& context, Burner& burner, const Load& load, Seconds time) {
-  const ProductSize& size = burner.size();
-  if (time >= Seconds(1)) {
-    context.note(fmt::format("{} products of {} x {} x {} ran on the {} kernel.", traits_of(load.format).name,
-                             size.rows, size.columns, size.depth, load.kernel));
-  }
-  burn_for(context, burner, time);
-}
-
-void burn_for(CheckContext& context, Burner& burner, Seconds time) {
-  const Seconds end = monotonic_now() + time;
-  context.repeat_for(time, [&](std::uint64_t) { burner.burn(end - monotonic_now()); });
 }
 
 std::vector<opencl::Source> matrix_sources(const opencl::Device& device) {

@@ -1,7 +1,7 @@
-// What the burn checks share: loads by name, and running one for a time.
+// What the burn checks share: loads by name, and the parts of their descriptions.
 #pragma once
 
-#include "checks/burn/burner.hpp"
+#include "checks/burn/product.hpp"
 
 namespace gpuvet::burn {
 
@@ -24,20 +24,10 @@ struct LoadKind {
 // What usually draws the most power.
 inline const LoadKind strongest_kind{"bf16", NumberFormat::bf16, LoadKind::Units::matrix_or_fp32};
 
-// Those of burn.matrix.
-const std::vector<LoadKind>& matrix_kinds();
-// Those that any device can run, which have a check each.
-const std::vector<LoadKind>& portable_kinds();
-// Both of those, and the other names for them.
 const std::vector<LoadKind>& all_kinds();
 
 // Throws Unsupported.
 std::unique_ptr<Load> make_load(CheckContext& context, const LoadKind& kind);
-
-// Verifies at least one batch.
-void burn_for(CheckContext& context, Burner& burner, Seconds time);
-// The same, with a note of what ran.
-void burn_for(CheckContext& context, Burner& burner, const Load& load, Seconds time);
 
 // The programs that those will need, for building ahead.
 std::vector<opencl::Source> matrix_sources(const opencl::Device& device);

@@ -3,18 +3,15 @@
 
 #include <thread>
 
-#include "checks/burn/loads.hpp"
+#include "checks/burn/burner.hpp"
 
 namespace gpuvet::burn {
 namespace {
 
 void pulse(CheckContext& context) {
-  Totals totals;
-  const std::unique_ptr<Load> load = make_load(context, strongest_kind);
   // Short products make sharp edges.
-  Burner burner(context, *load,
-                {.time = context.time("time"), .seed = context.seed(), .product_time = Seconds(1e-3)},
-                totals);
+  Burner burner(context, strongest_kind,
+                {.time = context.time("time"), .seed = context.seed(), .product_time = Seconds(1e-3)});
   std::uint64_t swings = 0;
   bool was_on = false;
   context.repeat_for(context.time("time"), [&](std::uint64_t round) {

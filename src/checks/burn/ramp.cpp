@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "checks/burn/loads.hpp"
+#include "checks/burn/burner.hpp"
 
 namespace gpuvet::burn {
 namespace {
@@ -27,11 +27,9 @@ void hold(CheckContext& context, Burner& burner, double percent, Seconds time) {
 }
 
 void ramp(CheckContext& context) {
-  Totals totals;
   const Seconds time = context.time("time");
-  const std::unique_ptr<Load> load = vector_load(context.device_context(), NumberFormat::fp32);
-  Burner burner(context, *load, {.time = time, .seed = context.seed(), .product_time = Seconds(5e-4)},
-                totals);
+  Burner burner(context, {"fp32", NumberFormat::fp32, LoadKind::Units::vector},
+                {.time = time, .seed = context.seed(), .product_time = Seconds(5e-4)});
   const std::vector<double> loads = ramp_loads(context.seed());
   context.each(loads.size(), [&](std::uint64_t step) {
     hold(context, burner, loads[step], time / loads.size());

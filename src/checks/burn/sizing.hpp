@@ -1,9 +1,19 @@
 // Chooses the largest product that suits a device's speed and memory.
 #pragma once
 
-#include "checks/burn/burner.hpp"
+#include "checks/burn/product.hpp"
+#include "device/opencl/launch_sizer.hpp"
 
 namespace gpuvet::burn {
+
+struct BurnSettings {
+  Seconds time{0};  // about how long it will run, which limits the work of a reference
+  std::uint64_t seed = 0;
+  bool spread = true;    // results go to all the memory that may be tested, rather than a few slots
+  bool shallow = false;  // short sums, so that memory is as busy as the arithmetic units
+  bool wide = false;     // as in Inputs
+  Seconds product_time = opencl::launch_aim;  // at most
+};
 
 struct Fit {
   ProductSize size;

@@ -1,7 +1,7 @@
 // Loads that stay on.
 #include <fmt/format.h>
 
-#include "checks/burn/loads.hpp"
+#include "checks/burn/burner.hpp"
 
 namespace gpuvet::burn {
 namespace {
@@ -10,15 +10,21 @@ bool is_wide(const CheckContext& context) {
   return context.has("range") && context.choice("range") == "wide";
 }
 
-void run_load(CheckContext& context, const LoadKind& kind, Seconds time, Totals& totals) {
-  const std::unique_ptr<Load> load = make_load(context, kind);
-  Burner burner(context, *load,
-                {.time = time,
-                 .seed = context.seed(totals.products),
-                 .shallow = kind.shallow,
-                 .wide = is_wide(context)},
-                totals);
-  burn_for(context, burner, *load, time);
+// Those of burn.matrix.
+std::vector<LoadKind> matrix_kinds() {
+  return filtered(all_kinds(), [](const LoadKind& kind) { return kind.units == LoadKind::Units::matrix; });
+}
+
+// Those that any device can run, which have a check each.
+std::vector<LoadKind> portable_kinds() {
+  return filtered(all_kinds(),
+                  [](const LoadKind& kind) { return kind.units == LoadKind::Units::vector || kind.shallow; });
+}
+
+void run_load(CheckContext& context, const LoadKind& kind, Seconds time) {
+  const BurnSettings settings{
+      .time = time, .seed = context.seed(0), .shallow = kind.shallow, .wide = is_wide(context)};
+  Burner(context, kind, settings).burn_with_note(time);
 }
 
 // Near enough to the limit that no other load could draw noticeably more.
@@ -29,24 +35,21 @@ constexpr Seconds trial_time{3};
 // Starts with the load that usually draws the most. If that stays under the power limit, tries the others.
 void run_highest_power(CheckContext& context, Seconds time) {
   const Seconds end = monotonic_now() + time;
-  Totals totals;
   LoadKind best = strongest_kind;
   double most = 0;
   {
-    const std::unique_ptr<Load> load = make_load(context, strongest_kind);
-    Burner burner(context, *load, {.time = time, .seed = context.seed(), .wide = is_wide(context)}, totals);
+    Burner burner(context, strongest_kind, {.time = time, .seed = context.seed(), .wide = is_wide(context)});
     const Seconds start = monotonic_now();
     // Trials may take up to half of the time.
     const bool may_try = time >= 2 * trial_time * portable_kinds().size() + 2 * trial_time;
-    if (may_try) context.within(0, trial_time / time, [&] { burn_for(context, burner, *load, trial_time); });
+    if (may_try) context.within(0, trial_time / time, [&] { burner.burn_with_note(trial_time); });
     most = context.device_context().power_share().value_or(1);
     if (!may_try || most >= full_power) {
       const Seconds spent = monotonic_now() - start;
-      return context.within(may_try ? spent / time : 0, 1,
-                            [&] { burn_for(context, burner, *load, time - spent); });
+      return context.within(may_try ? spent / time : 0, 1, [&] { burner.burn_with_note(time - spent); });
     }
-    if (load->format != best.format)
-      best = {std::string(traits_of(load->format).name), load->format, LoadKind::Units::vector};
+    if (const NumberFormat format = burner.load().format; format != best.format)
+      best = {std::string(traits_of(format).name), format, LoadKind::Units::vector};
   }
   const LoadKind first = best;
   double tried = 1;
@@ -55,9 +58,8 @@ void run_highest_power(CheckContext& context, Seconds time) {
     if (ran || most >= full_power || (kind.format == NumberFormat::fp64 && !context.device().info().fp64))
       continue;
     context.metrics().loads_tried = ++tried;
-    Totals trial;
     const double done = 1 - (end - monotonic_now()) / time;
-    context.within(done, done, [&] { run_load(context, kind, trial_time, trial); });
+    context.within(done, done, [&] { run_load(context, kind, trial_time); });
     if (const double share = context.device_context().power_share().value_or(0); share > most) {
       most = share;
       best = kind;
@@ -65,61 +67,44 @@ void run_highest_power(CheckContext& context, Seconds time) {
   }
   context.note(fmt::format("Of the loads tried, {} drew the most: {:.0f}% of the power limit.", best.name,
                            100 * most));
-  totals = {};
   const Seconds left = end - monotonic_now();
-  context.within(1 - left / time, 1, [&] { run_load(context, best, left, totals); });
-}
-
-void run_alone(CheckContext& context, const LoadKind& kind) {
-  Totals totals;
-  run_load(context, kind, context.time("time"), totals);
+  context.within(1 - left / time, 1, [&] { run_load(context, best, left); });
 }
 
 void run_chosen_load(CheckContext& context) {
   const std::size_t choice = context.choice_index("load");
   choice == 0 ? run_highest_power(context, context.time("time"))
-              : run_alone(context, all_kinds().at(choice - 1));
-}
-
-// At the quick level the program for fp8 would take longer to build than to run.
-std::vector<LoadKind> formats_to_run(const CheckContext& context) {
-  std::vector<LoadKind> kinds = matrix_kinds();
-  std::erase_if(kinds, [&](const LoadKind& kind) {
-    return kind.format == NumberFormat::fp8 && context.level() == Level::quick &&
-           !context.wants_case(kind.name, Level::standard);
-  });
-  return kinds;
+              : run_load(context, all_kinds().at(choice - 1), context.time("time"));
 }
 
 // The check's own rate is that of the first format that has one.
 void run_each_format(CheckContext& context) {
-  const std::vector<LoadKind> kinds = formats_to_run(context);
+  // At the quick level the program for fp8 would take longer to build than to run.
+  const std::vector<LoadKind> kinds = filtered(matrix_kinds(), [&](const LoadKind& kind) {
+    return kind.format != NumberFormat::fp8 || context.level() != Level::quick ||
+           context.wants_case(kind.name, Level::standard);
+  });
   const Seconds time = context.time("time") / kinds.size();
   Metric first_rate;
   context.each(kinds.size(), [&](std::uint64_t index) {
     const LoadKind& kind = kinds[index];
     context.run_case(kind.name, [&] {
-      const std::unique_ptr<Load> load = make_load(context, kind);
-      Totals totals;
-      Burner burner(context, *load, {.time = time, .seed = context.seed(index), .spread = time >= Seconds(1)},
-                    totals);
-      burn_for(context, burner, time);
-      context.note(fmt::format("The matrix units ran through {}.", load->kernel));
-      if (!totals.has_rate()) return;
-      const double rate = totals.operations / totals.time.count();
-      context.metrics().listed[kind.name + "_flops_per_second"] = rate;
-      first_rate = first_rate.value_or(rate);
+      Burner burner(context, kind, {.time = time, .seed = context.seed(index), .spread = time >= Seconds(1)});
+      burner.burn_for(time);
+      context.note(fmt::format("The matrix units ran through {}.", burner.load().kernel));
+      const std::optional<double> rate = burner.rate();
+      if (!rate) return;
+      context.metrics().listed[kind.name + "_flops_per_second"] = *rate;
+      first_rate = first_rate.value_or(*rate);
       context.metrics().flops_per_second = first_rate;
     });
   });
 }
 
 void idle_then_burn(CheckContext& context) {
-  Totals totals;
-  const std::unique_ptr<Load> load = make_load(context, strongest_kind);
-  Burner burner(context, *load, {.time = context.time("time"), .seed = context.seed()}, totals);
+  Burner burner(context, strongest_kind, {.time = context.time("time"), .seed = context.seed()});
   context.within(0, 0.5, [&] { context.sleep(context.time("idle")); });
-  context.within(0.5, 1, [&] { burn_for(context, burner, *load, context.time("time")); });
+  context.within(0.5, 1, [&] { burner.burn_with_note(context.time("time")); });
 }
 
 }  // namespace
@@ -142,8 +127,9 @@ std::vector<Check> load_checks() {
   for (const LoadKind& kind : portable_kinds()) {
     const std::string what = kind.shallow ? "short products that keep memory and arithmetic busy together"
                                           : kind.name + " products on the vector units";
-    Check check = timed_check("burn." + kind.name, "verified " + what, from_standard, {1, 4, 90},
-                              [&kind](CheckContext& context) { run_alone(context, kind); });
+    Check check =
+        timed_check("burn." + kind.name, "verified " + what, from_standard, {1, 4, 90},
+                    [kind](CheckContext& context) { run_load(context, kind, context.time("time")); });
     check.traits.rates_fp32 = kind.format == NumberFormat::fp32;
     checks.push_back(kind.units == LoadKind::Units::vector ? check : on_matrix_units(check));
   }
