@@ -67,15 +67,7 @@ void Routines::enqueue(const Call& call, const Controls& controls) {
 
   Kernels& kernels = kernels_for(call);
   scratch_.reserve(call);
-  Multiplier multiplier(queue_, kernels, scratch_, call, controls);
-  const bool unit = call.diagonal == Diagonal::unit;
-  if (is_gemm || problem.k == 0) {
-    multiplier.multiply({problem, call.alpha, is_gemm ? call.beta : 0});
-  } else if (call.routine == Routine::trmm) {
-    multiplier.multiply_triangle(problem, call.alpha, unit);
-  } else {
-    multiplier.solve_triangle(problem, call.alpha, multiplier.invert_blocks(problem.a, problem.m, unit));
-  }
+  enqueue_problem(queue_, kernels, scratch_, call, problem, controls);
 }
 
 std::vector<opencl::Source> Routines::first_sources(const Capabilities& device, const Call& call) {

@@ -15,6 +15,10 @@ std::uint64_t inverse_bytes_for(const Call& call) {
   return call.routine == Routine::trsm ? reduce(call).m * inverse_block * element_bytes(call.type) : 0;
 }
 
+std::uint64_t bytes_in(const cl::Buffer& buffer) {
+  return buffer() != nullptr ? buffer.getInfo<CL_MEM_SIZE>() : 0;
+}
+
 }  // namespace
 
 Scratch::Scratch(cl::Context context, const cl::Device& device)
@@ -52,12 +56,10 @@ std::uint64_t Scratch::bytes_for(const Call& call) const {
 void Scratch::reserve(const Call& call) {
   const ImageSize shape = image_size_for(call);
   const std::uint64_t bytes = shape.width * shape.height * vector_bytes;
-  // Each size is forgotten first, so that a failure leaves nothing that looks usable.
-  if (call.path == Path::buffer && bytes > buffer_bytes_) {
-    buffer_bytes_ = 0;
+  // What is too small is forgotten first, so that a failure leaves nothing that looks usable.
+  if (call.path == Path::buffer && bytes > bytes_in(buffers_.back())) {
     buffers_ = {};
     for (cl::Buffer& buffer : buffers_) buffer = cl::Buffer(context_, CL_MEM_READ_WRITE, bytes);
-    buffer_bytes_ = bytes;
   }
   if (call.path == Path::image && (shape.width > image_shape_.width || shape.height > image_shape_.height)) {
     image_shape_ = {};
@@ -68,10 +70,8 @@ void Scratch::reserve(const Call& call) {
       image = cl::Image2D(context_, CL_MEM_READ_WRITE, format, shape.width, shape.height);
     image_shape_ = shape;
   }
-  if (const std::uint64_t needed = inverse_bytes_for(call); needed > inverse_bytes_) {
+  if (const std::uint64_t needed = inverse_bytes_for(call); needed > bytes_in(inverses_))
     inverses_ = cl::Buffer(context_, CL_MEM_READ_WRITE, needed);
-    inverse_bytes_ = needed;
-  }
 }
 
 void Scratch::release() {
@@ -79,7 +79,6 @@ void Scratch::release() {
   images_ = {};
   inverses_ = {};
   image_shape_ = {};
-  buffer_bytes_ = inverse_bytes_ = 0;
 }
 
 }  // namespace gpuvet::blas

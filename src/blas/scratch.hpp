@@ -40,9 +40,7 @@ class Scratch {
   std::array<cl::Buffer, 2> buffers_;
   std::array<cl::Image2D, 2> images_;
   cl::Buffer inverses_;
-  std::uint64_t buffer_bytes_ = 0;
   ImageSize image_shape_;
-  std::uint64_t inverse_bytes_ = 0;
 };
 
 }  // namespace gpuvet::blas
