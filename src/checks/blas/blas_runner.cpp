@@ -56,12 +56,11 @@ void BlasRunner::launch_fill(const Filling& filling) {
   launch_over(poison_, stored.size_bytes / sizeof(cl_uint), opencl::arguments_of(stored.buffer));
   if (!operand) return;
   const View& view = stored.view;
-  const bool down = stored.runs_down();
   launch_over(operand_, stored.rows * stored.columns,
               opencl::arguments_of(stored.buffer, cl_long{view.offset}, cl_long{view.row_step},
-                                   cl_long{view.column_step},
-                                   static_cast<cl_uint>(down ? stored.rows : stored.columns), cl_uint{down},
-                                   cl_uint{view.conjugate}, format_of(stored.type), operand->encoded()));
+                                   cl_long{view.column_step}, static_cast<cl_uint>(stored.extent().length),
+                                   cl_uint{stored.runs_down()}, cl_uint{view.conjugate},
+                                   format_of(stored.type), operand->encoded()));
 }
 
 // `more` are the arguments after the range of items.

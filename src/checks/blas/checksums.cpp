@@ -15,12 +15,10 @@ std::vector<std::optional<std::size_t>> places_of(const std::vector<std::size_t>
   return places;
 }
 
-}  // namespace
-
 // The rows or columns with a wrong sum, or with a part that is not an integer.
-std::vector<std::size_t> Checksums::suspects(Reader reader, Type type, Axis axis,
-                                             const Residues& expected) const {
-  const std::vector<std::uint64_t> factors = product_.weights(axis);
+std::vector<std::size_t> suspect_lines(const ExactProduct& product, Reader reader, Type type, Axis axis,
+                                       const Residues& expected) {
+  const std::vector<std::uint64_t> factors = product.weights(axis);
   const std::size_t parts = parts_of(type);
   Residues sums(expected.size());
   std::vector<bool> spoilt(expected.size());
@@ -44,18 +42,18 @@ std::vector<std::size_t> Checksums::suspects(Reader reader, Type type, Axis axis
   return found;
 }
 
-void Checksums::locate(CheckContext& context, const Stored& result, std::vector<std::size_t> rows,
-                       Faults& faults) const {
+void locate_elements(CheckContext& context, const ExactProduct& product, const Stored& result,
+                     std::vector<std::size_t> rows, Faults& faults) {
   Residues column_sums;
-  context.on_host([&] { column_sums = product_.sums(Axis::columns); });
+  context.on_host([&] { column_sums = product.sums(Axis::columns); });
   const std::vector<std::size_t> columns =
-      suspects({context, result, nullptr}, result.type, Axis::columns, column_sums);
+      suspect_lines(product, {context, result, nullptr}, result.type, Axis::columns, column_sums);
   if (columns.empty()) return;
   for (const std::size_t row : rows) faults.mark(result.address(row, columns.front()));
   for (const std::size_t column : columns) faults.mark(result.address(rows.front(), column));
   // A short dot product counts as a longer one, which bounds the memory too.
   const std::size_t most =
-      divide_up(locating_terms, columns.size() * std::max<std::size_t>(product_.depth(), 64));
+      divide_up(locating_terms, columns.size() * std::max<std::size_t>(product.depth(), 64));
   if (rows.size() > most) {
     context.note(fmt::format("Wrong words were counted in only {} of the {} wrong rows of one result.", most,
                              rows.size()));
@@ -64,7 +62,7 @@ void Checksums::locate(CheckContext& context, const Stored& result, std::vector<
   std::vector<Scalar> expected;
   context.on_host([&] {
     for (const std::size_t row : rows) {
-      for (const std::size_t column : columns) expected.push_back(product_.element(row, column).value());
+      for (const std::size_t column : columns) expected.push_back(product.element(row, column).value());
     }
   });
   const auto row_places = places_of(rows, result.rows);
@@ -76,17 +74,19 @@ void Checksums::locate(CheckContext& context, const Stored& result, std::vector<
                    });
 }
 
+}  // namespace
+
 bool Checksums::verify(BlasRunner& runner, const Stored& result, const std::string& remark) {
   CheckContext& context = runner.context();
   if (row_sums_.empty())
     context.on_host([&] { row_sums_ = product_.sums(Axis::rows, [&] { context.checkpoint(); }); });
   Faults faults(runner, result, remark);
   const std::vector<std::size_t> rows =
-      suspects({context, result, &faults}, result.type, Axis::rows, row_sums_);
+      suspect_lines(product_, {context, result, &faults}, result.type, Axis::rows, row_sums_);
   context.verified(result.size_bytes);
   if (!rows.empty()) {
     faults.add_wrong_rows(rows);
-    locate(context, result, rows, faults);
+    locate_elements(context, product_, result, rows, faults);
   }
   return !faults.report();
 }

@@ -16,11 +16,6 @@ class Checksums {
   bool verify(BlasRunner& runner, const Stored& result, const std::string& remark = "");
 
  private:
-  [[nodiscard]] std::vector<std::size_t> suspects(Reader reader, Type type, Axis axis,
-                                                  const Residues& expected) const;
-  void locate(CheckContext& context, const Stored& result, std::vector<std::size_t> rows,
-              Faults& faults) const;
-
   ExactProduct product_;
   Residues row_sums_;
 };

@@ -66,16 +66,16 @@ ExactCase::ExactCase(BlasRunner& runner, const Call& call, std::uint64_t seed)
 ExactCase::Outcome ExactCase::run(Path path) {
   storage_.call.path = path;
   runner_.fill(storage_.c, storage_.call.routine == Routine::gemm ? product_.c : product_.b);
-  if (solves()) runner_.run(making_call(storage_.call));
+  const bool solves = storage_.call.routine == Routine::trsm;
+  if (solves) runner_.run(making_call(storage_.call));
   const bool loaded =
-      !solves() || checksums_.verify(runner_, storage_.c, " (as it made the right-hand side of a solve)");
+      !solves || checksums_.verify(runner_, storage_.c, " (as it made the right-hand side of a solve)");
   const Seconds time = runner_.run(storage_.call);
-  return {time, loaded && verify()};
+  return {time, loaded && (solves ? verify_solution() : checksums_.verify(runner_, storage_.c))};
 }
 
-bool ExactCase::verify() {
+bool ExactCase::verify_solution() {
   CheckContext& context = runner_.context();
-  if (!solves()) return checksums_.verify(runner_, storage_.c);
   const Entries solution(product_.b);
   const Scalar alpha = storage_.call.alpha;
   Faults faults(runner_, storage_.c);

@@ -26,8 +26,7 @@ class ExactCase {
   Outcome run(Path path);
 
  private:
-  [[nodiscard]] bool solves() const { return storage_.call.routine == Routine::trsm; }
-  bool verify();
+  bool verify_solution();
 
   BlasRunner& runner_;
   Storage storage_;

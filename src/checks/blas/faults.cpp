@@ -15,9 +15,8 @@ std::uint64_t Faults::offset_of(std::uint64_t address, std::size_t part) const {
 
 std::string Faults::name_of(std::uint64_t address, std::size_t part) const {
   const Call& call = runner_.latest_call();
-  const std::size_t k = call.routine == Routine::gemm ? call.k : call.side == Side::left ? call.m : call.n;
   return fmt::format("{} of {} with M = {}, N = {}, K = {}", stored_.describe(address, part),
-                     routine_name(call.routine, call.type), call.m, call.n, k);
+                     routine_name(call.routine, call.type), call.m, call.n, reduce(call).k);
 }
 
 Fault* Faults::add_word(std::uint64_t offset, std::uint32_t expected, std::uint32_t actual) {
@@ -104,12 +103,6 @@ void Faults::mark(std::uint64_t address) {
   wrong_places_.insert((address - stored_.matrix.offset) % stored_.matrix.leading);
 }
 
-bool Faults::is_widespread() const {
-  const bool down = stored_.runs_down();
-  return reaches_every_band(wrong_lines_, down ? stored_.columns : stored_.rows) &&
-         reaches_every_band(wrong_places_, down ? stored_.rows : stored_.columns);
-}
-
 bool Faults::report() {
   const bool is_named = tally_.words > 0;
   if (!is_named && unnamed_words_ == 0) return false;
@@ -117,8 +110,11 @@ bool Faults::report() {
   const Tally tally = is_named ? tally_ : Tally{.words = unnamed_words_};
   context.saw(tally, faults_);
   context.count_tiles();
+  const auto [length, lines] = stored_.extent();
+  const bool is_widespread =
+      reaches_every_band(wrong_lines_, lines) && reaches_every_band(wrong_places_, length);
   const Agreement agreement =
-      runs_differ_ ? Agreement::none : runner_.compare_units_on(stored_, is_widespread());
+      runs_differ_ ? Agreement::none : runner_.compare_units_on(stored_, is_widespread);
   context.found(tally, faults_, agreement);
   const std::string first = faults_.empty() ? "a word" : faults_.front().detail;
   runner_.offer_reproducer(

@@ -34,7 +34,6 @@ class Faults {
   // Returns the fault if the report has room to list it.
   Fault* add_word(std::uint64_t offset, std::uint32_t expected, std::uint32_t actual);
   void expect(std::uint64_t address, std::size_t part, std::uint64_t expected, double tolerance);
-  [[nodiscard]] bool is_widespread() const;
   [[nodiscard]] std::uint64_t offset_of(std::uint64_t address, std::size_t part) const;
   // "C(1,2) of sgemm with M = 8, N = 8, K = 8".
   [[nodiscard]] std::string name_of(std::uint64_t address, std::size_t part) const;

@@ -22,15 +22,7 @@ struct PathTimes {
 // The window of time is that of a call on buffers.
 class PathBenchmark {
  public:
-  PathBenchmark(CheckContext& context, const Call& base)
-      : context_(context),
-        base_(base),
-        runner_(context),
-        images_(context.device().info().images),
-        step_(context.count("step")),
-        shortest_(context.time("shortest")),
-        longest_(context.time("longest")),
-        required_(static_cast<double>(context.count("required_percent")) / 100) {}
+  PathBenchmark(CheckContext& context, const Call& base) : context_(context), base_(base) {}
 
   void run() {
     prepare();
@@ -76,8 +68,7 @@ class PathBenchmark {
     if (images_) runner_.prepare({.routine = base_.routine, .type = base_.type, .path = Path::image});
     const MatrixBudget budget(context_);
     largest_ = budget.largest(context_.count("largest"), step_, [&](std::size_t size) {
-      const Call call = plain_call(base_, size);
-      return images_ ? budget.holds_both_paths(call) : budget.holds(call);
+      return budget.holds(plain_call(base_, size), 1, images_);
     });
     size_for_time(runner_, base_, std::min<std::size_t>(context_.count("smallest"), largest_),
                   opencl::launch_aim);
@@ -136,12 +127,12 @@ class PathBenchmark {
 
   CheckContext& context_;
   Call base_;
-  BlasRunner runner_;
-  bool images_;
-  std::uint64_t step_;
-  Seconds shortest_;
-  Seconds longest_;
-  double required_;
+  BlasRunner runner_{context_};
+  bool images_ = context_.device().info().images;
+  std::uint64_t step_ = context_.count("step");
+  Seconds shortest_ = context_.time("shortest");
+  Seconds longest_ = context_.time("longest");
+  double required_ = static_cast<double>(context_.count("required_percent")) / 100;
   std::size_t largest_ = 0;
   bool wrong_ = false;
 };

@@ -5,19 +5,6 @@
 
 namespace gpuvet::blas {
 
-Reader::Reader(CheckContext& context, const Stored& stored, Faults* guards)
-    : context_(context),
-      stored_(stored),
-      guards_(guards),
-      line_{.down = stored.runs_down()},
-      lines_(line_.down ? stored.columns : stored.rows),
-      along_step_(line_.down ? stored.view.row_step : stored.view.column_step),
-      line_step_(line_.down ? stored.view.column_step : stored.view.row_step),
-      element_words_(element_bytes(stored.type) / 4) {
-  line_.length = line_.down ? stored.rows : stored.columns;
-  line_.parts.resize(line_.length * parts_of(stored.type));
-}
-
 // Chunks follow one another without a gap, from the buffer's first word to its last.
 void Reader::read_chunk() {
   constexpr std::uint64_t chunk_words = 2 * mib / 4;
@@ -52,6 +39,7 @@ const Line* Reader::next() {
   const std::uint32_t* words =
       &chunk_[stored_.address(line_.row(lowest), line_.column(lowest)) * element_words_ - chunk_start_];
   std::vector<std::uint64_t>& parts = line_.parts;
+  parts.resize(line_.length * parts_of(stored_.type));
   if (is_double(stored_.type)) {
     std::memcpy(parts.data(), words, parts.size() * sizeof parts[0]);
   } else {

@@ -20,7 +20,8 @@ struct Line {
 class Reader {
  public:
   // Words outside the matrix that have lost their poison go to `guards`, unless that is null.
-  Reader(CheckContext& context, const Stored& stored, Faults* guards);
+  Reader(CheckContext& context, const Stored& stored, Faults* guards)
+      : context_(context), stored_(stored), guards_(guards) {}
 
   // Null after the last. A line lasts until the next call.
   const Line* next();
@@ -32,11 +33,11 @@ class Reader {
   CheckContext& context_;
   const Stored& stored_;
   Faults* guards_;
-  Line line_;
-  std::size_t lines_;
-  std::int64_t along_step_;
-  std::int64_t line_step_;
-  std::uint64_t element_words_;
+  Line line_{stored_.runs_down(), 0, stored_.extent().length};
+  std::size_t lines_ = stored_.extent().lines;
+  std::int64_t along_step_ = line_.down ? stored_.view.row_step : stored_.view.column_step;
+  std::int64_t line_step_ = line_.down ? stored_.view.column_step : stored_.view.row_step;
+  std::uint64_t element_words_ = element_bytes(stored_.type) / 4;
   std::size_t taken_ = 0;  // lines, in the order of their addresses
   std::size_t held_ = 0;
   std::uint64_t chunk_start_ = 0;  // in words

@@ -16,13 +16,13 @@ constexpr double call_share = 0.2;
 
 struct Case {
   std::string name;
-  const CaseShape& shape;
+  CaseShape shape;
   bool exact = true;
 };
 
-std::vector<Case> all_cases() {
+std::vector<Case> all_cases(std::size_t size) {
   std::vector<Case> cases;
-  for (const CaseShape& shape : all_shapes()) {
+  for (const CaseShape& shape : all_shapes(size)) {
     cases.push_back({shape.name + ".exact", shape, true});
     cases.push_back({shape.name + ".random", shape, false});
   }
@@ -30,25 +30,22 @@ std::vector<Case> all_cases() {
 }
 
 // --case reaches outside the level, as --only does.
-std::vector<Case> chosen_cases(const CheckContext& context) {
-  std::vector<Case> cases;
-  for (const Case& one : all_cases()) {
-    if (context.wants_case(one.name, one.shape.level)) cases.push_back(one);
-  }
-  return cases;
+std::vector<Case> chosen_cases(const CheckContext& context, std::size_t size) {
+  return filtered(all_cases(size),
+                  [&](const Case& one) { return context.wants_case(one.name, one.shape.level); });
 }
 
-Call call_of(const CheckContext& context, const Call& base, const Case& one, std::size_t size) {
-  return shaped_call(base, one.shape, size, derive_seed(context.seed(0), one.name));
+Call call_of(const CheckContext& context, const Call& base, const Case& one) {
+  return shaped_call(base, one.shape, derive_seed(context.seed(0), one.name));
 }
 
-std::size_t choose_size(BlasRunner& runner, const Call& base, const std::vector<Case>& cases) {
+std::size_t choose_size(BlasRunner& runner, const Call& base) {
   CheckContext& context = runner.context();
   const MatrixBudget budget(context);
   const std::size_t fitting = budget.fitting_size([&](std::size_t size) {
     return budget.holds(plain_call(base, size)) &&
-           std::all_of(cases.begin(), cases.end(), [&](const Case& one) {
-             return budget.holds(call_of(context, base, one, size), one.exact ? 1 : 2);
+           std::ranges::all_of(chosen_cases(context, size), [&](const Case& one) {
+             return budget.holds(call_of(context, base, one), one.exact ? 1 : 2);
            });
   });
   const Seconds allowed(call_share * at_level(routine_seconds, context.level()));
@@ -68,8 +65,8 @@ std::optional<Seconds> run_exact(BlasRunner& runner, const Call& call, std::uint
 void check_routine(CheckContext& context, const Call& base) {
   BlasRunner runner(context);
   runner.prepare(base);
-  const std::vector<Case> cases = chosen_cases(context);
-  const std::size_t size = choose_size(runner, base, cases);
+  const std::size_t size = choose_size(runner, base);
+  const std::vector<Case> cases = chosen_cases(context, size);
   context.metrics().size = static_cast<double>(size);
   double best_rate = 0;
   context.each(cases.size(), [&](std::uint64_t index) {
@@ -77,7 +74,7 @@ void check_routine(CheckContext& context, const Call& base) {
     context.run_case(one.name, [&] {
       // There is room for each case's, not for all together.
       context.device_context().routines().release_scratch();
-      const Call call = call_of(context, base, one, size);
+      const Call call = call_of(context, base, one);
       const std::uint64_t seed = derive_seed(context.seed(1), one.name);
       const std::optional<Seconds> time = (one.exact ? run_exact : run_rounded)(runner, call, seed);
       if (!time) return;
@@ -104,7 +101,7 @@ Check routine_check(const Call& base) {
           .parameters = {Parameter::count("size", "the side of the square case; the others follow it",
                                           {1024, 4096, 8192}, 1, largest_size)},
           .run = [base](CheckContext& context) { check_routine(context, base); },
-          .cases = [] { return transformed(all_cases(), &Case::name); },
+          .cases = [] { return transformed(all_cases(largest_size), &Case::name); },
           .programs =
               [base](const opencl::Device& device) {
                 std::vector<opencl::Source> sources = Routines::first_sources(device.capabilities(), base);

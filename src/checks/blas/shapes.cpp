@@ -7,33 +7,6 @@
 namespace gpuvet::blas {
 namespace {
 
-// m, n and k.
-std::array<std::size_t, 3> sides_of(CaseShape::Kind kind, std::size_t size, Rng& rng) {
-  // These are 2000 and 100 from a size of 1024.
-  const std::size_t tall = 2000 * std::min<std::size_t>(size, 1024) / 1024;
-  const std::size_t thin = divide_up(tall, 20);
-  const auto up_to = [&](std::size_t most) -> std::size_t { return rng.below(most) + 1; };
-  switch (kind) {
-    case CaseShape::Kind::square:
-      return {size, size, size};
-    case CaseShape::Kind::odd:
-      return {(size / 3) | 1, (size / 4) | 3, (size / 5) | 1};
-    case CaseShape::Kind::skinny:
-      return {tall, thin, thin};
-    case CaseShape::Kind::offset:
-      return {size / 6 + up_to(16), size / 6 + up_to(16), size / 6 + up_to(16)};
-    case CaseShape::Kind::wide:
-      return {thin, tall, thin};
-    case CaseShape::Kind::deep:
-      return {thin, thin, 2 * size};
-    case CaseShape::Kind::vector:
-      return {size, 1, size};
-    case CaseShape::Kind::seeded:
-      break;
-  }
-  return {up_to(size / 2 + 1), up_to(size / 2 + 1), up_to(size / 2 + 1)};
-}
-
 // Small integers, each of which costs an exact product at most two bits. Only complex types get the last
 // three.
 Scalar draw_factor(Type type, Rng& rng) {
@@ -43,22 +16,21 @@ Scalar draw_factor(Type type, Rng& rng) {
 
 }  // namespace
 
-const std::vector<CaseShape>& all_shapes() {
-  static const std::vector<CaseShape> shapes = [] {
-    using Kind = CaseShape::Kind;
-    std::vector<CaseShape> list{{"square", Kind::square},
-                                {"odd", Kind::odd},
-                                {"skinny", Kind::skinny},
-                                {"offset", Kind::offset},
-                                {"wide", Kind::wide, Level::standard},
-                                {"deep", Kind::deep, Level::standard},
-                                {"vector", Kind::vector, Level::standard}};
-    for (int number = 1; number <= 16; ++number) {
-      list.push_back(
-          {fmt::format("seeded{}", number), Kind::seeded, number <= 4 ? Level::standard : Level::thorough});
-    }
-    return list;
-  }();
+std::vector<CaseShape> all_shapes(std::size_t size) {
+  // These are 2000 and 100 from a size of 1024.
+  const std::size_t tall = 2000 * std::min<std::size_t>(size, 1024) / 1024;
+  const std::size_t thin = divide_up(tall, 20);
+  std::vector<CaseShape> shapes{{"square", Level::quick, size, size, size},
+                                {"odd", Level::quick, (size / 3) | 1, (size / 4) | 3, (size / 5) | 1},
+                                {"skinny", Level::quick, tall, thin, thin},
+                                {"offset", Level::quick, size / 6, size / 6, size / 6, 16},
+                                {"wide", Level::standard, thin, tall, thin},
+                                {"deep", Level::standard, thin, thin, 2 * size},
+                                {"vector", Level::standard, size, 1, size}};
+  for (int number = 1; number <= 16; ++number) {
+    const Level level = number <= 4 ? Level::standard : Level::thorough;
+    shapes.push_back({.name = fmt::format("seeded{}", number), .level = level, .most_added = size / 2 + 1});
+  }
   return shapes;
 }
 
@@ -72,7 +44,7 @@ std::vector<Call> all_routines() {
   return calls;
 }
 
-Call shaped_call(Call base, const CaseShape& shape, std::size_t size, std::uint64_t seed) {
+Call shaped_call(Call base, const CaseShape& shape, std::uint64_t seed) {
   Rng rng(seed);
   base.layout = static_cast<Layout>(rng.below(2));
   base.transpose_a = static_cast<Transpose>(rng.below(3));
@@ -82,12 +54,10 @@ Call shaped_call(Call base, const CaseShape& shape, std::size_t size, std::uint6
   base.diagonal = static_cast<Diagonal>(rng.below(2));
   base.alpha = draw_factor(base.type, rng);
   base.beta = rng.below(3) == 0 ? 0 : draw_factor(base.type, rng);
-  const auto [m, n, k] = sides_of(shape.kind, size, rng);
-  base.m = m;
-  base.n = n;
-  base.k = k;
-  const bool padded = shape.kind == CaseShape::Kind::offset || shape.kind == CaseShape::Kind::seeded;
-  return laid_out(base, padded ? std::optional(rng) : std::nullopt);
+  std::tie(base.m, base.n, base.k) = std::tie(shape.m, shape.n, shape.k);
+  if (shape.most_added == 0) return laid_out(base);
+  for (std::size_t* side : {&base.m, &base.n, &base.k}) *side += rng.below(shape.most_added) + 1;
+  return laid_out(base, rng);
 }
 
 Call plain_call(Call base, std::size_t size) {

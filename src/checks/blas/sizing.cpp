@@ -22,27 +22,17 @@ MatrixBudget::MatrixBudget(CheckContext& context) : context_(context) {
   size_bytes_ = sizing.target_bytes / (sizing.growing && device_context.request().is_default() ? 2 : 1);
 }
 
-std::uint64_t MatrixBudget::scratch_bytes(const Call& call) const {
+bool MatrixBudget::holds(Call call, std::uint64_t results, bool images_too) const {
   const Routines& routines = context_.device_context().routines();
-  return routines.scratch_bytes(call) +
-         (call.routine == Routine::trsm ? routines.scratch_bytes(making_call(call)) : 0);
-}
-
-bool MatrixBudget::holds_with(const Call& call, std::uint64_t results, std::uint64_t more_bytes) const {
+  const auto scratch_bytes = [&](Path path) {
+    call.path = path;
+    return routines.scratch_bytes(call) +
+           (call.routine == Routine::trsm ? routines.scratch_bytes(making_call(call)) : 0);
+  };
   const auto [a, b, c] = buffer_bytes(call);
-  const std::uint64_t total = a + b + c + (results - 1) * (c > 0 ? c : b) + scratch_bytes(call) + more_bytes;
+  std::uint64_t total = a + b + c + (results - 1) * (c > 0 ? c : b) + scratch_bytes(call.path);
+  if (images_too) total += scratch_bytes(Path::image);
   return total <= size_bytes_ && std::max({a, b, c}) <= context_.device().info().buffer_limit_bytes;
-}
-
-bool MatrixBudget::holds(const Call& call, std::uint64_t results) const {
-  return holds_with(call, results, 0);
-}
-
-bool MatrixBudget::holds_both_paths(Call call) const {
-  call.path = Path::image;
-  const std::uint64_t image_bytes = scratch_bytes(call);
-  call.path = Path::buffer;
-  return holds_with(call, 1, image_bytes);
 }
 
 std::size_t MatrixBudget::largest(std::size_t wanted, std::size_t step,

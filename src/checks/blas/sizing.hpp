@@ -11,9 +11,8 @@ class MatrixBudget {
   explicit MatrixBudget(CheckContext& context);
 
   // Whether there is room for the call's buffers, with `results` copies of its result, and its scratch.
-  [[nodiscard]] bool holds(const Call& call, std::uint64_t results = 1) const;
-  // The same for one set of buffers that both paths use.
-  [[nodiscard]] bool holds_both_paths(Call call) const;
+  // With `images_too`, for the scratch of the image path besides.
+  [[nodiscard]] bool holds(Call call, std::uint64_t results = 1, bool images_too = false) const;
 
   // The largest size up to `wanted` that fits, in steps of `step`. Throws Failure if there is none.
   [[nodiscard]] std::size_t largest(std::size_t wanted, std::size_t step,
@@ -23,9 +22,6 @@ class MatrixBudget {
   [[nodiscard]] std::size_t fitting_size(const std::function<bool(std::size_t)>& fits) const;
 
  private:
-  [[nodiscard]] bool holds_with(const Call& call, std::uint64_t results, std::uint64_t more_bytes) const;
-  [[nodiscard]] std::uint64_t scratch_bytes(const Call& call) const;
-
   CheckContext& context_;
   std::uint64_t size_bytes_ = 0;
 };

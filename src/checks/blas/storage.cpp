@@ -7,29 +7,6 @@ namespace {
 
 constexpr std::size_t guard_elements = 64;
 
-using Buffers = std::array<cl::Buffer, 3>;
-
-Storage placed_in(Call call, const Buffers& buffers) {
-  const std::array matrices{&call.a, &call.b, &call.c};
-  for (std::size_t index = 0; index < 3; ++index) matrices[index]->buffer = buffers[index]();
-  // The reduced problem may have the operands the other way round.
-  const auto stored = [&](const View& view, std::size_t rows, std::size_t columns) {
-    const std::size_t index = view.buffer == call.a.buffer ? 0 : view.buffer == call.b.buffer ? 1 : 2;
-    return Stored{.buffer = buffers[index],
-                  .size_bytes = buffer_bytes(call)[index],
-                  .type = call.type,
-                  .view = view,
-                  .rows = rows,
-                  .columns = columns,
-                  .name = "ABC"[index],
-                  .layout = call.layout,
-                  .matrix = *matrices[index]};
-  };
-  const Problem problem = reduce(call);
-  return {call, stored(problem.a, problem.m, problem.k), stored(problem.b, problem.k, problem.n),
-          stored(problem.c, problem.m, problem.n)};
-}
-
 }  // namespace
 
 std::string Stored::describe(std::uint64_t address, std::size_t part) const {
@@ -65,20 +42,22 @@ std::array<std::uint64_t, 3> buffer_bytes(const Call& call) {
           call.routine == Routine::gemm ? bytes(call.c, extents.c) : 0};
 }
 
-Storage allocate_storage(const opencl::Device& device, const Call& call) {
+Storage allocate_storage(const opencl::Device& device, Call call) {
+  const std::array matrices{&call.a, &call.b, &call.c};
   const std::array<std::uint64_t, 3> sizes = buffer_bytes(call);
-  Buffers buffers;
-  for (std::size_t index = 0; index < 3; ++index) {
-    if (sizes[index] > 0) buffers[index] = device.allocate(sizes[index]);
+  std::array<cl::Buffer, 3> buffers;
+  for (std::size_t index = 0; index < 3 && sizes[index] > 0; ++index) {
+    cl_mem& given = matrices[index]->buffer;
+    buffers[index] = given != nullptr ? cl::Buffer(given, true) : device.allocate(sizes[index]);
+    given = buffers[index]();
   }
-  return placed_in(call, buffers);
-}
-
-Storage with_another_result(const opencl::Device& device, const Storage& storage) {
-  Buffers buffers;
-  for (const Stored* stored : {&storage.a, &storage.b}) buffers.at(stored->name - 'A') = stored->buffer;
-  buffers.at(storage.c.name - 'A') = device.allocate(storage.c.size_bytes);
-  return placed_in(storage.call, buffers);
+  const auto stored = [&](std::size_t index, const View& view, std::size_t rows, std::size_t columns) {
+    return Stored{buffers[index], sizes[index], call.type,       view, rows, columns,
+                  "ABC"[index],   call.layout,  *matrices[index]};
+  };
+  const auto [m, n, k, a, b, c] = reduce(call);
+  return {call, stored(0, a, m, k), stored(1, b, k, n),
+          stored(call.routine == Routine::gemm ? 2 : 1, c, m, n)};
 }
 
 }  // namespace gpuvet::blas

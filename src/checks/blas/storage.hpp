@@ -24,6 +24,7 @@ struct Stored {
   [[nodiscard]] bool runs_down() const {
     return std::abs(view.row_step) == 1 && static_cast<std::size_t>(std::abs(view.column_step)) >= rows;
   }
+  [[nodiscard]] Extent extent() const { return runs_down() ? Extent{rows, columns} : Extent{columns, rows}; }
   // Counted in elements from the start of the buffer.
   [[nodiscard]] std::uint64_t address(std::size_t row, std::size_t column) const {
     return view.from(row, column).offset;
@@ -44,9 +45,7 @@ Call laid_out(Call call, std::optional<Rng> rng = {});
 // The size of the buffers of A, B and C; the last is 0 for TRMM and TRSM.
 std::array<std::uint64_t, 3> buffer_bytes(const Call& call);
 
-Storage allocate_storage(const opencl::Device& device, const Call& call);
-
-// The same inputs, and a new buffer for the result.
-Storage with_another_result(const opencl::Device& device, const Storage& storage);
+// Takes a buffer for each matrix that has none.
+Storage allocate_storage(const opencl::Device& device, Call call);
 
 }  // namespace gpuvet::blas

@@ -1,8 +1,8 @@
 // The operands' promises, and the verifier on results that no faulty launch can be made to give.
 #include <gmock/gmock.h>
 
-#include "checks/blas/bounds.hpp"
 #include "checks/blas/exact.hpp"
+#include "checks/blas/rounded.hpp"
 #include "checks/blas/shapes.hpp"
 #include "support/device.hpp"
 
@@ -22,9 +22,9 @@ struct TestContext {
 
 TEST(MatrixOperands, EveryShapeOfTheLargestSizeHasAnExactProduct) {
   for (const Call& base : all_routines()) {
-    for (const CaseShape& shape : all_shapes()) {
+    for (const CaseShape& shape : all_shapes(largest_size)) {
       for (std::uint64_t seed = 0; seed < 20; ++seed) {
-        const Call call = shaped_call(base, shape, largest_size, seed);
+        const Call call = shaped_call(base, shape, seed);
         const ProductOperands product = exact_operands(call, seed);
         const double depth = static_cast<double>(product.a.columns * parts_of(call.type));
         const double most = std::ldexp(weight_of(call.alpha) * depth, product.a.bits + product.b.bits) +
