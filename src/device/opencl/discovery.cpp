@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "device/opencl/amd_address.hpp"
+#include "os/attribute.hpp"
 #include "os/system.hpp"
 
 namespace gpuvet::opencl {
@@ -25,6 +25,45 @@ std::optional<std::string> uuid_of(const cl::Device& device) {
   return text;
 }
 
+// AMD's record: a type (1 is PCIe), padding, then bus, slot and function in the last three bytes. The
+// result has them as the kernel does, in 8, 5 and 3 bits.
+std::optional<cl_uint> amd_location(const cl::Device& device) {
+  constexpr cl_device_info topology = 0x4037;
+  const auto record =
+      extension_info<std::array<cl_uchar, 24>>(device, "cl_amd_device_attribute_query", topology);
+  if (!record || (*record)[0] != 1) return std::nullopt;
+  return (*record)[21] << 8 | (*record)[22] << 3 | (*record)[23];
+}
+
+// AMD's OpenCL gives no domain, but the kernel's topology for compute has it. The driver lists cards in the
+// order of the kernel's nodes, and leaves out those whose files a cgroup denies. Nothing where cards in
+// several domains have that location, and it cannot be told which this is.
+std::optional<cl_uint> amd_domain(const cl::Device& device, cl_uint location) {
+  std::vector<std::filesystem::path> nodes =
+      os::list_folder(os::system_root() / "sys/class/kfd/kfd/topology/nodes");
+  std::ranges::sort(nodes, os::is_naturally_before, [](const auto& node) { return node.string(); });
+  std::vector<cl_uint> domains;
+  for (const std::filesystem::path& node : nodes) {
+    const auto property = [&](const char* label) {
+      return os::read_labelled(node / "properties", label).value_or(0);
+    };
+    if (property("simd_count ") > 0 && (property("location_id ") & 0xffff) == location) {
+      domains.push_back(static_cast<cl_uint>(property("domain ")));
+    }
+  }
+  if (domains.empty()) return 0;
+  if (std::equal(domains.begin() + 1, domains.end(), domains.begin())) return domains.front();
+
+  std::vector<cl::Device> alike;
+  cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getDevices(CL_DEVICE_TYPE_ALL, &alike);
+  std::erase_if(alike, [&](const cl::Device& other) { return amd_location(other) != location; });
+  const bool in_order =
+      std::ranges::is_sorted(split(os::variable("ROCR_VISIBLE_DEVICES"), ','), os::is_naturally_before) &&
+      os::variable("ROCR_VISIBLE_DEVICES").find("GPU-") == std::string::npos;
+  if (alike.size() != domains.size() || !in_order) return std::nullopt;
+  return domains.at(std::ranges::find(alike, device) - alike.begin());
+}
+
 std::optional<std::string> pci_address_of(const cl::Device& device) {
   const auto text = [](unsigned domain, unsigned bus, unsigned slot, unsigned function) {
     return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, slot, function);
@@ -36,7 +75,7 @@ std::optional<std::string> pci_address_of(const cl::Device& device) {
     return text((*pci)[0], (*pci)[1], (*pci)[2], (*pci)[3]);
   }
   const std::optional<cl_uint> location = amd_location(device);
-  const std::optional<cl_uint> domain = location ? amd_domain(device, os::system_root()) : std::nullopt;
+  const std::optional<cl_uint> domain = location ? amd_domain(device, *location) : std::nullopt;
   if (!location || !domain) return std::nullopt;
   return text(*domain, *location >> 8, *location >> 3 & 31, *location & 7);
 }

@@ -1,7 +1,6 @@
 // Builds each program once for a device: from memory, else from the cache, else from source.
 #pragma once
 
-#include <future>
 #include <map>
 
 #include "device/opencl/cl.hpp"
