@@ -33,6 +33,7 @@ class OnMatrixUnits : public test::OnGpu {
 
   void expect_right_and_a_wrong_bit_found(CheckContext& context, Load& load, const ProductSize& size) {
     VerifiedProduct product(context, load, size);
+    std::uint64_t planted = 0;
     for (const bool exact : {is_integer(load.format), true}) {
       const Reference reference({load.format, size, exact, 7, true});
       product.fill(reference.inputs);
@@ -48,7 +49,8 @@ class OnMatrixUnits : public test::OnGpu {
       const std::vector<Fault> faults = new_faults();
       ASSERT_EQ(faults.size(), 1);
       EXPECT_EQ(faults[0].offset, 5000);
-      EXPECT_EQ(context.outcome().metrics.errors.by_unit.size(), 1);
+      const auto by_unit = context.outcome().metrics.errors.by_unit;
+      EXPECT_EQ(sum_of(by_unit, [](const auto& unit) { return unit.second; }), ++planted);
     }
   }
 };
