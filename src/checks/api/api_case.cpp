@@ -101,7 +101,7 @@ void ApiCase::relay(const ShadowBuffer& from, Piece piece, const ShadowBuffer& t
                         static_cast<cl_uint>(to_offset), static_cast<cl_uint>(piece.size_bytes));
   const std::size_t group = device.group_size(kernel, 64);
   busy_ = true;
-  context_.tracker().launch(kernel, (piece.size_bytes + group - 1) / group, group);
+  context_.tracker().launch(kernel, divide_up(piece.size_bytes, group), group);
   // At once, so that a launch that did nothing is not taken for wrong data.
   context_.tracker().confirm();
   std::copy_n(from.at(piece).begin(), piece.size_bytes, to.bytes.subspan(to_offset).begin());

@@ -4,10 +4,10 @@
 
 namespace gpuvet::api {
 
-void run_alone(CheckContext& context, const std::string& name, const std::function<void()>& body) {
-  const auto guarded = [&] {
+void run_cases(CheckContext& context, const std::function<void(std::size_t)>& body) {
+  const auto guarded = [&](std::size_t index) {
     try {
-      body();
+      body(index);
     } catch (const opencl::DidNotRun& failure) {
       throw Failure(cause::did_not_run, failure.what());
     } catch (const cl::Error& error) {
@@ -18,7 +18,11 @@ void run_alone(CheckContext& context, const std::string& name, const std::functi
                     opencl::describe(error));
     }
   };
-  context.run_case(name, guarded, /*may_hang=*/true);
+  const std::vector<std::string> names = context.check().cases();
+  context.each(names.size(), [&](std::uint64_t index) {
+    context.run_case(
+        names[index], [&] { guarded(index); }, /*may_hang=*/true);
+  });
 }
 
 void run_case_rounds(CheckContext& context, const std::string& name, const opencl::Device& device,
@@ -36,19 +40,17 @@ Parameter rounds_parameter(const ByLevel<std::uint64_t>& defaults) {
 
 Check round_trip_check(std::string name, std::string summary, double round_seconds,
                        const std::vector<RoundTrip>& cases) {
+  const auto run = [cases](CheckContext& context) {
+    run_cases(context, [&](std::size_t index) {
+      run_case_rounds(context, cases[index].name, context.device(), cases[index].body);
+    });
+  };
   return {.name = std::move(name),
           .summary = std::move(summary),
           .seconds = {round_seconds * usual_rounds[0], round_seconds * usual_rounds[1],
                       round_seconds * usual_rounds[2]},
           .parameters = {rounds_parameter()},
-          .run =
-              [cases](CheckContext& context) {
-                context.each(cases.size(), [&](std::uint64_t index) {
-                  const RoundTrip& one = cases[index];
-                  run_alone(context, one.name,
-                            [&] { run_case_rounds(context, one.name, context.device(), one.body); });
-                });
-              },
+          .run = run,
           .cases = [cases] { return transformed(cases, &RoundTrip::name); }};
 }
 

@@ -5,8 +5,9 @@
 
 namespace gpuvet::api {
 
-// CheckContext::run_case for a body whose crash, hang or failed call is to cost only that case.
-void run_alone(CheckContext& context, const std::string& name, const std::function<void()>& body);
+// Calls `body` with the place of each of the check's cases. A crash, hang or failed call costs only that
+// case.
+void run_cases(CheckContext& context, const std::function<void(std::size_t)>& body);
 
 // Gives `body` a fresh ApiCase for each of the check's rounds. Rounds go inside a case, since a restarted
 // worker would otherwise meet the case that crashed again in the next round.

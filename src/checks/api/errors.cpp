@@ -1,22 +1,49 @@
 // The codes that the specification gives for wrong reads and writes. Each case has one thing wrong, since
 // the choice among several errors is the driver's. An invalid handle is only ever NULL: the loader follows
 // any other pointer.
+#include <fmt/format.h>
 
 #include "analysis/causes.hpp"
 #include "checks/api/cases.hpp"
-#include "checks/api/probe.hpp"
 
 namespace gpuvet::api {
 namespace {
 
-// Spoils the probe, and returns the code that it must then get.
-using Spoil = std::function<cl_int(Probe&)>;
+// A blocking read or write that is valid until a case spoils one of its arguments.
+struct Probe {
+  // Short of a round number, so that an overrun which the driver allows stays in its padding.
+  static constexpr std::size_t buffer_bytes = 500;
 
-Spoil giving(cl_int code, void (*spoil)(Probe&)) {
-  return [=](Probe& probe) {
-    spoil(probe);
-    return code;
-  };
+  const opencl::Device& device;   // in a context that the probe may ruin
+  const opencl::Device& foreign;  // the same in another context
+  cl_int specified;               // the code that the call must get
+  Bytes host = Bytes(2 * buffer_bytes);
+
+  cl::CommandQueue queue = device.queue();
+  cl::Buffer parent;  // where `buffer` is a sub-buffer
+  cl::Buffer buffer = device.allocate(buffer_bytes);
+  std::size_t offset = 0;
+  std::size_t size_bytes = buffer_bytes;
+  void* pointer = host.data();
+  std::vector<cl::Event> events;       // none makes the list NULL
+  std::optional<cl_uint> event_count;  // where it is not to be theirs
+  bool ruins_context = false;          // perhaps, even where the driver gives the right code
+};
+
+void require_code(const char* call, cl_int returned, cl_int specified) {
+  if (returned == specified) return;
+  throw Failure(cause::api_deviation,
+                fmt::format("{} returned {}, not {}", call, opencl::error_name(returned),
+                            opencl::error_name(specified)));
+}
+
+template <class Enqueue>
+void try_transfer(const char* call, Enqueue enqueue, const Probe& probe) {
+  const auto handles = transformed(probe.events, [](const cl::Event& event) { return event(); });
+  const cl_uint count = probe.event_count.value_or(static_cast<cl_uint>(handles.size()));
+  const cl_int returned = enqueue(probe.queue(), probe.buffer(), CL_TRUE, probe.offset, probe.size_bytes,
+                                  probe.pointer, count, handles.empty() ? nullptr : handles.data(), nullptr);
+  require_code(call, returned, probe.specified);
 }
 
 cl::Event finished_event(const opencl::Device& device) {
@@ -49,14 +76,20 @@ void overflow_offset(Probe& probe) {
   probe.size_bytes = 8;
 }
 
-cl_int empty_region(Probe& probe) {
+// It is allowed from OpenCL 2.1 on.
+void empty_region(Probe& probe) {
+  const std::string version = probe.device.handle().getInfo<CL_DEVICE_VERSION>();
+  int major = 0;
+  int minor = 0;
+  if (std::sscanf(version.c_str(), "OpenCL %1d.%1d", &major, &minor) != 2) {
+    throw Unsupported("the device does not state its OpenCL version");
+  }
   probe.size_bytes = 0;
-  return opencl_version(probe.device.handle()) >= 21 ? CL_SUCCESS : CL_INVALID_VALUE;
+  if (10 * major + minor >= 21) probe.specified = CL_SUCCESS;
 }
 
-cl_int forbid(Probe& probe, cl_mem_flags flags) {
+void forbid(Probe& probe, cl_mem_flags flags) {
   probe.buffer = cl::Buffer(probe.device.context(), flags, Probe::buffer_bytes);
-  return CL_INVALID_OPERATION;
 }
 
 void fail_event(Probe& probe) {
@@ -88,56 +121,55 @@ void create_misaligned(Probe& probe) {
   const std::size_t alignment = alignment_bytes(probe.device.handle());
   if (alignment == 1) throw Unsupported("every offset is aligned");
   require_code("clCreateSubBuffer", use_sub_buffer(probe, probe.device.context(), alignment / 2),
-               CL_MISALIGNED_SUB_BUFFER_OFFSET);
-}
-
-std::vector<std::pair<std::string, Spoil>> spoilers(Direction direction) {
-  const bool reads = direction == Direction::read;
-  const cl_mem_flags opposite = reads ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY;
-  // clang-format off
-  return {
-      {"valid", giving(CL_SUCCESS, [](Probe& p) { p.events = {finished_event(p.device)}; })},
-      {"null_queue", giving(CL_INVALID_COMMAND_QUEUE, [](Probe& p) { p.queue = cl::CommandQueue(); })},
-      {"foreign_buffer",
-       giving(CL_INVALID_CONTEXT, [](Probe& p) { p.buffer = p.foreign.allocate(Probe::buffer_bytes); })},
-      {"foreign_event", giving(CL_INVALID_CONTEXT, [](Probe& p) { p.events = {finished_event(p.foreign)}; })},
-      {"null_buffer", giving(CL_INVALID_MEM_OBJECT, [](Probe& p) { p.buffer = cl::Buffer(); })},
-      {"bounds.size", giving(CL_INVALID_VALUE, [](Probe& p) { ++p.size_bytes; })},
-      {"bounds.offset", giving(CL_INVALID_VALUE, [](Probe& p) { ++p.offset; })},
-      {"bounds.end", giving(CL_INVALID_VALUE, [](Probe& p) { p.offset = std::exchange(p.size_bytes, 1); })},
-      {"bounds.sub_buffer", giving(CL_INVALID_VALUE, [](Probe& p) { use_aligned_sub_buffer(p); ++p.size_bytes; })},
-      {"bounds.overflow", giving(CL_INVALID_VALUE, overflow_offset)},
-      {"null_pointer", giving(CL_INVALID_VALUE, [](Probe& p) { p.pointer = nullptr; })},
-      {"zero_size", empty_region},
-      {"wait_list.null", giving(CL_INVALID_EVENT_WAIT_LIST, [](Probe& p) { p.event_count = 1; })},
-      {"wait_list.zero_count",
-       giving(CL_INVALID_EVENT_WAIT_LIST, [](Probe& p) { p.events = {finished_event(p.device)}; p.event_count = 0; })},
-      {"wait_list.null_event", giving(CL_INVALID_EVENT_WAIT_LIST, [](Probe& p) { p.events.emplace_back(); })},
-      {reads ? "host_write_only" : "host_read_only", [=](Probe& p) { return forbid(p, opposite); }},
-      {"host_no_access", [](Probe& p) { return forbid(p, CL_MEM_HOST_NO_ACCESS); }},
-      {"misaligned_sub_buffer", giving(CL_MISALIGNED_SUB_BUFFER_OFFSET, misalign)},
-      {"failed_event", giving(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, fail_event)},
-  };
-  // clang-format on
+               probe.specified);
 }
 
 struct Misuse {
   std::string name;
-  Direction direction;
+  cl_int specified;
   std::function<void(Probe&)> body;
 };
 
+// Each of these only spoils the probe.
+std::vector<Misuse> spoilers(bool reads) {
+  const cl_mem_flags opposite = reads ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY;
+  // clang-format off
+  return {
+      {"valid", CL_SUCCESS, [](Probe& p) { p.events = {finished_event(p.device)}; }},
+      {"null_queue", CL_INVALID_COMMAND_QUEUE, [](Probe& p) { p.queue = cl::CommandQueue(); }},
+      {"foreign_buffer", CL_INVALID_CONTEXT, [](Probe& p) { p.buffer = p.foreign.allocate(Probe::buffer_bytes); }},
+      {"foreign_event", CL_INVALID_CONTEXT, [](Probe& p) { p.events = {finished_event(p.foreign)}; }},
+      {"null_buffer", CL_INVALID_MEM_OBJECT, [](Probe& p) { p.buffer = cl::Buffer(); }},
+      {"bounds.size", CL_INVALID_VALUE, [](Probe& p) { ++p.size_bytes; }},
+      {"bounds.offset", CL_INVALID_VALUE, [](Probe& p) { ++p.offset; }},
+      {"bounds.end", CL_INVALID_VALUE, [](Probe& p) { p.offset = std::exchange(p.size_bytes, 1); }},
+      {"bounds.sub_buffer", CL_INVALID_VALUE, [](Probe& p) { use_aligned_sub_buffer(p); ++p.size_bytes; }},
+      {"bounds.overflow", CL_INVALID_VALUE, overflow_offset},
+      {"null_pointer", CL_INVALID_VALUE, [](Probe& p) { p.pointer = nullptr; }},
+      {"zero_size", CL_INVALID_VALUE, empty_region},
+      {"wait_list.null", CL_INVALID_EVENT_WAIT_LIST, [](Probe& p) { p.event_count = 1; }},
+      {"wait_list.zero_count", CL_INVALID_EVENT_WAIT_LIST,
+       [](Probe& p) { p.events = {finished_event(p.device)}; p.event_count = 0; }},
+      {"wait_list.null_event", CL_INVALID_EVENT_WAIT_LIST, [](Probe& p) { p.events.emplace_back(); }},
+      {reads ? "host_write_only" : "host_read_only", CL_INVALID_OPERATION, [=](Probe& p) { forbid(p, opposite); }},
+      {"host_no_access", CL_INVALID_OPERATION, [](Probe& p) { forbid(p, CL_MEM_HOST_NO_ACCESS); }},
+      {"misaligned_sub_buffer", CL_MISALIGNED_SUB_BUFFER_OFFSET, misalign},
+      {"failed_event", CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, fail_event},
+  };
+  // clang-format on
+}
+
 std::vector<Misuse> misuses() {
-  std::vector<Misuse> all{{"create.misaligned_sub_buffer", Direction::read, create_misaligned}};
-  for (const Direction direction : {Direction::read, Direction::write}) {
-    const bool reads = direction == Direction::read;
-    for (const auto& spoiler : spoilers(direction)) {
-      all.push_back({(reads ? "read." : "write.") + spoiler.first, direction,
-                     [reads, spoil = spoiler.second](Probe& probe) {
-                       const cl_int specified = spoil(probe);
-                       require_code(reads ? "clEnqueueReadBuffer" : "clEnqueueWriteBuffer", probe.call(),
-                                    specified);
-                     }});
+  std::vector<Misuse> all{
+      {"create.misaligned_sub_buffer", CL_MISALIGNED_SUB_BUFFER_OFFSET, create_misaligned}};
+  for (const bool reads : {true, false}) {
+    for (const Misuse& spoiler : spoilers(reads)) {
+      const auto body = [=](Probe& probe) {
+        spoiler.body(probe);
+        reads ? try_transfer("clEnqueueReadBuffer", clEnqueueReadBuffer, probe)
+              : try_transfer("clEnqueueWriteBuffer", clEnqueueWriteBuffer, probe);
+      };
+      all.push_back({(reads ? "read." : "write.") + spoiler.name, spoiler.specified, body});
     }
   }
   return all;
@@ -148,16 +180,13 @@ std::vector<Misuse> misuses() {
 void run_misuses(CheckContext& context) {
   const std::vector<Misuse> all = misuses();
   std::unique_ptr<opencl::Device> sound;
-  context.each(all.size(), [&](std::uint64_t index) {
-    const Misuse& misuse = all[index];
-    run_alone(context, misuse.name, [&] {
-      std::unique_ptr<opencl::Device> device = std::exchange(sound, nullptr);
-      if (!device)
-        device = std::make_unique<opencl::Device>(context.device().handle(), opencl::ProgramCache{});
-      Probe probe(*device, context.device(), misuse.direction);
-      misuse.body(probe);
-      if (!probe.ruins_context) sound = std::move(device);
-    });
+  run_cases(context, [&](std::size_t index) {
+    std::unique_ptr<opencl::Device> device = std::exchange(sound, nullptr);
+    if (!device) device = std::make_unique<opencl::Device>(context.device().handle(), opencl::ProgramCache{});
+    Probe probe{*device, context.device(), all[index].specified};
+    device->write(probe.buffer, 0, probe.size_bytes, probe.pointer);
+    all[index].body(probe);
+    if (!probe.ruins_context) sound = std::move(device);
   });
 }
 

@@ -7,36 +7,24 @@
 namespace gpuvet::api {
 namespace {
 
-// Opens the devices when the first case wants them, and tries only once.
-class PlatformDevices {
- public:
-  const std::vector<opencl::Device>& devices(CheckContext& context) {
-    if (devices_.empty() && refusal_.empty()) {
-      // Many large cards may take longer to open than the hang timeout.
-      context.on_host([&] { open(context.device().handle()); });
-    }
-    if (!refusal_.empty()) throw Unsupported(refusal_);
-    return devices_;
-  }
-
- private:
-  void open(const cl::Device& own) {
-    try {
-      const std::vector<cl::Device> all = platform_devices(own);
-      if (all.size() < 2) {
-        refusal_ = "the platform has only one device";
-        return;
-      }
-      const cl::Context context(all);
-      for (const cl::Device& device : all) devices_.emplace_back(device, opencl::ProgramCache{}, context);
-    } catch (const cl::Error& error) {
-      refusal_ = "the platform's devices could not be opened together: " + opencl::describe(error);
-    }
-  }
-
-  std::vector<opencl::Device> devices_;
-  std::string refusal_;
+struct OpenedPlatform {
+  std::vector<opencl::Device> devices;
+  std::optional<std::string> refusal;
 };
+
+OpenedPlatform open_platform_of(const cl::Device& own) {
+  try {
+    const std::vector<cl::Device> all = platform_devices(own);
+    if (all.size() < 2) return {.refusal = "the platform has only one device"};
+    const cl::Context context(all);
+    OpenedPlatform platform;
+    for (const cl::Device& device : all)
+      platform.devices.emplace_back(device, opencl::ProgramCache{}, context);
+    return platform;
+  } catch (const cl::Error& error) {
+    return {.refusal = "the platform's devices could not be opened together: " + opencl::describe(error)};
+  }
+}
 
 void pass_round(ApiCase& api_case, const std::vector<opencl::Device>& devices, cl_mem_flags flags) {
   const ShadowBuffer buffer = api_case.create(usual_bytes, flags);
@@ -58,6 +46,17 @@ void share(CheckContext& context, const std::vector<opencl::Device>& devices, co
   }
 }
 
+void run_shared(CheckContext& context) {
+  const std::vector<FlagMix> mixes = flag_mixes();
+  std::optional<OpenedPlatform> platform;  // opened when the first case wants it, and tried only once
+  run_cases(context, [&](std::size_t index) {
+    // Many large cards may take longer to open than the hang timeout.
+    if (!platform) context.on_host([&] { platform = open_platform_of(context.device().handle()); });
+    if (platform->refusal) throw Unsupported(*platform->refusal);
+    share(context, platform->devices, mixes[index]);
+  });
+}
+
 }  // namespace
 
 Check shared_check() {
@@ -66,16 +65,8 @@ Check shared_check() {
           .levels = no_level,
           .seconds = {2, 4, 20},
           .parameters = {rounds_parameter()},
-          .run =
-              [](CheckContext& context) {
-                const std::vector<FlagMix> mixes = flag_mixes();
-                PlatformDevices platform_devices;
-                context.each(mixes.size(), [&](std::uint64_t index) {
-                  run_alone(context, mixes[index].name,
-                            [&] { share(context, platform_devices.devices(context), mixes[index]); });
-                });
-              },
-          .cases = [] { return transformed(flag_mixes(), [](const auto& one) { return one.name; }); }};
+          .run = run_shared,
+          .cases = [] { return transformed(flag_mixes(), &FlagMix::name); }};
 }
 
 }  // namespace gpuvet::api
