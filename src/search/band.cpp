@@ -1,9 +1,9 @@
-#include "search/band.hpp"
-
+// Finds the range of sizes to which a form's wrong results are confined, if there is one.
 #include <algorithm>
 #include <cmath>
 
 #include "base/lists.hpp"
+#include "search/narrowing.hpp"
 
 namespace gpuvet::search {
 namespace {

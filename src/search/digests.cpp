@@ -3,37 +3,6 @@
 #include <algorithm>
 
 namespace gpuvet::search {
-namespace {
-
-// `values` has an equal run for each team. Calls `found` with the team, the place in its run, and a team that
-// has the majority's value there. Where no value has more than half the teams, one of theirs stands in. The
-// host decides later who was right.
-void vote(std::span<const std::uint32_t> values, std::uint32_t teams,
-          const std::function<void(std::uint32_t, std::size_t, std::uint32_t)>& found) {
-  const std::size_t run = values.size() / teams;
-  std::vector<bool> disputed(run);
-  for (std::uint32_t team = 1; team < teams; ++team) {
-    const std::span<const std::uint32_t> own = values.subspan(team * run, run);
-    if (std::equal(own.begin(), own.end(), values.begin())) continue;
-    for (std::size_t place = 0; place < run; ++place) {
-      if (own[place] != values[place]) disputed[place] = true;
-    }
-  }
-  for (std::size_t place = 0; place < run; ++place) {
-    if (!disputed[place]) continue;
-    const auto of = [&](std::uint32_t team) { return values[team * run + place]; };
-    std::uint32_t leader = 0;
-    for (std::uint32_t team = 0, lead = 0; team < teams; ++team) {
-      if (lead == 0) leader = team;
-      lead = of(team) == of(leader) ? lead + 1 : lead - 1;
-    }
-    for (std::uint32_t team = 0; team < teams; ++team) {
-      if (of(team) != of(leader)) found(team, place, leader);
-    }
-  }
-}
-
-}  // namespace
 
 Lane Digests::lane_of(const Slot& slot) const {
   const std::size_t first_group = slot.team * target.span / target.group_size;
@@ -42,14 +11,33 @@ Lane Digests::lane_of(const Slot& slot) const {
   return {named != 0 ? std::optional(named - 1) : std::nullopt, item % target.lanes};
 }
 
+// Where no value has more than half the teams, one of theirs stands in. The host decides later who was right.
 std::vector<Dissent> Digests::dissents() const {
+  const std::size_t run = values.size() / teams;
+  std::vector<bool> disputed(run);
+  for (std::uint32_t team = 1; team < teams; ++team) {
+    const std::span<const std::uint32_t> own = std::span(values).subspan(team * run, run);
+    if (std::equal(own.begin(), own.end(), values.begin())) continue;
+    for (std::size_t place = 0; place < run; ++place) {
+      if (own[place] != values[place]) disputed[place] = true;
+    }
+  }
   std::vector<Dissent> all;
-  vote(values, teams, [&](std::uint32_t team, std::size_t place, std::uint32_t majority_team) {
-    const auto row = static_cast<std::uint32_t>(place / target.span);
-    all.push_back({{team, row / window.words, static_cast<std::uint32_t>(place % target.span)},
-                   window.first_word + row % window.words,
-                   majority_team});
-  });
+  for (std::uint32_t place = 0; place < run; ++place) {
+    if (!disputed[place]) continue;
+    const auto value_of = [&](std::uint32_t team) { return values[team * run + place]; };
+    std::uint32_t leader = 0;
+    for (std::uint32_t team = 0, lead = 0; team < teams; ++team) {
+      if (lead == 0) leader = team;
+      lead = value_of(team) == value_of(leader) ? lead + 1 : lead - 1;
+    }
+    const std::uint32_t row = place / target.span;
+    for (std::uint32_t team = 0; team < teams; ++team) {
+      if (value_of(team) == value_of(leader)) continue;
+      const Slot slot{team, row / window.words, place % target.span};
+      all.push_back({slot, window.first_word + row % window.words, leader});
+    }
+  }
   return all;
 }
 

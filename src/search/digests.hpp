@@ -32,6 +32,16 @@ struct Dissent {
   std::uint32_t majority_team = 0;
 };
 
+// A result that was seen, with the place of its operands.
+struct Sighting {
+  std::size_t entry = 0;
+  std::uint32_t position = 0;  // in its block
+  Lane where;
+  Result right;  // as most teams had it
+  Result actual;
+  Slot slot;  // in the launch that gave it
+};
+
 struct Digests {
   const Target& target;
   Window window;

@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "device/opencl/launch_tracker.hpp"
 #include "search/forms/builtins.cl.hpp"
-#include "search/forms/form_code.hpp"
 #include "search/forms/portable.cl.hpp"
 #include "search/forms/ptx.cl.hpp"
 #include "search/search.cl.hpp"

@@ -34,24 +34,24 @@ void Launcher::open_clusters() {
 }
 
 bool Launcher::gets_clusters(const Built& built) {
-  launch(built.batch, built.kernel, {.parts = 0}, false);
+  launch(built, {.parts = 0}, false);
   return !units().empty();
 }
 
-Seconds Launcher::launch(const Batch& batch, const cl::Kernel& kernel, const Window& window, bool all_teams) {
+Seconds Launcher::launch(const Built& built, const Window& window, bool all_teams) {
   window_ = window;
-  teams_ = all_teams ? target_.teams : batch.runs_in_clusters() ? 2 : 1;
+  teams_ = all_teams ? target_.teams : built.batch.runs_in_clusters() ? 2 : 1;
   if (teams_ * window.parts * window.words > target_.teams * Batch::most_words) {
     throw std::logic_error("the digests of this launch do not fit");
   }
   const std::uint32_t groups = teams_ * target_.span / target_.group_size;
   const opencl::RecordedLaunch launch{
-      kernel, groups, target_.group_size,
+      built.kernel, groups, target_.group_size,
       opencl::arguments_of(digests_buffer_, summaries_buffer_, scratch_, rows_[0], rows_[1], rows_[2],
                            window.first_step, window.steps, window.parts, window.advance, window.first_word,
                            window.words, window.stream_mask)};
   const Seconds start = monotonic_now();
-  if (batch.runs_in_clusters()) {
+  if (built.batch.runs_in_clusters()) {
     const std::size_t items = std::size_t{teams_} * target_.span;
     groups_ = clusters_.value().launch(launch,
                                        {{digests_buffer_(), items * window.parts * window.words},

@@ -18,6 +18,8 @@ class Launcher {
  public:
   Launcher(opencl::Device& device, opencl::LaunchTracker& tracker, const Target& target);
 
+  [[nodiscard]] const Target& target() const { return target_; }
+
   // The operands of the launches to come.
   void load(const OperandTable& table);
   // The first words of one of their rows, as the device holds them.
@@ -28,7 +30,7 @@ class Launcher {
   // Tries a launch with no work.
   bool gets_clusters(const Built& built);
   // Waits for it, and returns its time. Without `all_teams`, only as many run as one result needs.
-  Seconds launch(const Batch& batch, const cl::Kernel& kernel, const Window& window, bool all_teams = true);
+  Seconds launch(const Built& built, const Window& window, bool all_teams = true);
 
   // The compute unit of each group, where the device tells.
   [[nodiscard]] std::vector<std::uint32_t> units() const;

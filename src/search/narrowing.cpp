@@ -15,12 +15,7 @@ constexpr std::uint32_t replays = 200;
 // The results that differ from their teams' in a stretch of steps.
 class Collector {
  public:
-  Collector(Launcher& launcher, const Target& target, const Suspect& suspect)
-      : launcher_(launcher),
-        target_(target),
-        suspect_(suspect),
-        first_word_(suspect.batch.first_word(suspect.form)),
-        words_(suspect.batch.forms.at(suspect.form)->result.words()) {}
+  Collector(Launcher& launcher, const Suspect& suspect) : launcher_(launcher), suspect_(suspect) {}
 
   // A fault that follows the data is found by dividing the steps. One that comes and goes is gone by the next
   // look, so then every result is read as it comes.
@@ -51,7 +46,7 @@ class Collector {
     const auto each = static_cast<std::uint32_t>(divide_up(steps, most_parts()));
     const std::uint32_t parts = steps / each;
     ++launches_;
-    launcher_.launch(suspect_.batch, suspect_.kernel, {first_step, each, parts, 1, first_word_, words_});
+    launcher_.launch(*suspect_.built, {first_step, each, parts, 1, first_word_, words_});
     std::set<std::uint32_t> disputed;
     if (!launcher_.teams_agree()) {
       const Digests digests = launcher_.read_digests();
@@ -72,10 +67,12 @@ class Collector {
 
   [[nodiscard]] Sighting sighting(const Digests& digests, const Slot& slot,
                                   std::uint32_t majority_team) const {
-    return {target_.first_entry(digests.window.first_step + slot.part) + slot.stream,
-            slot.stream % suspect_.batch.block, digests.lane_of(slot),
+    return {launcher_.target().first_entry(digests.window.first_step + slot.part) + slot.stream,
+            slot.stream % suspect_.built->batch.block,
+            digests.lane_of(slot),
             digests.of({majority_team, slot.part, slot.stream}, first_word_, words_),
-            digests.of(slot, first_word_, words_)};
+            digests.of(slot, first_word_, words_),
+            slot};
   }
 
   void keep(const Digests& digests, const std::vector<Dissent>& dissents) {
@@ -85,16 +82,15 @@ class Collector {
         wrong.push_back(sighting(digests, slot, majority_team));
       }
     }
-    for (std::uint32_t stream = 0; stream < target_.span && ordinary.size() < 4096; ++stream) {
+    for (std::uint32_t stream = 0; stream < launcher_.target().span && ordinary.size() < 4096; ++stream) {
       ordinary.push_back(sighting(digests, {0, digests.window.parts - 1, stream}, 0));
     }
   }
 
   Launcher& launcher_;
-  const Target& target_;
   const Suspect& suspect_;
-  std::uint32_t first_word_;
-  std::uint32_t words_;
+  std::uint32_t first_word_ = suspect_.built->batch.first_word(suspect_.place);
+  std::uint32_t words_ = suspect_.form().result.words();
   Seconds end_ = monotonic_now() + Seconds(0.5);
   int launches_ = 0;
 };
@@ -131,28 +127,23 @@ bool has_nan(const NumberType& type, const Result& result) {
 // Gives every lane of every unit the operands of one sighting.
 class Replayer {
  public:
-  Replayer(Launcher& launcher, const Suspect& suspect, const Sighting& seen)
+  Replayer(Launcher& launcher, const Suspect& suspect, const OperandTable& table, const Sighting& seen)
       : launcher_(launcher),
-        batch_(suspect.batch),
-        form_(*suspect.batch.forms.at(suspect.form)),
-        kernel_(suspect.kernel),
-        window_{.advance = 0,
-                .first_word = suspect.batch.first_word(suspect.form),
-                .words = static_cast<std::uint32_t>(form_.result.words()),
-                .stream_mask = suspect.batch.block - 1},
-        replay_{block_of(suspect.table, seen.entry - seen.position, suspect.batch.block), seen.position},
+        suspect_(suspect),
+        replay_{block_of(table, seen.entry - seen.position, suspect.built->batch.block), seen.position},
         where_(seen.where),
         actual_(seen.actual) {}
 
   // The right result is the commonest one that the host accepts, so that bad units cannot outvote good ones.
   // Returns whether all lanes gave one wrong result.
-  bool settle(const Target& target) {
+  bool settle() {
     launcher_.load(replay_.operands);
     std::map<Result, std::uint64_t> counts;
     launch(1, {},
            [&](const Lane& /*where*/, std::uint32_t /*part*/, const Result& result) { ++counts[result]; });
     const std::vector<Expected> expected =
-        expect({form_, replay_.operands, replay_.position, replay_.position, target.device.keeps_subnormals});
+        expect({form_, replay_.operands, replay_.position, replay_.position,
+                launcher_.target().device.keeps_subnormals});
     replay_.right = nearest_result(form_.result, expected);
     std::uint64_t most = 0;
     for (const auto& [result, count] : counts) {
@@ -182,8 +173,9 @@ class Replayer {
   [[nodiscard]] std::optional<Narrowed> outcome() const {
     if (actual_ == replay_.right) return std::nullopt;
     const auto word = std::ranges::mismatch(replay_.right, actual_);
-    Narrowed narrowed{
-        {.name = form_.name}, example(), replay_, {.expected = {*word.in1}, .actual = {*word.in2}}};
+    Narrowed narrowed{{.name = form_.name, .example = example()},
+                      replay_,
+                      {.expected = {*word.in1}, .actual = {*word.in2}}};
     for (const auto& [where, lane] : wrong_) narrowed.form.lanes.push_back({where, lane.replays.size()});
     return narrowed;
   }
@@ -198,7 +190,7 @@ class Replayer {
   void launch(std::uint32_t parts, const Result& usual,
               const std::function<void(const Lane&, std::uint32_t, const Result&)>& found) {
     window_.parts = parts;
-    launcher_.launch(batch_, kernel_, window_);
+    launcher_.launch(*suspect_.built, window_);
     const Digests digests = launcher_.read_digests();
     digests.each_other_than(usual, replay_.position, [&](const Slot& slot, const Result& result) {
       found(digests.lane_of(slot), slot.part, result);
@@ -229,10 +221,12 @@ class Replayer {
   }
 
   Launcher& launcher_;
-  const Batch& batch_;
-  const Form& form_;
-  cl::Kernel kernel_;
-  Window window_;
+  const Suspect& suspect_;
+  const Form& form_ = suspect_.form();
+  Window window_{.advance = 0,
+                 .first_word = suspect_.built->batch.first_word(suspect_.place),
+                 .words = static_cast<std::uint32_t>(form_.result.words()),
+                 .stream_mask = suspect_.built->batch.block - 1};
   Replay replay_;
   Lane where_;
   Result actual_;
@@ -252,17 +246,18 @@ std::vector<Sighting> of_worst_lane(std::vector<Sighting> sightings) {
 
 }  // namespace
 
-std::optional<Narrowed> narrow(Launcher& launcher, const Target& target, const Suspect& suspect) {
-  Collector collector(launcher, target, suspect);
+std::optional<Narrowed> narrow(Launcher& launcher, const Suspect& suspect, const OperandTable& table) {
+  const Target& target = launcher.target();
+  Collector collector(launcher, suspect);
   if (suspect.steps > 0) {
-    launcher.load(suspect.table);
+    launcher.load(table);
     collector.collect();
   }
   const std::vector<Sighting> worst = of_worst_lane(collector.wrong);
   if (worst.empty() && !suspect.sighting) return std::nullopt;
 
-  Replayer replayer(launcher, suspect, worst.empty() ? *suspect.sighting : worst.front());
-  const bool everywhere = replayer.settle(target);
+  Replayer replayer(launcher, suspect, table, worst.empty() ? *suspect.sighting : worst.front());
+  const bool everywhere = replayer.settle();
   replayer.repeat(everywhere ? 1 : replays);
   std::optional<Narrowed> narrowed = replayer.outcome();
   if (!narrowed) return std::nullopt;
@@ -272,8 +267,7 @@ std::optional<Narrowed> narrow(Launcher& launcher, const Target& target, const S
     const double teams = worst.front().where.unit ? 1 : target.teams;
     const double results = teams * static_cast<double>(collector.steps_seen * target.span) / target.lanes;
     narrowed->form.rate = std::min(1.0, static_cast<double>(worst.size()) / results);
-    narrowed->form.band =
-        find_band(*suspect.batch.forms.at(suspect.form), suspect.table, worst, collector.ordinary);
+    narrowed->form.band = find_band(suspect.form(), table, worst, collector.ordinary);
   }
   return narrowed;
 }

@@ -21,28 +21,28 @@ std::vector<Rejected> judge(const Digests& digests, const Batch& batch, const Op
           .entry = target.first_entry(digests.window.first_step + slot.part * target.lanes) + slot.stream,
           .position = slot.stream % batch.block,
           .where = digests.lane_of(slot),
-          .actual = digests.of(slot, batch.first_word(place), form.result.words())};
+          .actual = digests.of(slot, batch.first_word(place), form.result.words()),
+          .slot = slot};
       const auto expected = expect({form, table, seen.entry, seen.position, target.device.keeps_subnormals});
-      if (accepts(form.result, expected, seen.actual)) continue;
-      rejected.sightings.push_back(std::move(seen));
-      rejected.slots.push_back(slot);
+      if (!accepts(form.result, expected, seen.actual)) rejected.sightings.push_back(std::move(seen));
     }
-    if (!rejected.slots.empty()) all.push_back(std::move(rejected));
+    if (!rejected.sightings.empty()) all.push_back(std::move(rejected));
   }
   return all;
 }
 
 }  // namespace
 
-HostSample::HostSample(Launcher& launcher, const Target& target, const Built& kernel,
-                       const OperandTable& operands, std::uint32_t steps, std::uint64_t seed)
+HostSample::HostSample(Launcher& launcher, const Built& kernel, const OperandTable& operands,
+                       std::uint32_t steps, std::uint64_t seed)
     : built(kernel), table(operands), launcher_(launcher) {
+  const Target& target = launcher.target();
   const std::uint32_t parts = std::max(1U, sample_size / target.span);
   window_ = {.first_step = static_cast<std::uint32_t>(seed % (parts > 1 ? target.lanes : steps)),
              .parts = parts,
              .advance = target.lanes,
              .words = built.batch.words()};
-  launcher.launch(built.batch, built.kernel, window_, /*all_teams=*/false);
+  launcher.launch(built, window_, /*all_teams=*/false);
   judging_ = std::async(std::launch::async, judge, launcher.read_digests(), std::cref(built.batch),
                         std::cref(table), seed);
 }
@@ -57,12 +57,12 @@ bool HostSample::all_teams_give(const Rejected& results) const {
   Window window = window_;
   window.first_word = built.batch.first_word(results.form);
   window.words = built.batch.forms.at(results.form)->result.words();
-  launcher_.launch(built.batch, built.kernel, window);
+  launcher_.launch(built, window);
   const Digests digests = launcher_.read_digests();
-  const auto is_repeated = [&](const Slot& slot, const Sighting& seen) {
-    return digests.of(slot, window.first_word, window.words) == seen.actual;
+  const auto is_repeated = [&](const Sighting& seen) {
+    return digests.of(seen.slot, window.first_word, window.words) == seen.actual;
   };
-  return digests.dissents().empty() && std::ranges::equal(results.slots, results.sightings, is_repeated);
+  return digests.dissents().empty() && std::ranges::all_of(results.sightings, is_repeated);
 }
 
 }  // namespace gpuvet::search

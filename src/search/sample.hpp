@@ -4,7 +4,6 @@
 
 #include <future>
 
-#include "search/band.hpp"
 #include "search/launcher.hpp"
 
 namespace gpuvet::search {
@@ -12,19 +11,18 @@ namespace gpuvet::search {
 // The host judges this many results of each form in a round, or a quarter of them for a product.
 inline constexpr std::uint32_t sample_size = 256;
 
-// Results of one form that the host rejects, and their slots.
+// Results of one form that the host rejects.
 struct Rejected {
   std::size_t form = 0;  // in its batch
   std::vector<Sighting> sightings;
-  std::vector<Slot> slots;
 };
 
 class HostSample {
  public:
   // Launches at one of the first `steps` steps of the loaded table. Another thread judges the results, while
   // the device goes on.
-  HostSample(Launcher& launcher, const Target& target, const Built& kernel, const OperandTable& operands,
-             std::uint32_t steps, std::uint64_t seed);
+  HostSample(Launcher& launcher, const Built& kernel, const OperandTable& operands, std::uint32_t steps,
+             std::uint64_t seed);
 
   // Without `waits`, it is empty until the judging is done.
   const std::vector<Rejected>& rejected(bool waits);

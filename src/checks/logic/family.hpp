@@ -1,8 +1,8 @@
 // What the files of this folder offer to each other.
 #pragma once
 
-#include "harness/check.hpp"
 #include "device/opencl/device.hpp"
+#include "harness/check.hpp"
 
 namespace gpuvet::logic {
 
@@ -24,10 +24,8 @@ inline Parameter steps_parameter(std::uint64_t steps) {
 
 // The program of all the checks.
 opencl::Source source(const opencl::Device& device);
-// The second program that logic.local_memory tries where a device has more local memory than its driver
-// states. A driver may refuse to build it, which is no fault.
-std::optional<opencl::Source> whole_local_source(const opencl::Device& device);
-// Both of those.
+// That, and the one that logic.local_memory tries where a device has more local memory than its driver
+// states. A driver may refuse to build the second, which is no fault.
 std::vector<opencl::Source> sources(const opencl::Device& device);
 // logic_local_memory alone, with an array of that size declared in it.
 opencl::Source declared_local_source(const opencl::Device& device, std::uint64_t size_bytes);

@@ -53,9 +53,10 @@ Search::Search(CheckContext& context, const Forms& forms)
     : context_(context),
       target_(Target::of(context.device())),
       launcher_(context.device(), context.tracker(), target_),
-      faults_(context, launcher_, target_),
+      faults_(context, launcher_),
       results_(results_for(context)),
       fewest_units_(target_.units) {
+  context.units().expect_all();
   if (target_.device.largest_group < target_.group_size) {
     throw Unsupported(fmt::format("the device has no work-groups of {}", target_.group_size));
   }
@@ -173,7 +174,7 @@ void Search::round(std::uint64_t seed) {
       draw_ahead(entries.upper_bound(table.kind));
       launcher_.load(table);
     }
-    samples.emplace_back(launcher_, target_, job, table, steps_of(job.batch), derive_seed(seed, index));
+    samples.emplace_back(launcher_, job, table, steps_of(job.batch), derive_seed(seed, index));
     compare_teams(job);
     const bool table_goes_on = index + 1 < jobs_.size() && jobs_[index + 1].batch.table == table.kind;
     table_goes_on ? count_rejected(samples, /*waits=*/false) : settle(samples);
@@ -187,7 +188,7 @@ void Search::round(std::uint64_t seed) {
     count_rejected(samples, /*waits=*/true);
     throw;
   }
-  faults_.narrow_new([&](const TableKind& kind) -> const OperandTable& { return tables.at(kind).get(); });
+  faults_.narrow_new(tables);
 }
 
 // Where gpuvet itself may be mistaken, a rejected result counts only once the teams are seen to differ.
@@ -195,7 +196,7 @@ void Search::count_rejected(Samples& samples, bool waits) {
   std::uint64_t results = 0;
   for (HostSample& sample : samples) {
     for (const Rejected& rejected : sample.rejected(waits)) {
-      if (target_.confirms(*sample.built.batch.forms.at(rejected.form))) results += rejected.slots.size();
+      if (target_.confirms(*sample.built.batch.forms.at(rejected.form))) results += rejected.sightings.size();
     }
   }
   faults_.await_cause_of(results);
@@ -235,7 +236,7 @@ void Search::compare_teams(Job& job) {
         .first_step = done,
         .steps = static_cast<std::uint32_t>(std::min<std::uint64_t>(job.sizer.launch_work(), steps - done)),
         .words = job.batch.words()};
-    const Seconds taken = launcher_.launch(job.batch, job.kernel, window);
+    const Seconds taken = launcher_.launch(job, window);
     job.sizer.record(window.steps, taken);
     const std::vector<std::uint32_t> units = launcher_.units();
     for (const std::uint32_t unit : units) context_.units().add(unit, 0);

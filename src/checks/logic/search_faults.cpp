@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "checks/logic/search_reproducer.hpp"
 #include "memory/record.hpp"
 
 namespace gpuvet::search {
@@ -17,11 +16,6 @@ Fault fault_of(const Digests& digests, const Dissent& dissent, const Form& form)
 }
 
 }  // namespace
-
-FormFaults::FormFaults(CheckContext& context, Launcher& launcher, const Target& target)
-    : context_(context), launcher_(launcher), target_(target) {
-  context.units().expect_all();
-}
 
 FormFaults::Record& FormFaults::record_of(const Built& built, std::size_t form) {
   const Form* which = built.batch.forms.at(form);
@@ -109,31 +103,31 @@ bool FormFaults::spoils_digests(const Lane& lane) const {
 }
 
 // One example for a lane is enough: the later forms that fail there are likely to be built on the first.
-void FormFaults::narrow_new(const TableOf& table_of) {
+void FormFaults::narrow_new(const std::map<TableKind, std::shared_future<OperandTable>>& tables) {
   for (Record* record : in_order()) {
-    const std::optional<Lead> lead = std::exchange(record->lead, std::nullopt);
+    const std::optional<Suspect> lead = std::exchange(record->lead, std::nullopt);
     if (!lead || record->narrowed || attempts_left_ == 0) continue;
     if (lead->steps > 0 && explained_.contains(record->worst_lane())) continue;
     context_.checkpoint();
     --attempts_left_;
-    narrow_one(*record, *lead, table_of(lead->built->batch.table));
+    narrow_one(*record, *lead, tables.at(lead->built->batch.table).get());
   }
   flush();
 }
 
-void FormFaults::narrow_one(Record& record, const Lead& lead, const OperandTable& table) {
-  const bool folds = !spoils_digests(record.worst_lane());
-  Suspect suspect{lead.built->batch, lead.form, table, lead.built->kernel, folds,
-                  lead.first_step,   lead.steps};
-  // A result that went through a bad fold is no example.
-  if (folds || lead.steps == 0) suspect.sighting = lead.sighting;
-  if (!folds) {
-    suspect.kernel = {context_.device().build(source_of({suspect.batch}, target_, false)),
-                      kernel_name(0).c_str()};
+void FormFaults::narrow_one(Record& record, Suspect suspect, const OperandTable& table) {
+  const Target& target = launcher_.target();
+  Built built = *suspect.built;
+  suspect.built = &built;
+  if (spoils_digests(record.worst_lane())) {
+    suspect.folds = false;
+    built.kernel = {context_.device().build(source_of({built.batch}, target, false)), kernel_name(0).c_str()};
+    // A result that went through a bad fold is no example.
+    if (suspect.steps > 0) suspect.sighting.reset();
   }
-  std::optional<Narrowed> narrowed = narrow(launcher_, target_, suspect);
+  std::optional<Narrowed> narrowed = narrow(launcher_, suspect, table);
   if (!narrowed) return;
-  const WrongResult& example = narrowed->example;
+  const WrongResult& example = narrowed->form.example.value();
   // The host has overruled the vote, so the errors belong to the lanes that failed in the replays.
   if (!narrowed->form.everywhere && !record.errors.contains(example.where) && !narrowed->form.lanes.empty()) {
     record.errors.clear();
@@ -145,10 +139,9 @@ void FormFaults::narrow_one(Record& record, const Lead& lead, const OperandTable
   --unreported_.words;  // it stands for one that was counted
   unreported_faults_.push_back(narrowed->fault);
   // A reproducer has only OpenCL, which launches no clusters.
-  if (context_.wants_reproducer() && !suspect.batch.runs_in_clusters())
-    context_.offer(reproducer_of(context_.device(), target_, *record.form, *narrowed));
+  if (context_.wants_reproducer() && !built.batch.runs_in_clusters())
+    context_.offer(reproducer_of(context_.device(), target, *record.form, *narrowed));
   record.narrowed = narrowed->form;
-  record.narrowed->example = example;
 }
 
 bool FormFaults::are_alike_on_all_units() const {

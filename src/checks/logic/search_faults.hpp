@@ -1,18 +1,22 @@
 // Gathers a search's wrong digests and results by form and lane, and narrows down the likeliest causes.
 #pragma once
 
+#include <future>
 #include <set>
 
 #include "harness/check_context.hpp"
+#include "harness/reproducer.hpp"
 #include "search/narrowing.hpp"
 
 namespace gpuvet::search {
 
+// Its kernel has that form alone, and gives the example's operands to every lane.
+Reproducer reproducer_of(opencl::Device& device, const Target& target, const Form& form,
+                         const Narrowed& narrowed);
+
 class FormFaults {
  public:
-  using TableOf = std::function<const OperandTable&(const TableKind&)>;
-
-  FormFaults(CheckContext& context, Launcher& launcher, const Target& target);
+  FormFaults(CheckContext& context, Launcher& launcher) : context_(context), launcher_(launcher) {}
 
   // The teams of the launcher's latest launch did not agree.
   void add_dissent(const Built& built, const Window& window);
@@ -29,25 +33,17 @@ class FormFaults {
   }
 
   // At the end of a round, whose tables these are.
-  void narrow_new(const TableOf& table_of);
+  void narrow_new(const std::map<TableKind, std::shared_future<OperandTable>>& tables);
   // `tries` has the results that each lane gave.
   [[nodiscard]] std::vector<FaultyForm> conclude(const std::map<const Form*, std::uint64_t>& tries);
 
  private:
-  // Where in this round a form was wrong.
-  struct Lead {
-    const Built* built = nullptr;
-    std::size_t form = 0;
-    std::uint32_t first_step = 0;
-    std::uint32_t steps = 0;
-    std::optional<Sighting> sighting;
-  };
   struct Record {
     const Form* form = nullptr;
     bool is_control = false;
     bool has_dissent = false;
     std::map<Lane, std::uint64_t> errors;
-    std::optional<Lead> lead;
+    std::optional<Suspect> lead;  // where in this round it was wrong
     std::optional<FaultyForm> narrowed;
 
     [[nodiscard]] Lane worst_lane() const;
@@ -58,7 +54,7 @@ class FormFaults {
   // The likeliest causes first.
   [[nodiscard]] std::vector<Record*> in_order();
   [[nodiscard]] bool spoils_digests(const Lane& lane) const;
-  void narrow_one(Record& record, const Lead& lead, const OperandTable& table);
+  void narrow_one(Record& record, Suspect suspect, const OperandTable& table);
   [[nodiscard]] bool are_alike_on_all_units() const;
   // Reports what is unexplained so far.
   void announce();
@@ -66,7 +62,6 @@ class FormFaults {
 
   CheckContext& context_;
   Launcher& launcher_;
-  Target target_;
   std::map<const Form*, Record> records_;
   std::set<Lane> explained_;  // by an example
   int attempts_left_ = 8;

@@ -1,8 +1,8 @@
-#include "checks/logic/search_reproducer.hpp"
-
+// The example of a faulty form as a stand-alone program.
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "checks/logic/search_faults.hpp"
 
 namespace gpuvet::search {
 namespace {
@@ -48,14 +48,13 @@ Reproducer reproducer_of(opencl::Device& device, const Target& target, const For
   const auto for_each_item = [&](std::uint64_t count) {
     return device.allocate(4 * count * target.teams * target.span);
   };
-  const WrongResult& example = narrowed.example;
+  const WrongResult& example = narrowed.form.example.value();
   Reproducer reproducer{.about = fmt::format("{} of {} gave {} instead of {}.", form.name,
                                              join(example.operands, ", "), example.actual, example.expected),
                         .result = for_each_item(words),
                         .expectations = expectations_of(target, form, narrowed),
                         .tries = example.wrong_replays == example.replays ? 200 : 20'000};
-  std::vector arguments{Argument::of(reproducer.result), Argument::of(for_each_item(2)),
-                        Argument::of(for_each_item(8))};
+  std::vector arguments = opencl::arguments_of(reproducer.result, for_each_item(2), for_each_item(8));
   // A control that was in a batch of blocks has its operands at the example's position.
   const std::size_t skipped =
       (narrowed.replay.position - narrowed.replay.position % batch.block) * (batch.table.entry_bits() / 32UL);

@@ -22,12 +22,6 @@ opencl::Source program_of(const opencl::Device& device, const std::string& kerne
 
 }  // namespace
 
-std::vector<opencl::Source> sources(const opencl::Device& device) {
-  std::vector all{source(device)};
-  if (const std::optional<opencl::Source> whole = whole_local_source(device)) all.push_back(*whole);
-  return all;
-}
-
 opencl::Source source(const opencl::Device& device) {
   std::string kernels = fmt::format("{}{}{}", embedded::lcg_cl, embedded::chains_cl, embedded::native_cl);
   for (const int local : {0, 1}) {

@@ -102,10 +102,10 @@ void run_cache(CheckContext& context) {
 
 }  // namespace
 
-std::optional<opencl::Source> whole_local_source(const opencl::Device& device) {
+std::vector<opencl::Source> sources(const opencl::Device& device) {
   const std::uint64_t size_bytes = whole_array_bytes(device);
-  if (size_bytes == 0) return std::nullopt;
-  return declared_local_source(device, size_bytes);
+  if (size_bytes == 0) return {source(device)};
+  return {source(device), declared_local_source(device, size_bytes)};
 }
 
 Check local_memory_check() {

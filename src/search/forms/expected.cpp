@@ -25,17 +25,6 @@ Expected expect_number(const Trial& trial, int index) {
   return form.operands.front().is_real() ? expect_real(trial, index) : expect_integer(trial, index);
 }
 
-// Where a number begins among the words of a result.
-struct WordAndShift {
-  std::size_t word = 0;
-  int shift = 0;
-};
-
-WordAndShift place_of(const NumberType& type, int index) {
-  const int first_bit = index * type.bits;
-  return {static_cast<std::size_t>(first_bit / 32), first_bit % 32};
-}
-
 bool accepts_number(const NumberType& type, const Expected& expected, std::uint64_t actual) {
   if (expected.kind == Expected::Kind::open || actual == expected.bits) return true;
   if (!type.is_real()) return false;
@@ -81,9 +70,9 @@ std::vector<Expected> expect(const Trial& trial) {
 std::uint64_t number_in(const NumberType& type, std::span<const std::uint32_t> result, int index) {
   // A predicate is all of its word, so that a wrong bit anywhere in it shows.
   if (type.is_predicate()) return result[0];
-  const auto [word, shift] = place_of(type, index);
+  const int word = index * type.bits / 32;
   if (type.bits == 64) return result[word] | std::uint64_t{result[word + 1]} << 32;
-  return (result[word] >> shift) & low_bits(type.bits);
+  return (result[word] >> (index * type.bits % 32)) & low_bits(type.bits);
 }
 
 bool accepts(const NumberType& type, std::span<const Expected> expected,
@@ -97,8 +86,8 @@ bool accepts(const NumberType& type, std::span<const Expected> expected,
 Result nearest_result(const NumberType& type, std::span<const Expected> expected) {
   Result result(type.words());
   for (int index = 0; index < type.count; ++index) {
-    const auto [word, shift] = place_of(type, index);
-    result[word] |= static_cast<std::uint32_t>(expected[index].bits << shift);
+    const int word = index * type.bits / 32;
+    result[word] |= static_cast<std::uint32_t>(expected[index].bits << (index * type.bits % 32));
     if (type.bits == 64) result[word + 1] = static_cast<std::uint32_t>(expected[index].bits >> 32);
   }
   return result;

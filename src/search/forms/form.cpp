@@ -136,7 +136,7 @@ Form parse_form(const std::string& line, const std::map<std::string, std::string
 
 }  // namespace
 
-bool Form::has(std::string_view word) const { return std::ranges::find(words, word) != words.end(); }
+bool Form::has(std::string_view word) const { return contains(words, word); }
 
 std::vector<Form> parse_forms(std::string_view text) {
   std::vector<Form> forms;

@@ -70,6 +70,9 @@ using Forms = std::vector<const Form*>;
 // Throws std::invalid_argument, which quotes the line.
 std::vector<Form> parse_forms(std::string_view text);
 
+// OpenCL C that reads the entries a0, b0, c0 and on, and declares the result's words r0, r1 and on.
+std::string form_code(const Form& form);
+
 // Where several forms fail in one lane, the earliest is the likeliest cause: later ones are built on it.
 Forms general_forms();
 Forms matrix_forms();

@@ -1,10 +1,10 @@
-#include "search/forms/form_code.hpp"
-
+// Turns one line of the catalogue into OpenCL C.
 #include <fmt/format.h>
 
 #include <regex>
 
 #include "base/text.hpp"
+#include "search/forms/form.hpp"
 
 namespace gpuvet::search {
 namespace {
