@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "analysis/causes.hpp"
 #include "analysis/diagnosis_rules.hpp"
-#include "analysis/link_findings.hpp"
+#include "base/lists.hpp"
 
 namespace gpuvet {
 namespace diagnosis {
@@ -130,9 +128,7 @@ std::vector<Finding> diagnose(const DeviceReport& device, const Plan& plan) {
       explained = true;
     }
     for (Finding& finding : diagnosis::other_findings(check)) {
-      const bool known =
-          std::ranges::any_of(findings, [&](const Finding& other) { return other.code == finding.code; });
-      if (known) continue;
+      if (contains(findings, finding.code, &Finding::code)) continue;
       finding.message =
           fmt::format("{}{}: {}.", diagnosis::conclusion_of(finding), check.name, finding.message);
       if (finding.code != cause::interrupted.code) {

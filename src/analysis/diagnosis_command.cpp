@@ -8,15 +8,6 @@
 namespace gpuvet::diagnosis {
 namespace {
 
-// In the order of the run.
-Checks checks_to_run(const DeviceReport& device, const CheckResult& check, const Checks& company) {
-  Checks checks;
-  for (const CheckResult& one : device.checks) {
-    if (&one == &check || std::ranges::count(company, &one) > 0) checks.push_back(&one);
-  }
-  return checks;
-}
-
 // What the check chose to suit the device, and what the user set.
 Settings settings_of(const CheckResult& check, const Plan& plan) {
   Settings settings = check.adapted;
@@ -30,7 +21,10 @@ Settings settings_of(const CheckResult& check, const Plan& plan) {
 
 std::string reproducing_command(const DeviceReport& device, const Plan& plan, const CheckResult& check,
                                 const Checks& company) {
-  const Checks checks = checks_to_run(device, check, company);
+  Checks checks;  // in the order of the run
+  for (const CheckResult& one : device.checks) {
+    if (&one == &check || contains(company, &one)) checks.push_back(&one);
+  }
   std::vector<std::string> words{"gpuvet"};
   const auto add = [&](const char* option, const std::string& value) {
     words.insert(words.end(), {option, value});

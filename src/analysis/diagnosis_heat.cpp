@@ -12,10 +12,7 @@ namespace {
 constexpr double least_hot_celsius = 60;
 constexpr double cool_margin_celsius = 10;
 
-struct Temperatures {
-  double lowest = 0;
-  double highest = 0;
-};
+using Temperatures = std::ranges::minmax_result<double>;
 
 // Over a stretch of time, the readings on either side included. Nothing unless they are near both its ends.
 std::optional<Temperatures> temperatures_over(const Health& health, Seconds from, Seconds to) {
@@ -33,10 +30,7 @@ std::optional<Temperatures> temperatures_over(const Health& health, Seconds from
   }
   if (known.empty() || known.front().time > from + reach || known.back().time < to - reach)
     return std::nullopt;
-  const auto [lowest, highest] =
-      std::minmax_element(known.begin(), known.end(),
-                          [](const Sample& one, const Sample& other) { return one.celsius < other.celsius; });
-  return Temperatures{*lowest->celsius, *highest->celsius};
+  return std::ranges::minmax(transformed(known, [](const Sample& sample) { return *sample.celsius; }));
 }
 
 struct CoolWork {
@@ -51,7 +45,7 @@ CoolWork cool_pass(const Health& health, const CheckResult& check, double cool) 
   const Seconds time = check.seconds / check.passes;
   const std::optional<Temperatures> range =
       temperatures_over(health, *check.first_start, *check.first_start + time);
-  return range && range->highest <= cool ? CoolWork{time, range->highest} : CoolWork{};
+  return range && range->max <= cool ? CoolWork{time, range->max} : CoolWork{};
 }
 
 // The start of a burn. It may first build, allocate or idle, so a moment counts as work only once the card is
@@ -106,8 +100,8 @@ std::optional<double> coolest_error(const Evidence& evidence) {
     if (!check->first_error || !check->last_error) return std::nullopt;
     const std::optional<Temperatures> range =
         temperatures_over(evidence.device.health, *check->first_error, *check->last_error);
-    if (!range || range->lowest < least_hot_celsius) return std::nullopt;
-    coolest = std::min(coolest.value_or(range->lowest), range->lowest);
+    if (!range || range->min < least_hot_celsius) return std::nullopt;
+    coolest = std::min(coolest.value_or(range->min), range->min);
   }
   return coolest;
 }
@@ -144,9 +138,8 @@ std::optional<Explanation> explain_heat(const Evidence& evidence, const Explanat
   std::optional<std::string> contrast = describe_cool_work(evidence.device, lead, cool);
   // The burn that failed first speaks for the checks after it, unless their fault is one that it seldom
   // meets.
-  const std::array elusive{cause::stuck_cell.code, cause::aliasing.code, cause::retention.code,
-                           cause::host_link.code};
-  if (!contrast && std::ranges::find(elusive, what.finding.code) == elusive.end()) {
+  if (!contrast && !is_among(what.finding.code,
+                             {cause::stuck_cell, cause::aliasing, cause::retention, cause::host_link})) {
     contrast = describe_cool_work(evidence.device, *evidence.wrong.front(), cool);
   }
   if (!contrast) return std::nullopt;

@@ -1,5 +1,5 @@
 // One rule for each cause of wrong data. A rule gives nothing unless the evidence shows its cause, and
-// nothing in the evidence contradicts it. docs/reference/findings.md states the rules in words.
+// nothing in the evidence contradicts it. docs/reference/findings.md says what each cause means.
 #pragma once
 
 #include "analysis/diagnosis_evidence.hpp"

@@ -62,12 +62,8 @@ std::string suspects_for(const Evidence& evidence, const CheckResult& check) {
 }
 
 std::vector<std::string> gaps_in(const Evidence& evidence, const Checks& checks) {
-  std::uint64_t words = 0;
-  std::uint64_t listed = 0;
-  for (const CheckResult* check : checks) {
-    words += check->tally.words;
-    listed += check->faults.size();
-  }
+  const std::uint64_t words = sum_of(checks, [](const CheckResult* check) { return check->tally.words; });
+  const std::uint64_t listed = sum_of(checks, [](const CheckResult* check) { return check->faults.size(); });
   std::vector<std::string> gaps;
   if (!recurred(evidence.wrong) && words <= 1) gaps.emplace_back("one sighting");
   if (!evidence.placed.empty() && evidence.right_rereads + evidence.wrong_rereads == 0) {

@@ -37,7 +37,7 @@ Value Parameter::parse(const std::string& text) const {
   if (type == Type::time) return parse_time(text);
   if (type == Type::choice) {
     const std::string word = to_lower(trim(text));
-    if (std::ranges::find(choices, word) != choices.end()) return word;
+    if (contains(choices, word)) return word;
     throw UsageError(fmt::format("expected one of {}", join(choices, ", ")));
   }
   const std::uint64_t number = parse_count(text);
@@ -56,9 +56,7 @@ std::vector<std::string> Check::level_names() const {
 }
 
 const Parameter* Check::parameter(std::string_view wanted) const {
-  const auto found =
-      std::ranges::find_if(parameters, [&](const Parameter& one) { return one.name == wanted; });
-  return found != parameters.end() ? &*found : nullptr;
+  return find_by(parameters, &Parameter::name, wanted);
 }
 
 Settings Check::resolve(Settings settings, Level level) const {

@@ -7,9 +7,7 @@ namespace gpuvet::memory {
 namespace {
 
 Seconds time_to_write(Sweeper& sweeper, const Span& span) {
-  const Seconds start = monotonic_now();
-  sweeper.run({.operation = Operation::write}, {span});
-  return monotonic_now() - start;
+  return time_of([&] { sweeper.run({.operation = Operation::write}, {span}); });
 }
 
 // A host link is 10 to 100 times slower than a card's memory. The best of several tries is judged, since

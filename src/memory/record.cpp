@@ -35,7 +35,7 @@ void add_record(Mismatches& found, std::span<const cl_uint> record, const Span& 
                       .expected = {pattern.word((slice.pattern_offset + offset) / 4)},
                       .actual = {record[list + 2 * slot + 1]}});
   }
-  std::ranges::sort(faults, [](const Fault& one, const Fault& other) { return one.offset < other.offset; });
+  std::ranges::sort(faults, {}, &Fault::offset);
   for (const Fault& fault : faults) {
     if (found.faults.size() < listed_fault_limit) found.faults.push_back(fault);
   }

@@ -1,8 +1,7 @@
 // Stretches of the memory under test.
 #pragma once
 
-#include <vector>
-
+#include "base/lists.hpp"
 #include "base/quantity.hpp"
 #include "device/opencl/cl.hpp"
 
@@ -26,11 +25,7 @@ struct Span {
 
 using Spans = std::vector<Span>;
 
-inline std::uint64_t total_bytes(const Spans& spans) {
-  std::uint64_t total = 0;
-  for (const Span& span : spans) total += span.size_bytes;
-  return total;
-}
+inline std::uint64_t total_bytes(const Spans& spans) { return sum_of(spans, &Span::size_bytes); }
 
 // The parts of `spans` that lie between two offsets of the region.
 inline Spans clip(const Spans& spans, std::uint64_t from, std::uint64_t to) {
