@@ -2,7 +2,7 @@
 // argument is the MiB in each transfer. Rates are in GB/s.
 #include <cstring>
 
-#include "checks/transfer/mapping.hpp"
+#include "checks/transfer/measure.hpp"
 #include "harness.hpp"
 
 namespace gpuvet::bench {
@@ -14,11 +14,11 @@ void run(std::uint64_t size) {
   const cl::CommandQueue second_queue(device.context(), device.handle(), CL_QUEUE_PROFILING_ENABLE);
   const cl::Buffer one = device.allocate(size);
   const cl::Buffer other = device.allocate(size);
-  const transfer::Mapping source = transfer::pinned_memory(device, queue, size);
-  const transfer::Mapping target = transfer::pinned_memory(device, second_queue, size);
+  const std::shared_ptr<void> source = transfer::pinned_memory(device, queue, size);
+  const std::shared_ptr<void> target = transfer::pinned_memory(device, second_queue, size);
   std::vector<char> pageable(size, 1);
-  std::memset(source.data(), 1, size);
-  for (const cl::Buffer& buffer : {one, other}) device.write(buffer, 0, size, source.data());
+  std::memset(source.get(), 1, size);
+  for (const cl::Buffer& buffer : {one, other}) device.write(buffer, 0, size, source.get());
 
   const auto measure = [&](const char* name, std::uint64_t bytes, const std::function<void()>& enqueue) {
     constexpr int calls = 20;
@@ -30,17 +30,17 @@ void run(std::uint64_t size) {
     });
     print_figure(name, static_cast<double>(calls * bytes) / time.count() / 1e9);
   };
-  const auto write = [&] { queue.enqueueWriteBuffer(one, CL_FALSE, 0, size, source.data()); };
+  const auto write = [&] { queue.enqueueWriteBuffer(one, CL_FALSE, 0, size, source.get()); };
   measure("pinned_to_device", size, write);
   measure("pinned_from_device", size,
-          [&] { queue.enqueueReadBuffer(other, CL_FALSE, 0, size, target.data()); });
+          [&] { queue.enqueueReadBuffer(other, CL_FALSE, 0, size, target.get()); });
   measure("pageable_to_device", size,
           [&] { queue.enqueueWriteBuffer(one, CL_TRUE, 0, size, pageable.data()); });
   measure("pageable_from_device", size,
           [&] { queue.enqueueReadBuffer(other, CL_TRUE, 0, size, pageable.data()); });
   measure("duplex", 2 * size, [&] {
     write();
-    second_queue.enqueueReadBuffer(other, CL_FALSE, 0, size, target.data());
+    second_queue.enqueueReadBuffer(other, CL_FALSE, 0, size, target.get());
   });
   measure("copy", 2 * size, [&] { queue.enqueueCopyBuffer(one, other, 0, 0, size); });
 }

@@ -1,6 +1,5 @@
 // Both directions at once, from two queues: the heaviest load on the link.
 
-#include "checks/transfer/mapping.hpp"
 #include "checks/transfer/measure.hpp"
 #include "checks/transfer/transfer_verifier.hpp"
 
@@ -19,8 +18,8 @@ void run_duplex(CheckContext& context) {
   TransferVerifier verifier(context);
   const cl::CommandQueue& write_queue = device.queue();
   const cl::CommandQueue read_queue(device.context(), device.handle(), CL_QUEUE_PROFILING_ENABLE);
-  const Mapping host_source = pinned_memory(device, write_queue, size);
-  const Mapping host_target = pinned_memory(device, read_queue, size);
+  const std::shared_ptr<void> host_source = pinned_memory(device, write_queue, size);
+  const std::shared_ptr<void> host_target = pinned_memory(device, read_queue, size);
   const cl::Buffer device_source = device.allocate(size);
   const cl::Buffer device_target = device.allocate(size);
   Medians medians(context);
@@ -28,8 +27,8 @@ void run_duplex(CheckContext& context) {
     const Payload outward(context.seed(2 * round), size);
     const Payload homeward(context.seed(2 * round + 1), size);
     context.on_host([&] {
-      outward.fill(host_source.data());
-      (~homeward).fill(host_target.data());
+      outward.fill(host_source.get());
+      (~homeward).fill(host_target.get());
     });
     verifier.make(device_source, homeward);
     verifier.make(device_target, ~outward);
@@ -37,8 +36,8 @@ void run_duplex(CheckContext& context) {
     cl::Event written;
     cl::Event read;
     const Seconds start = monotonic_now();
-    write_queue.enqueueWriteBuffer(device_target, CL_FALSE, 0, size, host_source.data(), nullptr, &written);
-    read_queue.enqueueReadBuffer(device_source, CL_FALSE, 0, size, host_target.data(), nullptr, &read);
+    write_queue.enqueueWriteBuffer(device_target, CL_FALSE, 0, size, host_source.get(), nullptr, &written);
+    read_queue.enqueueReadBuffer(device_source, CL_FALSE, 0, size, host_target.get(), nullptr, &read);
     write_queue.flush();
     read_queue.flush();
     device.wait(written);
@@ -47,7 +46,7 @@ void run_duplex(CheckContext& context) {
 
     verifier.verify_sent(device_target, outward);
     memory::Mismatches found;
-    context.on_host([&] { found = homeward.compare(host_target.data()); });
+    context.on_host([&] { found = homeward.compare(host_target.get()); });
     verifier.verify_received(device_source, homeward, std::move(found));
     medians.add_directions(size, opencl::device_time(written, written).value_or(on_host),
                            opencl::device_time(read, read).value_or(on_host));

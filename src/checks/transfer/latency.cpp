@@ -1,5 +1,4 @@
 // Many small transfers, each awaited before the next: what one costs from the call to the data's arrival.
-#include "checks/transfer/mapping.hpp"
 #include "checks/transfer/measure.hpp"
 #include "checks/transfer/round_trip.hpp"
 
@@ -20,8 +19,8 @@ Seconds move_pieces(const std::function<void(std::uint64_t offset)>& move) {
 
 void run_latency(CheckContext& context) {
   const cl::CommandQueue& queue = context.device().queue();
-  const Mapping host = pinned_memory(context.device(), queue, all_pieces_bytes);
-  auto* const bytes = static_cast<std::byte*>(host.data());
+  const std::shared_ptr<void> host = pinned_memory(context.device(), queue, all_pieces_bytes);
+  auto* const bytes = static_cast<std::byte*>(host.get());
   const auto write = [&](const cl::Buffer& buffer) {
     return move_pieces([&](std::uint64_t offset) {
       queue.enqueueWriteBuffer(buffer, CL_FALSE, offset, piece_bytes, bytes + offset);
@@ -35,13 +34,9 @@ void run_latency(CheckContext& context) {
     });
   };
   context.metrics().listed["transfer_bytes"] = piece_bytes;
-  Medians medians(context);
-  round_trips(context, all_pieces_bytes, through(context, bytes, write, read),
-              [&](Seconds to_device, Seconds from_device) {
-                medians.add(&Metrics::to_device_latency_seconds, to_device.count());
-                medians.add(&Metrics::from_device_latency_seconds, from_device.count());
-                medians.add(&Metrics::latency_seconds, (to_device + from_device).count() / 2);
-              });
+  TransferMethod method = through(context, bytes, write, read);
+  method.gives_latencies = true;
+  round_trips(context, all_pieces_bytes, method);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 // The host writes and reads a device buffer through a mapping. A driver may move the data when it maps, when
 // it unmaps or when the host touches it, so the time is that of all three.
-#include "checks/transfer/mapping.hpp"
 #include "checks/transfer/measure.hpp"
 #include "checks/transfer/round_trip.hpp"
 
@@ -8,13 +7,15 @@ namespace gpuvet::transfer {
 namespace {
 
 void run_mapped(CheckContext& context) {
+  const cl::CommandQueue& queue = context.device().queue();
   const std::uint64_t size = transfer_bytes(context, 1);
   const auto visit = [&](const cl::Buffer& buffer, cl_map_flags flags,
                          const std::function<void(void*)>& work) {
     return time_of([&] {
-      Mapping mapping(context.device().queue(), buffer, flags, size);
-      context.on_host([&] { work(mapping.data()); });
-      mapping.unmap();
+      void* const data = queue.enqueueMapBuffer(buffer, CL_TRUE, flags, 0, size);
+      context.on_host([&] { work(data); });
+      queue.enqueueUnmapMemObject(buffer, data);
+      queue.finish();
     });
   };
   const auto send = [&](const cl::Buffer& buffer, const Payload& payload) {
@@ -26,7 +27,7 @@ void run_mapped(CheckContext& context) {
       context.saw(found.tally, found.faults);  // before the driver is asked to unmap
     });
   };
-  rate_round_trips(context, size, {send, receive});
+  round_trips(context, size, {send, receive});
 }
 
 }  // namespace

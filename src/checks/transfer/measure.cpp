@@ -27,6 +27,17 @@ std::uint64_t transfer_bytes(CheckContext& context, std::uint64_t buffers) {
   return size;
 }
 
+std::shared_ptr<void> pinned_memory(const opencl::Device& device, const cl::CommandQueue& queue,
+                                    std::uint64_t size_bytes) {
+  device.finish();
+  const cl::Buffer buffer(device.context(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size_bytes);
+  // Neither waits nor throws, since the device may be hung or lost.
+  const auto unmap = [=](void* data) {
+    clEnqueueUnmapMemObject(queue(), buffer(), data, 0, nullptr, nullptr);
+  };
+  return {queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size_bytes), unmap};
+}
+
 Seconds command_time(const opencl::Device& device, const std::function<void(cl::Event*)>& enqueue) {
   cl::Event event;
   const Seconds on_host = time_of([&] {
@@ -37,10 +48,9 @@ Seconds command_time(const opencl::Device& device, const std::function<void(cl::
 }
 
 void Medians::add(Metric Metrics::*metric, double value) {
-  const auto known = std::ranges::find(samples_, metric, &Samples::metric);
-  Samples& samples = known != samples_.end() ? *known : samples_.emplace_back(Samples{metric});
-  samples.values.push_back(value);
-  context_.metrics().*metric = median_of(samples.values);
+  Metric& median = context_.metrics().*metric;
+  samples_[&median].push_back(value);
+  median = median_of(samples_[&median]);
 }
 
 void Medians::add_traffic(std::uint64_t bytes, Seconds time) {

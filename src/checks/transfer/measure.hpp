@@ -1,4 +1,4 @@
-// How much a check transfers, and the figures that it reports.
+// How much a check transfers, the host memory for that, and the figures that it reports.
 #pragma once
 
 #include "harness/check_context.hpp"
@@ -12,6 +12,10 @@ Check transfer_check(std::string name, const std::string& what, ByLevel<double> 
 // The size parameter, or less where the device or --memory has no room for that many buffers of it.
 std::uint64_t transfer_bytes(CheckContext& context, std::uint64_t buffers);
 
+// Host memory that the card reaches directly. It outlives the transfers that are still in `queue`.
+std::shared_ptr<void> pinned_memory(const opencl::Device& device, const cl::CommandQueue& queue,
+                                    std::uint64_t size_bytes);
+
 // Each metric is the median of its rounds, which leaves out a cold first one and a host that was busy.
 class Medians {
  public:
@@ -24,12 +28,7 @@ class Medians {
 
  private:
   CheckContext& context_;
-  struct Samples {
-    Metric Metrics::*metric;
-    std::vector<double> values;
-  };
-
-  std::vector<Samples> samples_;
+  std::map<const Metric*, std::vector<double>> samples_;
 };
 
 // Enqueues one command with the event that it is given, and waits. By the device's clock, where it has one.

@@ -24,7 +24,7 @@ void run_pageable(CheckContext& context) {
   method.resend = write;
   method.sends = 4;
   method.receives = 2;
-  rate_round_trips(context, size, method);
+  round_trips(context, size, method);
 }
 
 }  // namespace

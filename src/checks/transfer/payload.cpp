@@ -15,10 +15,11 @@ constexpr std::uint64_t window_bytes = 512 * kib;
 // The kernels need a multiple of 16.
 constexpr std::uint64_t window_step_bytes = 80;
 
-// Writes past the host's caches where it can.
-void copy_to_memory(cl_uint* to, const cl_uint* from, std::uint64_t size_bytes) {
+// For a card, it writes past the host's caches where it can.
+void copy_for([[maybe_unused]] Payload::Reader reader, cl_uint* to, const cl_uint* from,
+              std::uint64_t size_bytes) {
 #ifdef __SSE2__
-  if (reinterpret_cast<std::uintptr_t>(to) % sizeof(__m128i) == 0) {
+  if (reader == Payload::Reader::card && reinterpret_cast<std::uintptr_t>(to) % sizeof(__m128i) == 0) {
     for (std::uint64_t word = 0; word < size_bytes / 4; word += 4) {
       _mm_stream_si128(reinterpret_cast<__m128i*>(to + word),
                        _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + word)));
@@ -62,11 +63,7 @@ void Payload::fill(void* to, Reader reader) const {
   for (const memory::Span& window : spans({})) {
     cl_uint* target = static_cast<cl_uint*>(to) + window.offset / 4;
     const cl_uint* source = &words_[window.pattern_offset / 4];
-    if (reader == Reader::card) {
-      copy_to_memory(target, source, window.size_bytes);
-    } else {
-      std::memcpy(target, source, window.size_bytes);
-    }
+    copy_for(reader, target, source, window.size_bytes);
   }
 }
 

@@ -1,5 +1,4 @@
 // The link at its best: the card reads and writes host memory directly. Timed by the device's clock.
-#include "checks/transfer/mapping.hpp"
 #include "checks/transfer/measure.hpp"
 #include "checks/transfer/round_trip.hpp"
 
@@ -10,18 +9,18 @@ void run_pinned(CheckContext& context) {
   const opencl::Device& device = context.device();
   // A driver may keep a twin of pinned memory on the card.
   const std::uint64_t size = transfer_bytes(context, 2);
-  const Mapping host = pinned_memory(device, device.queue(), size);
+  const std::shared_ptr<void> host = pinned_memory(device, device.queue(), size);
   const auto write = [&](const cl::Buffer& buffer) {
     return command_time(device, [&](cl::Event* event) {
-      device.queue().enqueueWriteBuffer(buffer, CL_FALSE, 0, size, host.data(), nullptr, event);
+      device.queue().enqueueWriteBuffer(buffer, CL_FALSE, 0, size, host.get(), nullptr, event);
     });
   };
   const auto read = [&](const cl::Buffer& buffer) {
     return command_time(device, [&](cl::Event* event) {
-      device.queue().enqueueReadBuffer(buffer, CL_FALSE, 0, size, host.data(), nullptr, event);
+      device.queue().enqueueReadBuffer(buffer, CL_FALSE, 0, size, host.get(), nullptr, event);
     });
   };
-  rate_round_trips(context, size, through(context, host.data(), write, read));
+  round_trips(context, size, through(context, host.get(), write, read));
 }
 
 }  // namespace

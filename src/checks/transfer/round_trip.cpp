@@ -23,10 +23,10 @@ TransferMethod through(CheckContext& context, void* host, Move write, Move read,
 
 // What comes back is the complement of what the host last held, so each destination starts with every bit
 // wrong.
-void round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method,
-                 const std::function<void(Seconds to_device, Seconds from_device)>& record) {
+void round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method) {
   TransferVerifier verifier(context);
   const cl::Buffer buffer = context.device().allocate(size_bytes);
+  Medians medians(context);
   context.rounds("rounds", [&](std::uint64_t round) {
     Payload payload(context.seed(round), size_bytes);
     Payload inverse = ~payload;
@@ -44,15 +44,14 @@ void round_trips(CheckContext& context, std::uint64_t size_bytes, const Transfer
       from_device = method.receive(buffer, payload, found);
       verifier.verify_received(buffer, payload, std::move(found));
     }
-    record(to_device, from_device);
-  });
-}
-
-void rate_round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method) {
-  Medians medians(context);
-  round_trips(context, size_bytes, method, [&](Seconds to_device, Seconds from_device) {
-    medians.add_directions(size_bytes, to_device, from_device);
-    medians.add_traffic(2 * size_bytes, to_device + from_device);
+    if (method.gives_latencies) {
+      medians.add(&Metrics::to_device_latency_seconds, to_device.count());
+      medians.add(&Metrics::from_device_latency_seconds, from_device.count());
+      medians.add(&Metrics::latency_seconds, (to_device + from_device).count() / 2);
+    } else {
+      medians.add_directions(size_bytes, to_device, from_device);
+      medians.add_traffic(2 * size_bytes, to_device + from_device);
+    }
   });
 }
 

@@ -18,17 +18,14 @@ struct TransferMethod {
   // In each round. Only the last time in each direction counts.
   int sends = 1;
   int receives = 1;
+  bool gives_latencies = false;  // its times are those of one small piece, and make no rate
 };
 
 // A method that fills `host` before each `write` from it, and compares it after each `read` into it.
 TransferMethod through(CheckContext& context, void* host, Move write, Move read,
                        Payload::Reader reader = Payload::Reader::card);
 
-// Runs the check's rounds, and gives each one's times to `record`.
-void round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method,
-                 const std::function<void(Seconds to_device, Seconds from_device)>& record);
-
-// The same, reporting rates.
-void rate_round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method);
+// Runs the check's rounds, and reports their figures.
+void round_trips(CheckContext& context, std::uint64_t size_bytes, const TransferMethod& method);
 
 }  // namespace gpuvet::transfer
