@@ -4,7 +4,7 @@
 
 #include "base/quantity.hpp"
 #include "os/folders.hpp"
-#include "serialize/saved_kind.hpp"
+#include "serialize/saved.hpp"
 
 namespace gpuvet::output {
 namespace {
