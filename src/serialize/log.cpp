@@ -76,9 +76,9 @@ bool begins_like_log(std::string_view text) {
   constexpr std::string_view opening = R"({"time":)";
   if (text.starts_with(opening)) return true;
   // A file system may leave zeros where it had no time to write. A lone brace begins a report.
-  const std::string_view first = text.substr(0, text.find_first_of(std::string_view("\r\n\0", 3)));
-  const bool torn =
-      text.starts_with(std::string(16, '\0')) || (first.size() > 1 && opening.starts_with(first));
+  const std::string_view head = text.substr(0, 16);
+  const std::string_view first = head.substr(0, head.find_first_of(std::string_view("\r\n\0", 3)));
+  const bool torn = head == std::string(16, '\0') || (first.size() > 1 && opening.starts_with(first));
   return torn && text.find(opening) != std::string_view::npos;
 }
 
