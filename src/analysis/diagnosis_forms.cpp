@@ -59,10 +59,6 @@ std::string name_other_lanes(const FaultyForm& form, const Lane& named) {
          (right == 1 ? " The other unit is right." : fmt::format(" The other {} units are right.", right));
 }
 
-bool is_alike_on_all_units(const CheckResult& check) {
-  return check.metrics.errors.alike_on_all_units && check.metrics.errors.by_unit.empty();
-}
-
 }  // namespace
 
 std::string describe_form(const FaultyForm& form) {
@@ -123,7 +119,7 @@ std::optional<Explanation> explain_compiler(const Evidence& evidence) {
   Checks checks;
   for (const CheckResult* check : evidence.wrong) {
     if (check->traits.subject != Subject::arithmetic) return std::nullopt;
-    if (is_alike_on_all_units(*check)) {
+    if (check->metrics.errors.alike_on_all_units) {
       checks.push_back(check);
     } else if (check->metrics.errors.by_unit.size() == 1 || (check->forms && !check->forms->faulty.empty())) {
       return std::nullopt;

@@ -44,10 +44,9 @@ void fold_faults(CheckResult& check, const event::FaultsFound& found, Seconds ti
   check.first_error = check.first_error.value_or(time);
   check.last_error = time;
   raise_status(check, Status::fail);
-  // Only the end of this pass can say that its wrong words are alike too.
+  if (found.agreement == Agreement::none) check.differs_in_pass = true;
   bool& alike = check.metrics.errors.alike_on_all_units;
-  if (!check.earlier_errors_alike) check.earlier_errors_alike = alike || check.tally.words == 0;
-  alike = false;
+  alike = (alike || found.agreement == Agreement::all_units) && !check.differs_in_pass && !check.has_differed;
   check.tally.add(found.tally);
   for (const Fault& fault : found.faults) {
     if (check.faults.size() < listed_fault_limit) check.faults.push_back(fault);
@@ -58,6 +57,7 @@ void fold_faults(CheckResult& check, const event::FaultsFound& found, Seconds ti
 // Of every check, since one that watches memory works during the others.
 void fold_unexplained(DeviceReport& device, Seconds time) {
   for (CheckResult& check : device.checks) {
+    check.unexplained.agreement = Agreement::unknown;
     if (check.unexplained.tally.words > 0) fold_faults(check, check.unexplained, time);
   }
 }
@@ -95,9 +95,9 @@ void fold_metrics(CheckResult& check, const event::CheckFinished& end) {
   errors.to_device += added.to_device;
   errors.from_device += added.from_device;
   errors.on_device += added.on_device;
-  if (check.earlier_errors_alike)
-    errors.alike_on_all_units = *check.earlier_errors_alike && added.alike_on_all_units;
-  check.earlier_errors_alike.reset();
+  // The end of a pass may show that the units agreed after all.
+  if (std::exchange(check.differs_in_pass, false) && !added.alike_on_all_units) check.has_differed = true;
+  errors.alike_on_all_units = (errors.alike_on_all_units || added.alike_on_all_units) && !check.has_differed;
 
   if (end.complete) check.metrics = {};
   check.metrics.fill_from(end.metrics);

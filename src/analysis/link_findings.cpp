@@ -143,9 +143,11 @@ class LinkJudge {
         verified = verified.value_or(0) + static_cast<double>(link->verified_bytes);
     }
     if (result->status > Status::pass || result->passes == 0) return;
-    result->status = own.empty() ? Status::skip : Status::pass;
+    const bool is_proven = std::ranges::any_of(own, &PeerLink::verified_bytes);
+    result->status = is_proven ? Status::pass : Status::skip;
     result->reason.reset();
-    if (own.empty()) result->reason = "no other card of its driver took part";
+    if (!is_proven)
+      result->reason = own.empty() ? "no other card of its driver took part" : "none of its copies ended";
   }
 
   std::optional<std::uint32_t> spoiler_of(const PeerLink& link) {
@@ -184,7 +186,7 @@ class LinkJudge {
       for (const PeerLink* link : bad) fail_both_ends(*link, finding);
     } else {
       const char* alone = count_pairs(tested_) == 1
-                              ? "; with only two cards, the link cannot be told from one of them"
+                              ? "; with only this pair tested, the link cannot be told from one of them"
                               : ", though each card holds data well by itself";
       for (const PeerLink* link : bad)
         fail_both_ends(*link, make_finding(cause::peer_link, describe_copy(*link) + alone));

@@ -29,7 +29,7 @@ void CheckContext::found(const Tally& tally, std::vector<Fault> faults, Agreemen
   faults.resize(std::min(faults.size(), room_for_faults()));
   listed_ += faults.size();
   end_.status = std::max(end_.status, Status::fail);
-  emit_(event::FaultsFound{end_.check, tally, std::move(faults), load_percent_});
+  emit_(event::FaultsFound{end_.check, tally, std::move(faults), load_percent_, agreement});
   unexplained_ = {};
   if (monotonic_now() - sample_asked_ < Seconds(1)) return;
   sample_asked_ = monotonic_now();

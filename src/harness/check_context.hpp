@@ -45,7 +45,7 @@ class CheckContext : public StepContext {
   [[nodiscard]] event::CheckFinished outcome() const override;
 
  private:
-  void report_unexplained() override { found(unexplained_.tally, unexplained_.faults); }
+  void report_unexplained() override { found(unexplained_.tally, unexplained_.faults, Agreement::unknown); }
 
   DeviceContext& device_context_;
   UnitCoverage units_{device().info()};

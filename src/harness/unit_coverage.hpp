@@ -7,13 +7,6 @@
 
 namespace gpuvet {
 
-// What a comparison between compute units has shown of a wrong result, once memory was ruled out.
-enum class Agreement {
-  none,        // they differ, or were not compared
-  some_units,  // those that computed it again gave the same wrong answer
-  all_units,
-};
-
 class UnitCoverage {
  public:
   explicit UnitCoverage(const DeviceInfo& device)

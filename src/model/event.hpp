@@ -31,6 +31,14 @@ struct Coverage {
   std::optional<bool> beyond_caches;  // whether every verified word had been through memory
 };
 
+// What a comparison between compute units has shown of a wrong result, once memory was ruled out.
+enum class Agreement {
+  none,        // they differ, or this check does not compare them
+  unknown,     // the check ended before it could compare them
+  some_units,  // those that computed it again gave the same wrong answer
+  all_units,
+};
+
 struct CaseResult {
   std::string name;
   Status status = Status::pass;
@@ -86,6 +94,7 @@ struct FaultsFound {
   Tally tally;
   std::vector<Fault> faults;
   std::optional<double> load_percent;  // where the check holds a partial load
+  Agreement agreement = Agreement::none;
 };
 
 // Wrong words that the check has yet to explain. Its next FaultsFound or FaultsSeen takes their place. If the

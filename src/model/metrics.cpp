@@ -31,6 +31,7 @@ constexpr std::pair<std::string_view, Metric Metrics::*> metric_names[] = {
     {"results_per_lane", &Metrics::results_per_lane},
     {"products", &Metrics::products},
     {"operations", &Metrics::operations},
+    {"used_matrix_units", &Metrics::used_matrix_units},
     {"loads_tried", &Metrics::loads_tried},
     {"size", &Metrics::size},
     {"runs", &Metrics::runs},

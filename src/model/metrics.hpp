@@ -22,7 +22,7 @@ struct ErrorSources {
   std::uint64_t to_device = 0;
   std::uint64_t from_device = 0;
   std::uint64_t on_device = 0;
-  // Every unit was compared, all gave the same wrong answers, and the check has no other wrong word.
+  // Every unit was compared, all gave the same wrong answers, and on no wrong word did they differ.
   bool alike_on_all_units = false;
 
   bool operator==(const ErrorSources&) const = default;
@@ -59,7 +59,8 @@ struct Metrics {
   // Of a burn.
   Metric products;
   Metric operations;
-  Metric loads_tried;  // only where it changed its load
+  Metric used_matrix_units;  // 1, where it did
+  Metric loads_tried;        // only where it changed its load
 
   // Of matrix routines.
   Metric size;

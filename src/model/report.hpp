@@ -61,8 +61,9 @@ struct CheckResult {
   std::optional<std::string> log;
   std::optional<FormResults> forms;  // tried in all passes, and faulty in the first that had any
   std::optional<RateFall> fall;
-  // Not saved. While a pass has wrong words: whether all of the earlier passes' were alike on all units.
-  std::optional<bool> earlier_errors_alike;
+  // Not saved: the units were not seen to agree on some wrong words, in this pass or in an earlier one.
+  bool differs_in_pass = false;
+  bool has_differed = false;
   event::FaultsFound unexplained;  // not saved; see event::FaultsSeen
   RateWatch watch;                 // not saved
   std::optional<Finding> finding;  // as the check saw it; the device's findings are drawn from these

@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "base/quantity.hpp"
-#include "model/device_info.hpp"
 #include "device/opencl/cl.hpp"
+#include "model/device_info.hpp"
 
 namespace gpuvet::peer {
 

@@ -50,6 +50,7 @@ void fields(auto& visit, FaultsFound& body) {
   visit("totals", body.tally);
   visit("faults", body.faults);
   visit("load_percent", body.load_percent);
+  visit("agreement", body.agreement);
 }
 
 void fields(auto& visit, FaultsSeen& body) {

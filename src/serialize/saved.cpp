@@ -45,10 +45,14 @@ std::string as_plain_utf8(std::string text) {
   return text;
 }
 
-// A login banner may come before a report, and `srun -l` puts the task's number before each of its lines.
+// A login banner may come before a report or a log, and `srun -l` puts the task's number before each of its
+// lines.
 std::string without_preamble(std::string text) {
+  if (trim(text).starts_with('{') || begins_like_log(text)) return text;
+  const std::size_t first_object = text.find("\n{") + 1;
+  if (begins_like_log(std::string_view(text).substr(first_object))) return text.substr(first_object);
   const std::size_t key = text.find("\"schema\"");
-  if (key == std::string::npos || trim(text).starts_with('{') || begins_like_log(text)) return text;
+  if (key == std::string::npos) return text;
   const std::size_t brace = text.rfind('{', key);
   if (brace == std::string::npos) return text;
   const std::size_t line = text.rfind('\n', brace) + 1;

@@ -108,6 +108,25 @@ TEST(Fold, ErrorsAreAlikeOnAllUnitsOnlyIfThoseOfEveryPassWere) {
   EXPECT_EQ(flag_after({alike, unfinished}), 0);
 }
 
+TEST(Fold, AComparisonThatWasCutShortDoesNotOutweighThoseThatEnded) {
+  const auto is_alike_after = [](std::initializer_list<Agreement> agreements) {
+    SampleRun run;
+    for (const Agreement agreement : agreements) {
+      event::FaultsFound found = one_bad_bit("memory.march");
+      found.agreement = agreement;
+      run.tell(found, 0);
+    }
+    run.tell(event::FaultsSeen{one_bad_bit("memory.march")}, 0);
+    run.tell(event::CheckFinished{.check = "memory.march", .status = Status::error}, 0);
+    return run.report.devices[0].checks[0].metrics.errors.alike_on_all_units;
+  };
+  using enum Agreement;
+  EXPECT_TRUE(is_alike_after({all_units, some_units, unknown}));
+  EXPECT_FALSE(is_alike_after({some_units, unknown}));
+  EXPECT_FALSE(is_alike_after({all_units, none}));
+  EXPECT_FALSE(is_alike_after({none, all_units}));
+}
+
 TEST(Fold, CountsOfErrorsAddUpAndOtherMetricsAreThoseOfTheLatestWholePass) {
   SampleRun run;
   for (const auto& [rate, complete] : {std::pair{1.0, true}, {2.0, true}, {3.0, false}}) {

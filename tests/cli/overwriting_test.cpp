@@ -68,8 +68,8 @@ TEST_F(Overwriting, NoCommandReplacesALogThatItDoesNotRead) {
 
 TEST_F(Overwriting, ALogIsKnownWhenItIsTornOrRewritten) {
   const std::string sorted = R"({"device":null,"event":"run_started","time":0.0})";
-  for (const std::string& text :
-       {log.substr(0, 20), std::string(4096, '\0') + log, "\xef\xbb\xbf" + log, sorted + "\n"}) {
+  for (const std::string& text : {log.substr(0, 20), std::string(4096, '\0') + log, "\xef\xbb\xbf" + log,
+                                  sorted + "\n", "Welcome\n" + log}) {
     folder.write("events.jsonl", text);
     expect_refused("report good.json", "--report events.jsonl");
   }

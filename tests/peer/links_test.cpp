@@ -129,6 +129,11 @@ TEST(Links, WhatKeepsThemFromBeingTestedIsNoPassAndNoFailure) {
   EXPECT_THAT(late.codes(), Contains("deadline"));
 }
 
+TEST(Links, ACardWhoseOnlyCopyEndedInAnErrorDoesNotPass) {
+  const Outcome outcome = run_gpuvet("--only peer.all --format json -q", with_cuda("error=1>2", 3));
+  EXPECT_EQ(outcome.device(2).verdict, Verdict::inconclusive);
+}
+
 TEST(Links, ACardThatHungByItselfIsLeftInPeace) {
   const Outcome outcome =
       run_gpuvet("--only peer.*,memory.address.own --memory 4M --hang-timeout 5 --format json",

@@ -57,7 +57,8 @@ bool eventually(const std::function<bool()>& holds);
 
 std::string pocl_library();
 
-// The environment in which the fault layer applies `faults`; tests/stand_ins/fault_layer/README.md has the language.
+// The environment in which the fault layer applies `faults`; tests/stand_ins/fault_layer/README.md has the
+// language.
 Environment with_faults(const std::string& faults, int devices = 1);
 
 // gpuvet and the words of `arguments`, which are split at spaces.

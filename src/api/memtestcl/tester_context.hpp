@@ -1,8 +1,8 @@
 // A DeviceContext on one OpenCL context, behind calls that return a status in place of throwing.
 #pragma once
 
-#include "harness/memory.hpp"
 #include "device/opencl/abandon.hpp"
+#include "harness/memory.hpp"
 
 namespace gpuvet::memtestcl {
 

@@ -11,7 +11,7 @@ namespace {
 
 using blas::MatrixPath;
 
-// The driver would not start a matrix kernel, as for want of registers.
+// The driver would not start a matrix kernel at all, as for want of registers.
 struct LaunchRefused : cl::Error {
   explicit LaunchRefused(const cl::Error& error) : cl::Error(error) {}
 };
@@ -61,14 +61,17 @@ class MatrixLoad : public Load {
       device_context_.device().queue().enqueueNDRangeKernel(
           kernel_, cl::NullRange, count * MatrixPath::group_size, MatrixPath::group_size);
     } catch (const cl::Error& error) {
+      if (has_run_) throw;
       throw LaunchRefused(error);
     }
+    has_run_ = true;
   }
 
  private:
   DeviceContext& device_context_;
   std::uint32_t tile_columns_;
   cl::Kernel kernel_;
+  bool has_run_ = false;
 };
 
 // This product has a tile for every unit or nearly, and a sixteenth of its rows is a band of whole tiles.
@@ -123,11 +126,11 @@ bool is_usable(CheckContext& context, Load& load) {
   const std::set<std::size_t> rows = probe.wrong_rows(small);
   if (rows.empty()) return true;
 
-  // Where gpuvet itself may be mistaken, only right tiles beside the wrong ones count before the trial ends.
+  // A mistake of gpuvet's own would spoil the same rows of both bands of tiles. Anything else counts at once.
   const memory::Mismatches first = probe.wrong_checksum(small, *rows.begin());
-  const bool has_right_tiles =
-      *rows.begin() / MatrixPath::tile_rows == *rows.rbegin() / MatrixPath::tile_rows;
-  if (load.is_confirmed || has_right_tiles) context.saw(first.tally, first.faults);
+  const bool tiles_differ =
+      std::ranges::any_of(rows, [&](std::size_t row) { return !rows.contains(row ^ MatrixPath::tile_rows); });
+  if (load.is_confirmed || tiles_differ) context.saw(first.tally, first.faults);
   const bool repeats = probe.compare_units_on(small.inputs, /*is_widespread=*/false) != Agreement::none;
   if (repeats && is_wrong_alike_on_all_units(context, load)) {
     context.saw({}, {});
@@ -161,8 +164,12 @@ std::unique_ptr<Load> matrix_load(CheckContext& context, NumberFormat format) {
                                               unusable->kernel, path.source.name))});
       }
       if (!load->is_confirmed && !is_usable_unconfirmed(context, *load)) continue;
-      if (!load->is_confirmed || is_usable(context, *load)) return load;
-      unusable = std::move(load);
+      if (load->is_confirmed && !is_usable(context, *load)) {
+        unusable = std::move(load);
+        continue;
+      }
+      context.metrics().used_matrix_units = 1;
+      return load;
     } catch (const opencl::BuildFailed&) {
       context.note(fmt::format("The driver does not build {}.", path.source.name));
     }

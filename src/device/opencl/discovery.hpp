@@ -1,8 +1,8 @@
 // The devices that this process's loader offers.
 #pragma once
 
-#include "model/device_info.hpp"
 #include "device/opencl/cl.hpp"
+#include "model/device_info.hpp"
 #include "os/desktop.hpp"
 
 namespace gpuvet::opencl {

@@ -47,12 +47,39 @@ std::uint64_t region_bytes(const DeviceReport& device) {
   return is_swept || buffers.empty() ? device.memory.tested_bytes : sum_of(buffers, std::identity());
 }
 
-CheckWork as_planned(const CheckResult& check, const Plan& plan) {
-  for (const std::vector<Step>* steps : {&plan.steps, &plan.peer_steps}) {
-    if (const Step* step = find_by(*steps, &Step::check, check.name))
-      return {check.name, step->settings, step->cases.empty()};
+// Where some of the card's links went wrong, only those count.
+LinkWork links_of(const CheckResult& check, const DeviceReport& card, const Report& report) {
+  const std::uint32_t index = card.info.index;
+  std::vector<const PeerLink*> links;
+  for (const PeerLink& link : report.links) {
+    if (link.check == check.name && (link.from == index || link.to == index)) links.push_back(&link);
   }
-  return {check.name};
+  const auto bad = filtered(links, [](const PeerLink* link) { return link->status >= Status::fail; });
+  LinkWork work{.has_every_card = report.plan.chosen_devices != true,
+                .passes = check.passes,
+                .duration = report.plan.steps.empty() ? report.plan.duration : std::nullopt};
+  for (const PeerLink* link : bad.empty() ? links : bad) {
+    const std::uint32_t other = link->from == index ? link->to : link->from;
+    const DeviceReport* partner = find_by(
+        report.devices, [](const DeviceReport& one) { return one.info.index; }, other);
+    work.partners.insert(partner != nullptr && partner->info.pci ? *partner->info.pci
+                                                                 : std::to_string(other));
+    work.paths.insert(link->path);
+  }
+  work.paths.erase("");  // of a link that failed before it had one
+  return work;
+}
+
+CheckWork as_run(const CheckResult& check, const DeviceReport& card, const Report& report) {
+  CheckWork work{.name = check.name, .used_matrix_units = check.metrics.used_matrix_units.has_value()};
+  const bool is_of_links = check.traits.subject == Subject::peers;
+  if (const Step* step =
+          find_by(is_of_links ? report.plan.peer_steps : report.plan.steps, &Step::check, check.name)) {
+    work.settings = step->settings;
+    work.has_usual_cases = step->cases.empty();
+  }
+  if (is_of_links) work.links = links_of(check, card, report);
+  return work;
 }
 
 // Instruction forms are cases too.
@@ -113,12 +140,20 @@ bool covers_settings(const CheckWork& done, Level done_level, const CheckWork& n
   return used.size() == wanted.size() && std::ranges::all_of(wanted, is_covered);
 }
 
+bool covers_links(const LinkWork& done, const LinkWork& needed) {
+  return (done.has_every_card || std::ranges::includes(done.partners, needed.partners)) &&
+         std::ranges::includes(done.paths, needed.paths) &&
+         (done.passes >= needed.passes || (needed.duration && done.duration >= needed.duration));
+}
+
 bool covers_checks(const Work& done, const Work& needed) {
   return std::ranges::all_of(*needed.checks, [&](const CheckWork& wanted) {
     const auto found = std::ranges::lower_bound(*done.checks, wanted.name, {}, &CheckWork::name);
     return found != done.checks->end() && found->name == wanted.name &&
            (found->has_usual_cases || !wanted.has_usual_cases) &&
            std::ranges::includes(found->cases, wanted.cases) &&
+           (found->used_matrix_units || !wanted.used_matrix_units) &&
+           covers_links(found->links, wanted.links) &&
            covers_settings(*found, done.level.value_or(Level::quick), wanted,
                            needed.level.value_or(Level::quick));
   });
@@ -136,8 +171,7 @@ bool needs_whole_run(const DeviceReport& device, const std::set<std::string>& co
   return !has_failed_check || !std::ranges::all_of(codes, lies_in_a_check);
 }
 
-CheckWork needed_of(const CheckResult& check, const Plan& plan, bool is_whole_run) {
-  CheckWork work = as_planned(check, plan);
+CheckWork needed_of(const CheckResult& check, CheckWork work, bool is_whole_run) {
   work.cases = cases_failed(check);
   if (!is_whole_run && !work.cases.empty()) {
     work.has_usual_cases = false;
@@ -177,7 +211,7 @@ Work work_done(const DeviceReport& passed, const Report& report, CheckLists& lis
   for (std::size_t step = 0; step < passed.checks.size(); ++step) {
     const CheckResult& check = passed.checks[step];
     if (check.status != Status::pass || check.passes == 0) continue;
-    CheckWork& done = checks.emplace_back(as_planned(check, plan));
+    CheckWork& done = checks.emplace_back(as_run(check, passed, report));
     done.cases = cases_run(check);
     done.is_shortened = check.shortened.has_value();
     const bool runs_once = step < plan.opening_steps || check.traits.subject == Subject::peers;
@@ -207,7 +241,7 @@ Work work_needed(const DeviceReport& failed, const Report& report, CheckLists& l
   for (const CheckResult& check : failed.checks) {
     const bool has_run = check.status != Status::skip || (check.first_start && check.passes == 0);
     if (is_whole_run ? !has_run : check.status < Status::fail) continue;
-    checks.push_back(needed_of(check, plan, is_whole_run));
+    checks.push_back(needed_of(check, as_run(check, failed, report), is_whole_run));
     work.passes =
         std::max({work.passes, is_whole_run ? check.passes : 0, check.first_bad_pass.value_or(0) + 1});
     if (check.traits.subject == Subject::memory) need_memory(work, failed, check, plan);

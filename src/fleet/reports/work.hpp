@@ -8,12 +8,26 @@
 
 namespace gpuvet::fleet {
 
+// Of a check of links, for one card.
+struct LinkWork {
+  std::set<std::string> partners;  // by their PCI addresses
+  std::set<std::string> paths;
+  bool has_every_card = false;  // of the machine, whichever those are by now
+  // Beside other checks, links get fewer passes and less of the time.
+  std::uint64_t passes = 0;
+  std::optional<Seconds> duration;
+
+  auto operator<=>(const LinkWork&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
 struct CheckWork {
   std::string name;
   Settings settings;               // those that the user gave
   bool has_usual_cases = true;     // --case left none out
   std::vector<std::string> cases;  // sorted
   bool is_shortened = false;       // it ran fewer rounds than the level's, to keep the level's time
+  bool used_matrix_units = false;
+  LinkWork links;
 
   auto operator<=>(const CheckWork&) const = default;  // NOLINT(modernize-use-nullptr)
 };

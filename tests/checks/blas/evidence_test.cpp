@@ -65,6 +65,12 @@ TEST(BlasEvidence, AMiscompiledKernelCallsForAnotherDriverWhereverItRuns) {
   }
 }
 
+TEST(BlasEvidence, AnErrorInALaterComparisonLeavesTheCompilerTheSuspect) {
+  const Outcome outcome = run_checks("--only memory.march,blas.sgemm.buffer --set blas.*.size=128",
+                                     miscompiled + std::string(";fail:call=clEnqueueWriteBuffer,nth=40"));
+  EXPECT_THAT(outcome.codes(), testing::ElementsAre("compiler-suspect", "driver-error"));
+}
+
 TEST(BlasEvidence, TheCompilerIsNotBlamedUnlessSeveralUnitsAgreeOnSoundMemory) {
   const std::string product = "--only blas.sgemm.buffer --case square.exact --set blas.*.size=";
   const std::string everywhere = miscompiled;

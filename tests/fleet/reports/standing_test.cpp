@@ -50,6 +50,49 @@ TEST(StandingFailure, ALaterFailureDoesNotTakeItsPlace) {
   EXPECT_EQ(flags_of(reports), Words{});
 }
 
+TEST(StandingFailure, OfTheMatrixUnitsNeedsARunThatUsedThem) {
+  const auto on_matrix_units = [](Report report) {
+    report.devices[0].checks[0].metrics.used_matrix_units = 1;
+    return report;
+  };
+  const Report failure = on_matrix_units(failing(run_in_month(1, {"burn.power"}), cause::wrong_data));
+  EXPECT_FALSE(is_cleared(failure, run_in_month(2, {"burn.power"})));
+  EXPECT_TRUE(is_cleared(failure, on_matrix_units(run_in_month(2, {"burn.power"}))));
+}
+
+// The card has copied to the one with that index, which the run may have been told to use.
+Report with_link(Report report, std::uint32_t partner, const std::string& path = "NVLink",
+                 bool is_chosen = true) {
+  report.plan.peer_steps = std::exchange(report.plan.steps, {});
+  report.plan.chosen_devices = is_chosen;
+  const Status status = report.devices[0].checks[0].status;
+  report.links = {{.check = "peer.pairs", .from = 0, .to = partner, .path = path, .status = status}};
+  return report;
+}
+
+TEST(StandingFailure, OfALinkNeedsThatLinkByThatPath) {
+  const Report failure = with_link(failing(run_in_month(1, {"peer.pairs"}), cause::peer_link), 2);
+  const Report later = run_in_month(2, {"peer.pairs"});
+  EXPECT_TRUE(is_cleared(failure, with_link(later, 2)));
+  EXPECT_FALSE(is_cleared(failure, with_link(later, 1)));
+  EXPECT_FALSE(is_cleared(failure, with_link(later, 2, "the host")));
+  EXPECT_TRUE(is_cleared(failure, with_link(later, 1, "NVLink", /*is_chosen=*/false)));
+}
+
+TEST(StandingFailure, OfLinksAloneForATimeIsNotClearedByOnePassOfThemBesideOtherChecks) {
+  const auto for_a_second = [](Report report, std::uint64_t passes) {
+    report.seconds = *(report.plan.duration = Seconds(1));
+    report.devices[0].checks[0].passes = passes;
+    return report;
+  };
+  const Report failure =
+      for_a_second(with_link(failing(run_in_month(1, {"peer.pairs"}), cause::peer_link), 1), 300);
+  Report later = for_a_second(with_link(run_in_month(2, {"peer.pairs"}), 1), 1);
+  EXPECT_TRUE(is_cleared(failure, later));
+  later.plan.steps = {{"api.fill"}};
+  EXPECT_FALSE(is_cleared(failure, later));
+}
+
 TEST(StandingFailure, WrongDataOrAHangNeedsOnlyItsOwnCheck) {
   for (const Cause& why : {cause::stuck_cell, cause::hang}) {
     const Report failure = failing(run_in_month(1, {"memory.march", "api.fill"}), why);
