@@ -66,8 +66,8 @@ TEST(BlasEvidence, AMiscompiledKernelCallsForAnotherDriverWhereverItRuns) {
 }
 
 TEST(BlasEvidence, AnErrorInALaterComparisonLeavesTheCompilerTheSuspect) {
-  const Outcome outcome = run_checks("--only memory.march,blas.sgemm.buffer --set blas.*.size=128",
-                                     miscompiled + std::string(";fail:call=clEnqueueWriteBuffer,nth=40"));
+  const Outcome outcome = run_checks("--only blas.sgemm.buffer --set blas.*.size=128",
+                                     miscompiled + std::string(";fail:call=clEnqueueWriteBuffer,nth=16"));
   EXPECT_THAT(outcome.codes(), testing::ElementsAre("compiler-suspect", "driver-error"));
 }
 
