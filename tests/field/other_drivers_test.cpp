@@ -1,5 +1,6 @@
 // The habits of AMD's, Intel's and Mesa's drivers, and of the places where drivers are put.
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/sensed.hpp"

@@ -191,7 +191,7 @@ TEST(HostModel, AWarpsExchangesGiveTheKnownAnswers) {
 TEST(HostModel, AMatrixProductFollowsTheFragmentsOfPtx) {
   const Form& form = form_named("mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32");
   const OperandTable table = OperandTable::draw(TableKind::of(form), 64, 1);
-  std::array<std::array<int, 16>, 16> a{};
+  std::array<std::array<std::int8_t, 16>, 16> a{};
   std::array<std::array<int, 8>, 16> b{};
   for (std::uint32_t lane = 0; lane < 32; ++lane) {
     for (std::uint32_t byte = 0; byte < 4; ++byte) {
