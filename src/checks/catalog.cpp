@@ -64,7 +64,8 @@ std::vector<Check> checks() {
                                                        ONE(rates_benchmark)});
   for (Check& check : all) {
     check.needs.region = true;
-    if (!check.programs) check.programs = [](const opencl::Device&) { return std::vector{sweep_source()}; };
+    if (!check.programs)
+      check.programs = [](const opencl::Device&, Level) { return std::vector{sweep_source()}; };
   }
   return all;
 }
@@ -77,7 +78,7 @@ std::vector<Check> checks() {
       checks_of(Subject::arithmetic, {SEVERAL(lcg_checks), SEVERAL(sequence_checks), SEVERAL(atomics_checks),
                                       ONE(local_memory_check), ONE(cache_check)});
   for (Check& check : all) {
-    if (!check.programs) check.programs = sources;
+    if (!check.programs) check.programs = [](const opencl::Device& device, Level) { return sources(device); };
     check.traits.digests = true;
   }
   return all;

@@ -19,6 +19,7 @@ void SingleDevice::require_answer() const {
 }
 
 void SingleDevice::begin_pass(std::vector<StepContext::Assignment> steps) {
+  device_context_.share_with(nullptr);
   contexts_.clear();
   for (StepContext::Assignment& step : steps) contexts_.emplace_back(device_context_, std::move(step));
   device_context_.reopen_region();
@@ -36,7 +37,9 @@ void SingleDevice::run(std::size_t step) {
     }
     // Whether the check ended or was stopped, what it has queued must come back and must have run.
     device_context_.tracker().confirm();
+    context.side_work().reset();
   } catch (...) {
+    context.side_work().reset();
     device_context_.tracker().abandon();
     throw;
   }
@@ -46,10 +49,12 @@ void SingleDevice::prepare(std::size_t step) {
   const Check& check = contexts_[step].check();
   // A check that watches memory holds a slice of it until its own turn is over.
   if (step > 0 && contexts_[step - 1].check().watch) device_context_.reopen_region();
+  if (contexts_[step].side_work()) device_context_.share_with(nullptr);
   if (check.needs.fp64 && !device_.info().fp64) throw Unsupported("the device has no fp64");
   if (check.needs.images && !device_.info().images) throw Unsupported("the device has no images");
   if (!keeps_region(step)) device_context_.make_room();
   if (check.needs.region) device_context_.region();
+  start_side_work(step);
   if (check.needs.region && !check.needs.whole_region) call_watchers(step);
   // These may all be over between two samples, and only they show the link under load.
   if (check.traits.subject == Subject::link) device_context_.sensors()->sample_soon();
@@ -59,6 +64,21 @@ void SingleDevice::prepare(std::size_t step) {
 bool SingleDevice::keeps_region(std::size_t step) const {
   const Needs& needs = contexts_[step].check().needs;
   return needs.region || (needs.little && step + 1 < contexts_.size() && keeps_region(step + 1));
+}
+
+// Only with the first memory check, so that a worker which the side work brought down is not followed by
+// another.
+void SingleDevice::start_side_work(std::size_t step) {
+  const auto here = contexts_.begin() + static_cast<std::ptrdiff_t>(step);
+  const auto uses_region = [](const CheckContext& one) { return one.check().needs.region; };
+  if (std::ranges::find_if(contexts_, uses_region) != here) return;
+  const auto later = std::find_if(here, contexts_.end(),
+                                  [](const CheckContext& one) { return one.check().side_work != nullptr; });
+  if (later == contexts_.end()) return;
+  later->start_clock();
+  later->side_work() = later->check().side_work(*later);
+  later->stop_clock();
+  device_context_.share_with(later->side_work().get());
 }
 
 void SingleDevice::call_watchers(std::size_t step) {

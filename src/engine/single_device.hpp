@@ -33,6 +33,7 @@ class SingleDevice : public DeviceSet {
   void prepare(std::size_t step);
   [[nodiscard]] bool keeps_region(std::size_t step) const;
   void call_watchers(std::size_t step);
+  void start_side_work(std::size_t step);
 
   opencl::Device device_;
   DeviceContext device_context_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <memory>
 
 #include "analysis/cause.hpp"
 #include "base/lists.hpp"
@@ -11,6 +12,7 @@
 namespace gpuvet {
 
 class CheckContext;
+class SideWork;
 class StepContext;
 namespace opencl {
 class Device;
@@ -55,6 +57,7 @@ struct Needs {
   bool region = false;  // the device's memory, as CheckContext::memory(); for other checks it is given back
   bool whole_region = false;  // runs before memory.retention sets its slice aside
   bool little = false;        // so little memory that it can run while the region is held
+  bool whole_device = false;  // no later check's work runs beside its sweeps
   bool fp64 = false;
   bool images = false;
 };
@@ -83,7 +86,10 @@ struct Check {
   // Optional. The names that --case selects from.
   std::function<std::vector<std::string>()> cases;
   // Optional. What it will build on this device; a first run builds those in parallel.
-  std::function<std::vector<opencl::Source>(const opencl::Device&)> programs;
+  std::function<std::vector<opencl::Source>(const opencl::Device&, Level)> programs;
+  // Optional. Called before the memory checks, for a part of its work that can run beside them. May give
+  // null.
+  std::function<std::unique_ptr<SideWork>(CheckContext&)> side_work;
   // Optional. The finding for a case that fails, crashes or hangs, where that says nothing of the card.
   std::optional<Cause> case_cause;
 

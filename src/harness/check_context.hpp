@@ -3,6 +3,7 @@
 
 #include "harness/device_context.hpp"
 #include "harness/step_context.hpp"
+#include "harness/sweep_sharing.hpp"
 #include "harness/unit_coverage.hpp"
 
 namespace gpuvet {
@@ -21,6 +22,9 @@ class CheckContext : public StepContext {
   [[nodiscard]] opencl::LaunchTracker& tracker() const { return device_context_.tracker(); }
   // The region, less the slice that memory.retention may hold.
   [[nodiscard]] memory::Memory memory();
+  [[nodiscard]] SweepSharing& sharing() { return sharing_; }
+  // What the check's own `side_work` gave, if it was called.
+  [[nodiscard]] std::unique_ptr<SideWork>& side_work() { return side_work_; }
 
   // Reports wrong words before anything more is asked of the device. They stand, whatever ends the check,
   // until the next found() or saw() takes their place.
@@ -53,6 +57,8 @@ class CheckContext : public StepContext {
   event::FaultsFound unexplained_;
   Seconds sample_asked_{0};
   bool has_reproducer_ = false;
+  SweepSharing sharing_{*this};
+  std::unique_ptr<SideWork> side_work_;
 };
 
 }  // namespace gpuvet

@@ -3,6 +3,7 @@
 
 #include "device/opencl/device.hpp"
 #include "device/opencl/launch_tracker.hpp"
+#include "harness/side_work.hpp"
 #include "sensors/monitor.hpp"
 
 namespace gpuvet {
@@ -48,6 +49,10 @@ class DeviceContext {
   void arm_flip() { flip_armed_ = true; }
   void offer_for_flip(const memory::Span& span, std::uint64_t seed);
 
+  // Null unless a later check has work for the time of the memory checks. That check owns it.
+  [[nodiscard]] SideWork* side_work() const { return side_work_; }
+  void share_with(SideWork* work) { side_work_ = work; }
+
   // Keeps its programs from one check to the next.
   blas::Routines& routines();
   blas::TileLog& tiles();
@@ -62,6 +67,7 @@ class DeviceContext {
   opencl::LaunchTracker tracker_;
   mutable std::shared_ptr<const sensors::Monitor> sensors_;
   bool flip_armed_ = false;
+  SideWork* side_work_ = nullptr;
   std::unique_ptr<memory::Region> region_;
   std::unique_ptr<blas::Routines> routines_;
   std::unique_ptr<blas::TileLog> tiles_;

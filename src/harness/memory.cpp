@@ -19,6 +19,10 @@ bool is_sparse(const Launch& launch) {
          (launch.operation == Operation::write_some && launch.option[0] == 0);
 }
 
+bool is_walk(const Launch& launch) {
+  return launch.operation == Operation::walk_write || launch.operation == Operation::walk_verify;
+}
+
 // Bytes read plus written for each byte of a span.
 double traffic_of(const Launch& launch) {
   if (launch.operation == Operation::write_some) {
@@ -83,20 +87,24 @@ void Memory::launch(const Launch& launch) {
 
   const std::uint64_t total = total_bytes(spans_);
   std::uint64_t done = 0;
-  region_.sweeper().run(launch, spans_, [&](Batch& batch) {
+  SweepSharing& sharing = context_.sharing();
+  sharing.begin(2 * static_cast<int>(launch.operation) + (is_sparse(launch) ? 1 : 0),
+                /*can_share=*/!is_walk(launch));
+  const auto on_batch = [&](Batch& batch) {
     const auto traffic =
         static_cast<std::uint64_t>(static_cast<double>(batch.size_bytes) * traffic_of(launch));
-    if (launch.operation != Operation::walk_write && launch.operation != Operation::walk_verify) {
-      context_.moved(traffic, batch.time);
-    }
+    if (!is_walk(launch)) context_.moved(traffic, sharing.time_alone(batch.size_bytes, batch.time));
     if (verifies(launch.operation)) context_.verified(std::min(traffic, batch.size_bytes));
     if (launch.slice_bytes <= largest_ordered_slice_bytes) {
       ordered_slice_bytes_ = std::max(ordered_slice_bytes_, batch.slice_bytes);
     }
     report(batch.found, launch.operation == Operation::invert);
+    sharing.finish_batch();
     done += batch.size_bytes;
     context_.progress(static_cast<double>(done) / static_cast<double>(total));
-  });
+  };
+  region_.sweeper().run(launch, spans_, on_batch,
+                        [&](std::uint64_t left) { return sharing.start_batch(left); });
   region_.watch_for_paging();
   // Scattered lines come in another order each time, so the last could be the next one's first.
   const bool streamed =

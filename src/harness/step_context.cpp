@@ -80,13 +80,15 @@ void StepContext::each(std::uint64_t count, const std::function<void(std::uint64
   }
 }
 
-void StepContext::rounds(const std::string& parameter, const std::function<void(std::uint64_t)>& body) {
+void StepContext::rounds(const std::string& parameter, const std::function<void(std::uint64_t)>& body,
+                         std::uint64_t first) {
   const std::uint64_t wanted = count(parameter);
   const bool limited = !is_set(parameter);
   const Seconds start = monotonic_now();
-  std::uint64_t done = 0;
-  each(wanted, [&](std::uint64_t round) {
-    if (limited && round > 0 && monotonic_now() - start >= assignment_.step.expected) return;
+  std::uint64_t done = first;
+  each(wanted - first, [&](std::uint64_t index) {
+    const std::uint64_t round = first + index;
+    if (limited && index > 0 && monotonic_now() - start >= assignment_.step.expected + allowed_) return;
     // Where the run ends midway, this says how many rounds it took to fail.
     if (!failed()) metrics().rounds = static_cast<double>(round + 1);
     body(round);

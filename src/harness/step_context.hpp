@@ -53,8 +53,11 @@ class StepContext {
   void each(std::uint64_t count, const std::function<void(std::uint64_t)>& body);
 
   // The same for as many rounds as the parameter says. Unless the user set it, a slow device stops at the
-  // check's time, after one round at least, and the report says so.
-  void rounds(const std::string& parameter, const std::function<void(std::uint64_t)>& body);
+  // check's time, after one round at least, and the report says so. The rounds before `first` are done.
+  void rounds(const std::string& parameter, const std::function<void(std::uint64_t)>& body,
+              std::uint64_t first = 0);
+  // Adds to that time what another check's work has taken of it.
+  void allow(Seconds time) { allowed_ += time; }
 
   // Calls `body` at least once, and again until the time has passed.
   void repeat_for(Seconds time, const std::function<void(std::uint64_t)>& body);
@@ -123,6 +126,7 @@ class StepContext {
   double recent_work_ = 0;
   Seconds recent_time_{0};
   Seconds clock_started_{0};
+  Seconds allowed_{0};
   bool shows_progress_ = true;
   double progress_from_ = 0;
   double progress_width_ = 1;

@@ -92,20 +92,29 @@ opencl::LaunchTracker::Receipt Sweeper::enqueue(Entry& entry, const Launch& laun
                          verifies(launch.operation) ? record_words : 1);
 }
 
-void Sweeper::run(const Launch& launch, const Spans& spans, const std::function<void(Batch&)>& on_batch) {
+void Sweeper::run(const Launch& launch, const Spans& spans, const std::function<void(Batch&)>& on_batch,
+                  const std::function<std::uint64_t(std::uint64_t)>& before_batch) {
   Entry& entry = entries_.at(static_cast<std::size_t>(launch.operation));
   Spans rest = launch.descending ? spans : Spans(spans.rbegin(), spans.rend());
   while (!rest.empty()) {
+    std::uint64_t most_bytes = UINT64_MAX;
+    if (before_batch) {
+      // NVIDIA's driver holds a fill back until every kernel that was launched before it has ended.
+      tracker_.clear();
+      most_bytes = before_batch(total_bytes(rest));
+    }
     const Seconds start = monotonic_now();
     Batch batch;
     std::vector<std::pair<Span, opencl::LaunchTracker::Receipt>> queued;
     do {
-      const Span slice = take_slice(rest.back(), launch, entry.sizer.launch_work());
+      const Span slice =
+          take_slice(rest.back(), launch, std::min(entry.sizer.launch_work(), most_bytes - batch.size_bytes));
       if (rest.back().size_bytes == 0) rest.pop_back();
       queued.emplace_back(slice, enqueue(entry, launch, slice));
       batch.size_bytes += slice.size_bytes;
       batch.slice_bytes = std::max(batch.slice_bytes, slice.size_bytes);
-    } while (!rest.empty() && batch.size_bytes < entry.sizer.batch_work() && !tracker_.nearly_full());
+    } while (!rest.empty() && batch.size_bytes < std::min(entry.sizer.batch_work(), most_bytes) &&
+             !tracker_.nearly_full());
     tracker_.confirm();
     batch.time = monotonic_now() - start;
     entry.sizer.record(batch.size_bytes, batch.time);

@@ -61,7 +61,10 @@ class Sweeper {
   Sweeper(opencl::Device& device, opencl::LaunchTracker& tracker, Geometry geometry);
 
   // Spans are whole blocks; the dense operations but `exchange` take half blocks too.
-  void run(const Launch& launch, const Spans& spans, const std::function<void(Batch&)>& on_batch);
+  // `before_batch` is told how many bytes are left, and may start work on another queue. It gives the most
+  // bytes for the batch that runs beside that.
+  void run(const Launch& launch, const Spans& spans, const std::function<void(Batch&)>& on_batch,
+           const std::function<std::uint64_t(std::uint64_t)>& before_batch = {});
 
   // Gathers the mismatches of all batches. `on_wrong` is shown them whenever there are more.
   Mismatches run(const Launch& launch, const Spans& spans) {

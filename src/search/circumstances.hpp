@@ -14,14 +14,17 @@ struct Circumstances {
   std::set<Circumstance> all;
   // Moves the roles on by a seat. Two launches whose turns are two apart have searched in every seat.
   std::uint32_t turn = 0;
+  // Two groups on each unit search all its seats in turn, and another queue's kernels get the rest of it.
+  bool leaves_room = false;
 
   static Circumstances divergent() { return {{Circumstance::divergence}}; }
-  static Circumstances mixed(std::uint32_t turn) {
-    return {{Circumstance::products, Circumstance::memory_traffic}, turn};
+  static Circumstances beside_sweeps(std::uint32_t turn) {
+    return {{Circumstance::memory_traffic}, turn, true};
   }
 
   [[nodiscard]] bool is_mixed() const {
-    return all.contains(Circumstance::products) || all.contains(Circumstance::memory_traffic);
+    return !leaves_room &&
+           (all.contains(Circumstance::products) || all.contains(Circumstance::memory_traffic));
   }
   [[nodiscard]] Role role_of(std::uint32_t seat) const {
     return is_mixed() ? static_cast<Role>(std::min((seat + turn) % 4, 2U)) : Role::searches;
@@ -32,6 +35,7 @@ struct Circumstances {
     return count;
   }
   [[nodiscard]] std::uint32_t bits() const {
+    if (leaves_room) return 8;
     std::uint32_t bits = 0;
     for (const Circumstance one : all) bits |= 1U << static_cast<unsigned>(one);
     return bits;

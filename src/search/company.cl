@@ -5,6 +5,7 @@
 #define DIVERGENCE 1
 #define PRODUCTS 2
 #define MEMORY_TRAFFIC 4
+#define LEAVES_ROOM 8
 
 #define MULTIPLIES 0
 #define READS_MEMORY 1
@@ -42,6 +43,15 @@ INLINE void count_warp(__global uint* counter) {}
 INLINE bool has_all_warps(__global uint* counter) { return false; }
 INLINE void await_company(__global uint* results) {}
 #endif
+
+// With LEAVES_ROOM, only two groups of each team stay, and do the work of all its seats in turn. The others leave
+// their slots to another queue's kernels, once no group of this launch can take them.
+#define STAYING_GROUPS 2
+INLINE uint seats_to_fill(uint seat, uint circumstances, uint turn, __global uint* results) {
+  if ((circumstances & LEAVES_ROOM) == 0) return 1;
+  await_company(results);
+  return (seat + turn) % SEATS < STAYING_GROUPS ? SEATS / STAYING_GROUPS : 0;
+}
 
 // Gives a digest of some hundred products. They are the same in every team and at every call.
 #if SM >= 75

@@ -48,16 +48,21 @@ opencl::Source swept_source() {
 Inputs::Inputs(opencl::Device& device, opencl::LaunchTracker& tracker, std::uint64_t swept_bytes,
                std::uint64_t seed)
     : device_(device),
-      swept_bytes_(swept_bytes),
+      tracker_(tracker),
       key_(static_cast<std::uint32_t>(seed)),
-      swept_(device.allocate(swept_bytes)),
       constants_(device.allocate(constant_bytes)) {
-  const cl::Kernel fill(device.build(swept_source()), "fill_swept");
-  const std::size_t group_size = device.group_size(fill, 256);
+  sweep_over(swept_bytes);
+  device.write(constants_, 0, constant_bytes, constants().second.data());
+}
+
+void Inputs::sweep_over(std::uint64_t swept_bytes) {
+  swept_bytes_ = swept_bytes;
+  swept_ = device_.allocate(swept_bytes);
+  const cl::Kernel fill(device_.build(swept_source()), "fill_swept");
+  const std::size_t group_size = device_.group_size(fill, 256);
   filling_ = {fill, swept_bytes / sizeof(cl_uint4) / group_size, group_size,
               opencl::arguments_of(swept_, key_)};
-  tracker.run(filling_);
-  device.write(constants_, 0, constant_bytes, constants().second.data());
+  tracker_.run(filling_);
 }
 
 std::pair<cl::Memory, std::vector<std::uint32_t>> Inputs::constants() const {

@@ -16,6 +16,9 @@ class Inputs {
   Inputs(opencl::Device& device, opencl::LaunchTracker& tracker, std::uint64_t swept_bytes,
          std::uint64_t seed);
 
+  // Takes and fills a buffer of that size, in place of the one that it has.
+  void sweep_over(std::uint64_t swept_bytes);
+
   // The kernel's parameters from COMPANY on. `key` gives the company its data.
   [[nodiscard]] std::vector<opencl::Argument> arguments_for(const Target& target, const Batch& batch,
                                                             const Window& window, std::uint32_t key);
@@ -30,7 +33,8 @@ class Inputs {
 
  private:
   opencl::Device& device_;
-  std::uint64_t swept_bytes_;
+  opencl::LaunchTracker& tracker_;
+  std::uint64_t swept_bytes_ = 0;
   std::uint32_t key_;
   cl::Buffer swept_;
   cl::Buffer constants_;

@@ -55,7 +55,7 @@ std::string loads_of(const Batch& batch) {
   std::string text;
   for (int index = 0; index < registers; ++index) {
     text += fmt::format(
-        "      const {0} a{1} = row_a[at + {1}], b{1} = row_b[at + {1}], c{1} = row_c[at + {1}];\n",
+        "        const {0} a{1} = row_a[at + {1}], b{1} = row_b[at + {1}], c{1} = row_c[at + {1}];\n",
         batch.table.entry_bits() == 64 ? "ulong" : "uint", index);
   }
   return text;
@@ -69,9 +69,9 @@ std::string feeds_of(const Batch& batch, std::size_t form) {
     const std::optional<std::uint32_t> word = batch.feeds[form].at(which);
     if (!word) continue;
     text += operands[which].bits == 64
-                ? fmt::format("        const ulong {}0 = as_ulong((uint2)(fed{}, fed{}));\n", "abc"[which],
+                ? fmt::format("          const ulong {}0 = as_ulong((uint2)(fed{}, fed{}));\n", "abc"[which],
                               *word, *word + 1)
-                : fmt::format("        const uint {}0 = fed{};\n", "abc"[which], *word);
+                : fmt::format("          const uint {}0 = fed{};\n", "abc"[which], *word);
   }
   return text;
 }
@@ -90,27 +90,30 @@ std::string kernel_text(const Batch& batch, const std::string& name) {
     const Form& form = *batch.forms[index];
     const std::uint32_t first_word = batch.first_word(index);
     for (int word = 0; batch.is_sequence() && word < form.result.words(); ++word)
-      forms += fmt::format("      uint fed{};\n", first_word + word);
-    forms += fmt::format("      {{\n{}{}        // r0 holds {}\n", feeds_of(batch, index), form_code(form),
-                         form.name);
+      forms += fmt::format("        uint fed{};\n", first_word + word);
+    forms += fmt::format("        {{\n{}{}          // r0 holds {}\n", feeds_of(batch, index),
+                         form_code(form), form.name);
     for (int word = 0; word < form.result.words(); ++word) {
-      forms += fmt::format("        FOLD(d{}, r{});\n", first_word + word, word);
-      if (batch.is_sequence()) forms += fmt::format("        fed{} = r{};\n", first_word + word, word);
+      forms += fmt::format("          FOLD(d{}, r{});\n", first_word + word, word);
+      if (batch.is_sequence()) forms += fmt::format("          fed{} = r{};\n", first_word + word, word);
     }
-    forms += "      }\n";
+    forms += "        }\n";
   }
   return fmt::format(R"(
 KERNEL void {}(SEARCH({}), {}RECEIPT) {{
-  BEGIN({}, {});
-  EACH_PART {{
-    uint {} = 0;
-    {} {{
-      const uint at = ENTRY;
-{}{}    }}
-    const uint all[] = {{{}}};
-    KEEP(all, {});
+  EACH_SEAT {{
+    BEGIN({}, {});
+    EACH_PART {{
+      uint {} = 0;
+      {} {{
+        const uint at = ENTRY;
+{}{}      }}
+      const uint all[] = {{{}}};
+      KEEP(all, {});
+    }}
+    END();
   }}
-  END();
+  SIGN_RECEIPT();
 }}
 )",
                      name, batch.table.entry_bits() == 64 ? "ulong" : "uint", more_parameters(batch.input()),

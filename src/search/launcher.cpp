@@ -46,33 +46,50 @@ bool Launcher::gets_clusters(const Built& built) {
   return !units().empty();
 }
 
-Seconds Launcher::launch(const Built& built, const Window& window, bool all_teams) {
+opencl::RecordedLaunch Launcher::prepare(const Built& built, const Window& window, bool all_teams) {
   window_ = window;
   teams_ = all_teams ? target_.teams : built.batch.runs_in_clusters() ? 2 : 1;
   if (teams_ * window.parts * window.words > target_.teams * target_.most_words) {
     throw std::logic_error("the digests of this launch do not fit");
   }
-  const std::uint32_t groups = teams_ * target_.seats;
   opencl::RecordedLaunch launch{
-      built.kernel, groups, target_.group_size,
+      built.kernel, std::size_t{teams_} * target_.seats, target_.group_size,
       opencl::arguments_of(digests_buffer_, scratch_, rows_[0], rows_[1], rows_[2], window.first_step,
                            window.steps, window.parts, window.advance, window.first_word, window.words,
                            window.stream_mask)};
   std::ranges::move(inputs_.arguments_for(target_, built.batch, window, keys_.word()),
                     std::back_inserter(launch.arguments));
-  const cl_uint result_words = GroupRecord::first_word + groups * sizeof(GroupRecord) / 4;
-  if (built.batch.runs_in_clusters()) {
-    const Seconds start = monotonic_now();
-    const std::size_t digests = std::size_t{teams_} * target_.span() * window.parts * window.words;
-    keep_records(
-        clusters_.value().launch(launch, {{digests_buffer_(), digests}, {scratch_(), 0}}, result_words));
-    if (window.parts > 0 && units().size() < groups)
-      throw opencl::DidNotRun("the kernel ran only in part, though CUDA reported success");
-    return monotonic_now() - start;
-  }
-  const auto [results, time] = tracker_.run(launch, result_words);
+  return launch;
+}
+
+cl_uint Launcher::result_words() const {
+  return GroupRecord::first_word + teams_ * target_.seats * static_cast<cl_uint>(sizeof(GroupRecord) / 4);
+}
+
+void Launcher::start(const Built& built, const Window& window, bool all_teams) {
+  const opencl::RecordedLaunch launch = prepare(built, window, all_teams);
+  started_ = tracker_.start(launch, result_words());
+}
+
+Seconds Launcher::finish() {
+  const auto [results, time] = tracker_.finish(started_);
   keep_records(results);
   return time;
+}
+
+Seconds Launcher::launch(const Built& built, const Window& window, bool all_teams) {
+  if (!built.batch.runs_in_clusters()) {
+    start(built, window, all_teams);
+    return finish();
+  }
+  const opencl::RecordedLaunch launch = prepare(built, window, all_teams);
+  const Seconds began = monotonic_now();
+  const std::size_t digests = std::size_t{teams_} * target_.span() * window.parts * window.words;
+  keep_records(
+      clusters_.value().launch(launch, {{digests_buffer_(), digests}, {scratch_(), 0}}, result_words()));
+  if (window.parts > 0 && contains(groups_, 0U, &GroupRecord::unit_plus_one))
+    throw opencl::DidNotRun("the kernel ran only in part, though CUDA reported success");
+  return monotonic_now() - began;
 }
 
 void Launcher::keep_records(std::span<const cl_uint> results) {
@@ -86,7 +103,25 @@ std::vector<std::uint32_t> Launcher::units() const {
   for (const GroupRecord& group : groups_) {
     if (group.unit_plus_one != 0) units.push_back(group.unit_plus_one - 1);
   }
+  std::ranges::sort(units);
+  units.erase(std::unique(units.begin(), units.end()), units.end());
   return units;
+}
+
+bool Launcher::reached_all_lanes() const {
+  if (!target_.device.has_ptx()) return true;
+  std::map<cl_uint, std::array<std::uint32_t, 4>> warps;  // in each quarter, by unit
+  std::uint32_t share = 0;
+  for (std::uint32_t seat = 0; seat < target_.seats; ++seat) {
+    if (window_.circumstances.role_of(seat) != Role::searches) continue;
+    share += target_.group_size / target_.lanes;
+    for (std::size_t index = seat; index < groups_.size(); index += target_.seats) {
+      std::array<std::uint32_t, 4>& in_unit = warps[groups_[index].unit_plus_one];
+      for (const cl_uchar slot : groups_[index].slots_plus_one) ++in_unit.at(slot % 4);
+    }
+  }
+  const auto has_its_share = [&](const auto& unit) { return std::ranges::min(unit.second) >= share; };
+  return std::ranges::count_if(warps, has_its_share) >= std::int64_t{target_.units};
 }
 
 double Launcher::warp_slots() const {

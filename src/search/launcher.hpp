@@ -33,6 +33,7 @@ class Launcher {
 
   [[nodiscard]] const Target& target() const { return target_; }
   [[nodiscard]] Inputs& inputs() { return inputs_; }
+  [[nodiscard]] const Window& window() const { return window_; }
 
   // The operands of the launches to come.
   void load(const OperandTable& table);
@@ -46,8 +47,15 @@ class Launcher {
   // Waits for it, and returns its time. Without `all_teams`, only as many run as one result needs.
   Seconds launch(const Built& built, const Window& window, bool all_teams = true);
 
-  // The compute unit of each group, where the device tells.
+  // The same in two parts, for a batch without clusters. Nothing else may be asked between them.
+  void start(const Built& built, const Window& window, bool all_teams = true);
+  Seconds finish();
+
+  // The compute units that ran it, in order, where the device tells.
   [[nodiscard]] std::vector<std::uint32_t> units() const;
+
+  // Whether every quarter of every unit had its share of the warps that searched, as far as the device tells.
+  [[nodiscard]] bool reached_all_lanes() const;
 
   // How many slots of a unit held a warp, on average. Zero where the device does not tell.
   [[nodiscard]] double warp_slots() const;
@@ -58,6 +66,8 @@ class Launcher {
   [[nodiscard]] std::vector<CompanyError> read_company_errors() const;
 
  private:
+  [[nodiscard]] opencl::RecordedLaunch prepare(const Built& built, const Window& window, bool all_teams);
+  [[nodiscard]] cl_uint result_words() const;
   void keep_records(std::span<const cl_uint> results);
 
   opencl::Device& device_;
@@ -71,6 +81,7 @@ class Launcher {
   Rng keys_;
   std::optional<opencl::ClusterLauncher> clusters_;
   Window window_;
+  opencl::LaunchTracker::Started started_;
   std::uint32_t teams_ = 0;
   std::vector<GroupRecord> groups_;
 };

@@ -38,10 +38,14 @@ typedef struct {
   uint group_start;  // the address of the whole group's local memory
 } Place;
 
+#define EACH_SEAT                                                                                               \
+  __local uint memory[8 * GROUP_SIZE] ON_A_LINE;                                                                \
+  Group group = take_seat(RECEIPT_WORDS);                                                                       \
+  _Pragma("unroll 1") for (uint left = seats_to_fill(group.seat, circumstances, turn, RECEIPT_WORDS); left > 0; \
+                           --left, group.seat = (group.seat + STAYING_GROUPS) % SEATS)
+
 // A group that keeps company does so here, leaves its answers in its scratch words, and then has no steps to do.
 #define BEGIN(block, can_run)                                                                      \
-  __local uint memory[8 * GROUP_SIZE] ON_A_LINE;                                                   \
-  const Group group = take_seat(RECEIPT_WORDS);                                                    \
   const uint role = role_of(group.seat, circumstances, turn);                                      \
   const uint item = get_local_id(0);                                                               \
   const uint shift = role == SEARCHES ? shift_of(group, block) : 0;                                \
@@ -90,9 +94,8 @@ INLINE uint pace(uint circumstances, uint dice, uint left) {
       digests[((group.team * parts + part) * words + word - first_word) * SPAN + stream] = all[word]; \
   }
 
-#define END()                                                                            \
+#define END()                                                                                  \
   if (role == SEARCHES && is_mixed(circumstances)) count_warp(RECEIPT_WORDS + FINISHED_WARPS); \
-  add_summary(record->summary, summary.x, stream);                                       \
-  add_summary(record->summary + 1, summary.y, stream);                                   \
-  if (runs && item == 0) record->unit_plus_one = compute_unit() + 1;                     \
-  SIGN_RECEIPT()
+  add_summary(record->summary, summary.x, stream);                                             \
+  add_summary(record->summary + 1, summary.y, stream);                                         \
+  if (runs && item == 0) record->unit_plus_one = compute_unit() + 1

@@ -272,6 +272,11 @@ std::optional<double> Monitor::power_share() const {
   return *latest.watts / *latest.limit_watts;
 }
 
+std::optional<double> Monitor::limit_watts() const {
+  const State::Lock lock(state_->mutex);
+  return state_->latest.limit_watts;
+}
+
 // The driver logs why a call hung when it gives up on it, so the second round also brings the log up to date.
 void read_now(const Monitors& monitors, Seconds hang_timeout) {
   const auto read = [&](const Monitors& these) {

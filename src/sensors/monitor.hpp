@@ -45,6 +45,7 @@ class Monitor : public Source {
 
   // The latest power draw over the enforced limit.
   [[nodiscard]] std::optional<double> power_share() const;
+  [[nodiscard]] std::optional<double> limit_watts() const;
 
  private:
   struct State;

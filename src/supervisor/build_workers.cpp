@@ -16,6 +16,8 @@ constexpr std::size_t programs_for_each_builder = 2;
 // Twice the largest context seen.
 constexpr std::uint64_t bytes_for_each_builder = gib;
 constexpr std::size_t most_builders = 12;
+// NVIDIA's driver opens the card for one process at a time. If all ask at once, all get it late.
+constexpr Seconds time_to_open{0.12};
 constexpr Seconds longest_building{30};
 
 // Those that its checks list, each once, in the order of their use. Errors are dropped in this file: the
@@ -26,7 +28,7 @@ std::vector<opencl::Source> programs_of(const Plan& plan, const opencl::Device& 
     const Check& check = check_named(step.check);
     if (!check.programs) continue;
     try {
-      for (opencl::Source& source : check.programs(device)) {
+      for (opencl::Source& source : check.programs(device, plan.level)) {
         if (std::ranges::find(sources, source) == sources.end()) sources.push_back(std::move(source));
       }
     } catch (const std::exception&) {
@@ -80,10 +82,13 @@ void build_ahead(const job::BuildPrograms& work, const opencl::Device& device, c
   emit(event::Working{Activity::build});
   std::list<os::WorkerProcess> builders;
   try {
-    // The last programs, those of the matrix products, take the longest, so some builders start with them.
-    while (builders.size() < count)
-      builders.emplace_back(
-          to_json(Job{job::BuildPrograms{work.device, work.plan, builders.size() % 3 == 1}}));
+    while (builders.size() < count && !os::SupervisorLink::stop_requested()) {
+      // The last programs, those of the matrix products, are among the longest, so two builders start with
+      // them.
+      const bool backwards = builders.size() == 1 || builders.size() == 2;
+      builders.emplace_back(to_json(Job{job::BuildPrograms{work.device, work.plan, backwards}}));
+      os::nap(time_to_open);
+    }
   } catch (const std::system_error&) {
     // Those that started go through all the programs.
   }

@@ -80,13 +80,15 @@ def judge(device: Any, defect: Defect) -> str:
              for check in device["checks"] for form in (check.get("forms") or {}).get("faulty", [])
              for lane in [form["example"]] * bool(form.get("example")) + form["lanes"] if lane["unit"] == defect.unit]
     if not named:
-        return "unnamed"
+        return "unplaced"
     _, form, where = min(named, key=lambda one: one[0])
     name = form["name"]
     same = instruction_of(name.removesuffix(".shared") if name.startswith("wgmma") else name) == instruction_of(defect.instruction)
     same = same or (defect.instruction in PARTS and name.startswith(PARTS[defect.instruction]))
-    if not same or (where["quarter"], where["lane"]) != (defect.quarter, defect.lane):
-        return f"misnamed as {name} in quarter {where['quarter']}, lane {where['lane']}"
+    if (where["quarter"], where["lane"]) != (defect.quarter, defect.lane):
+        return f"misplaced as {name} in quarter {where['quarter']}, lane {where['lane']}"
+    if not same:
+        return f"misnamed as {name}"
     slot = 4 * defect.slot + defect.quarter if defect.only == "slot" else None
     if (form["needs"], form["warp_slot"]) != (NEEDS.get(defect.only, []), slot):
         return f"misnamed as needing {form['needs']} and slot {form['warp_slot']}, from {form['example']}"
@@ -116,7 +118,8 @@ def main() -> None:
         for kind, defect in zip(chosen, defects):
             outcome = judge(device, defect)
             for row in (kind, "all"):
-                scores[row].update(planted=1, found=int(outcome != "missed"), named=int(outcome == "named"))
+                scores[row].update(planted=1, found=int(outcome != "missed"),
+                                   placed=int(outcome.startswith(("named", "misnamed"))), named=int(outcome == "named"))
             if outcome != "named":
                 print(f"{outcome}, with --seed {seed}: {json.dumps(asdict(defect))}", flush=True)
     for row in [*kinds, "all"]:

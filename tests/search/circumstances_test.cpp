@@ -60,9 +60,9 @@ TEST(Circumstances, ARareFaultShowsWhatItNeedsByTheRoundsInWhichItComes) {
         fmt::format("--set logic.instructions.results=2048 --set logic.instructions.rounds={}", rounds));
     return outcome.check("logic.instructions").forms.value().faulty.at(0).needs;
   };
-  EXPECT_EQ(needs_after(",needs=2", 48), (Needs{Circumstance::products, Circumstance::memory_traffic}));
+  EXPECT_EQ(needs_after(",needs=2", 96), (Needs{Circumstance::products, Circumstance::memory_traffic}));
   EXPECT_EQ(needs_after(",needs=2", 2), Needs{});
-  EXPECT_EQ(needs_after("", 48), Needs{});
+  EXPECT_EQ(needs_after("", 96), Needs{});
 }
 
 TEST(Circumstances, OneWrongBitInTheCompanysWorkNamesItsUnit) {

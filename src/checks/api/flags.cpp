@@ -75,7 +75,7 @@ Check flags_check() {
   }
   Check check = round_trip_check(
       "api.flags", "round trips through buffers of every valid mix of memory flags", 0.15, cases);
-  check.programs = [](const opencl::Device&) { return std::vector{relay_source()}; };
+  check.programs = [](const opencl::Device&, Level) { return std::vector{relay_source()}; };
   return check;
 }
 

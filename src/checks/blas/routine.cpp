@@ -105,7 +105,7 @@ Check routine_check(const Call& base) {
           .run = [base](CheckContext& context) { check_routine(context, base); },
           .cases = [] { return transformed(all_cases(largest_size), &Case::name); },
           .programs =
-              [base](const opencl::Device& device) {
+              [base](const opencl::Device& device, Level /*level*/) {
                 std::vector<opencl::Source> sources = Routines::first_sources(device.capabilities(), base);
                 sources.insert(sources.begin(), fill_source());
                 return sources;

@@ -14,7 +14,7 @@ void search_while_hot(CheckContext& context) {
   search.run([&] {
     context.rounds("rounds", [&](std::uint64_t round) {
       context.within(0, 0.5, [&] { burner.burn_with_note(stretch); });
-      context.within(0.5, 1, [&] { search.round(round, /*at_full_power=*/false); });
+      context.within(0.5, 1, [&] { search.round(round); });
     });
   });
 }
@@ -26,12 +26,14 @@ Check hot_search_check() {
           .summary = "the search through all instruction forms, between stretches of full power",
           .traits = {.heats = true},
           .levels = from_standard,
-          .seconds = {2, 70, 420},
+          .seconds = {2, 60, 360},
           .parameters = {Parameter::count("rounds", "stretches, each with a search after it", {1, 38, 228}),
-                         Parameter::time("stretch", "how long full power lasts", {0.75, 0.75, 0.75}),
+                         Parameter::time("stretch", "how long full power lasts", {0.4, 0.4, 0.4}),
                          search::results_parameter(), instruction_parameter()},
           .run = search_while_hot,
-          .cases = [] { return search::names_of(search::all_forms()); }};
+          .cases = [] { return search::names_of(search::all_forms()); },
+          .programs = [](const opencl::Device& device,
+                         Level level) { return search::programs_for(search::all_forms(), device, level); }};
 }
 
 }  // namespace gpuvet::burn

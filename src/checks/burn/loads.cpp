@@ -66,7 +66,7 @@ Check timed_check(std::string name, std::string summary, ByLevel<bool> levels, B
 
 Check on_matrix_units(Check check) {
   check.parameters.push_back(instruction_parameter());
-  check.programs = matrix_sources;
+  check.programs = [](const opencl::Device& device, Level /*level*/) { return matrix_sources(device); };
   return check;
 }
 

@@ -39,12 +39,15 @@ std::uint64_t swept_bytes_for(CheckContext& context) {
   return std::bit_floor(std::clamp(std::min(free_bytes / 8, allowed_bytes / 2), mib, 512 * mib));
 }
 
-FormGroup& group_like(std::vector<FormGroup>& groups, const FormGroup& wanted) {
-  const auto found = std::ranges::find_if(groups, [&](const FormGroup& group) {
-    return group.results_per_lane == wanted.results_per_lane && group.left_out == wanted.left_out &&
-           group.part == wanted.part;
-  });
-  return found != groups.end() ? *found : groups.emplace_back(wanted);
+std::uint32_t few_of(std::uint32_t steps) { return std::max(steps / 256, 1U); }
+
+// Company that reads memory brings a card to its power limit and costs the search little. With products too,
+// the search has a third of its rate. At the limit the clock falls, so some rounds have no company, and each
+// change is a sudden step in the load.
+std::set<Circumstance> company_in(std::uint64_t round) {
+  if (round % 8 == 0) return {};
+  if (round % 16 == 1) return {Circumstance::products, Circumstance::memory_traffic};
+  return {Circumstance::memory_traffic};
 }
 
 }  // namespace
@@ -57,111 +60,50 @@ Parameter results_parameter() {
 
 std::vector<std::string> names_of(const Forms& forms) { return transformed(forms, &Form::name); }
 
-std::vector<opencl::Source> programs_for(Forms forms, const opencl::Device& device) {
-  const Target target = Target::of(device);
-  std::erase_if(forms, [&](const Form* form) {
-    return target.reason_to_leave_out(*form) || target.first_level_of(*form) > Level::quick;
-  });
-  std::vector sources{swept_source()};
-  for (const Program& program : plan_programs(forms, target)) sources.push_back(source_of(program, target));
-  return sources;
-}
-
-Search::Search(CheckContext& context, std::uint64_t results)
+Search::Search(CheckContext& context, opencl::Device& device, opencl::LaunchTracker& tracker,
+               std::uint64_t swept_bytes, std::uint64_t results)
     : context_(context),
-      target_(Target::of(context.device())),
-      launcher_(context.device(), context.tracker(), target_, swept_bytes_for(context), context.seed()),
-      faults_(context, launcher_),
-      results_(results),
-      fewest_units_(target_.units) {
+      target_(Target::of(device)),
+      launcher_(device, tracker, target_, swept_bytes, context.seed()),
+      results_(results) {
   context.units().expect_all();
   if (target_.device.largest_group < target_.group_size) {
     throw Unsupported(fmt::format("the device has no work-groups of {}", target_.group_size));
   }
 }
 
-Search::Search(CheckContext& context, const Forms& forms) : Search(context, results_for(context)) {
-  Forms wanted;
-  for (const Form* form : forms) {
-    if (!context.wants_case(form->name) || !target_.concerns(*form)) continue;
-    const std::optional<std::string> reason = reason_to_leave_out(*form);
-    reason ? leave_out(*form, *reason) : wanted.push_back(form);
-  }
-  for (const Program& program : plan_programs(wanted, target_)) build(program);
+Search::Search(CheckContext& context, const Forms& forms)
+    : Search(context, context.device(), context.tracker(), swept_bytes_for(context), results_for(context)) {
+  jobs_.add(forms);
   require_jobs();
 }
 
 Search::Search(CheckContext& context, const Program& sequences, std::uint64_t results)
-    : Search(context, std::min(is_cpu(context) ? divide_up(results, 128) : results, most_results)) {
-  if (!sequences.empty()) build(sequences);
+    : Search(context, context.device(), context.tracker(), swept_bytes_for(context),
+             std::min(is_cpu(context) ? divide_up(results, 128) : results, most_results)) {
+  if (!sequences.empty()) jobs_.add(sequences);
+  require_jobs();
+}
+
+Search::Search(CheckContext& context, const Forms& forms, opencl::Device& device,
+               opencl::LaunchTracker& tracker)
+    : Search(context, device, tracker, mib, results_for(context)) {
+  jobs_.add(filtered(forms, [](const Form* form) { return !form->needs.cluster; }));
+  put_off_ = filtered(forms, [](const Form* form) { return form->needs.cluster; });
+}
+
+void Search::take_whole_device() {
+  launcher_.inputs().sweep_over(swept_bytes_for(context_));
+  jobs_.add(std::exchange(put_off_, {}));
   require_jobs();
 }
 
 void Search::require_jobs() {
-  if (jobs_.empty()) {
-    context_.tried({target_.lanes, left_out_});
-    throw Unsupported(left_out_.empty() ? "no form was selected"
-                                        : "no form can run here: " + left_out_.front().left_out.value_or(""));
-  }
-  std::ranges::stable_sort(jobs_, {}, [](const Job& job) { return job.batch.table; });
-}
-
-std::optional<std::string> Search::reason_to_leave_out(const Form& form) {
-  std::optional<std::string> reason = target_.reason_to_leave_out(form);
-  if (reason) return reason;
-  if (!context_.wants_case(form.name, target_.first_level_of(form)))
-    return "it is tried from the standard level on";
-  if (!form.needs.cluster) return std::nullopt;
-  if (context_.device().pacer().is_on()) return "it needs a second context, whose memory a job may want";
-  try {
-    context_.device_context().make_room();
-    launcher_.open_clusters();
-  } catch (const cuda::Error& error) {
-    return fmt::format("only the CUDA driver launches clusters, and it did not open: {}", error.what());
-  }
-  return std::nullopt;
-}
-
-// An old driver may refuse some optional forms. If it refuses many, or one that every device must offer, too
-// little is left for a pass.
-void Search::build(const Program& program) {
-  try {
-    const cl::Program built = context_.device().build(source_of(program, target_));
-    for (std::size_t index = 0; index < program.size(); ++index) {
-      // On NVIDIA a unit has one team, so the usual round takes some hundredths of a second on any card.
-      const opencl::Pacer& pacer = context_.device().pacer();
-      const std::uint64_t first_steps = !target_.device.has_ptx() ? 4 : pacer.is_on() ? 2048 : 16384;
-      const opencl::LaunchSizer sizer(first_steps, pacer.launch_time());
-      Job job{{program[index], {built, kernel_name(index).c_str()}}, sizer, sizer};
-      if (!job.batch.runs_in_clusters() || launcher_.gets_clusters(job)) {
-        jobs_.push_back(std::move(job));
-        continue;
-      }
-      for (const Form* form : std::span(job.batch.forms).subspan(1))
-        leave_out(*form, "the driver did not launch clusters");
-    }
-  } catch (const opencl::BuildFailed& failure) {
-    Forms forms;
-    for (const Batch& batch : program) forms.insert(forms.end(), batch.forms.begin() + 1, batch.forms.end());
-    constexpr int most_refused = 24;
-    if (forms.size() == 1 && target_.confirms(*forms.front()) &&
-        (forms.front()->needs == Requirements{} || ++refused_ > most_refused))
-      throw;
-    if (forms.size() == 1) {
-      context_.note("The driver's compiler refused some forms, which the JSON and HTML reports list.");
-      context_.log(failure.log);
-      return leave_out(*forms.front(), "the driver's compiler refused it");
-    }
-    const auto middle = forms.begin() + std::ssize(forms) / 2;
-    for (const Forms& half : {Forms(forms.begin(), middle), Forms(middle, forms.end())}) {
-      context_.checkpoint();
-      for (const Program& part : plan_programs(half, target_)) build(part);
-    }
-  }
-}
-
-void Search::leave_out(const Form& form, const std::string& reason) {
-  group_like(left_out_, {.left_out = reason, .part = form.part}).names.push_back(form.name);
+  if (!jobs_.all().empty()) return;
+  const std::vector<FormGroup>& left_out = jobs_.left_out();
+  context_.tried({target_.lanes, left_out});
+  throw Unsupported(left_out.empty() ? "no form was selected"
+                                     : "no form can run here: " + left_out.front().left_out.value_or(""));
 }
 
 void Search::run(const std::function<void()>& rounds) {
@@ -181,42 +123,61 @@ std::uint32_t Search::steps_of(const Batch& batch) const {
       divide_up(results_ * target_.lanes, std::uint64_t{target_.span()} * batch.cost));
 }
 
-// At full power the clock falls, so most rounds are without it. Each change is a sudden step in the load.
-void Search::run_rounds() {
-  run([&] { context_.rounds("rounds", [&](std::uint64_t number) { round(number, number % 4 == 1); }); });
+// One whose steps of the round are done needs only a few more, in other circumstances.
+std::uint32_t Search::steps_in(std::uint64_t round, const Job& job) const {
+  return round < job.hidden_rounds ? few_of(steps_of(job.batch)) : steps_of(job.batch);
 }
 
-void Search::round(std::uint64_t number, bool at_full_power) {
-  const std::uint64_t seed = context_.seed(number);
-  std::map<TableKind, std::size_t> entries;
-  for (const Job& job : jobs_) {
-    const std::size_t windows = divide_up(steps_of(job.batch), target_.lanes);
-    entries[job.batch.table] =
-        std::max(entries[job.batch.table], (windows + 2) * target_.span() + OperandTable::most_registers);
+std::vector<TableDraw> Search::tables_of(std::uint64_t round) {
+  std::vector<TableDraw> tables;
+  for (const Job& job : jobs_.all()) {
+    if (tables.empty() || tables.back().kind != job.batch.table)
+      tables.push_back({job.batch.table, 0, context_.seed(round)});
+    const std::size_t windows = divide_up(steps_in(round, job), target_.lanes);
+    tables.back().entries =
+        std::max(tables.back().entries, (windows + 2) * target_.span() + OperandTable::most_registers);
   }
-  std::map<TableKind, std::shared_future<OperandTable>> tables;
-  // Each is drawn while the device works on the one before.
-  const auto draw_ahead = [&](auto next) {
-    if (next != entries.end())
-      tables[next->first] =
-          std::async(std::launch::async, OperandTable::draw, next->first, next->second, seed);
-  };
-  draw_ahead(entries.begin());
+  return tables;
+}
+
+void Search::load(const TableDraw& draw, const OperandTable& table) {
+  launcher_.load(table);
+  faults_.expect_table(draw);
+}
+
+void Search::run_rounds(std::uint64_t first) {
+  first_round_ = first;
+  run([&] {
+    context_.rounds(
+        "rounds", [&](std::uint64_t number) { round(number); }, first);
+  });
+}
+
+void Search::round(std::uint64_t number) {
+  const std::vector<TableDraw> draws = tables_of(number);
+  auto next_draw = draws.begin();
+  auto job = jobs_.all().begin();
+  OperandTable table;
   Samples samples;
   const auto run_job = [&](std::size_t index) {
-    Job& job = jobs_[index];
-    const OperandTable& table = tables.at(job.batch.table).get();
     if (samples.empty()) {
-      draw_ahead(entries.upper_bound(table.kind));
-      launcher_.load(table);
+      const TableDraw& draw = *next_draw++;
+      table = tables_.take(draw);
+      if (next_draw != draws.end()) {
+        tables_.begin(*next_draw);
+      } else if (number + 1 < context_.count("rounds")) {
+        tables_.begin(tables_of(number + 1).front());
+      }
+      load(draw, table);
     }
-    samples.emplace_back(launcher_, job, table, steps_of(job.batch), derive_seed(seed, index));
-    try_everywhere(job, at_full_power, static_cast<std::uint32_t>(derive_seed(seed, index)));
-    const bool table_goes_on = index + 1 < jobs_.size() && jobs_[index + 1].batch.table == table.kind;
+    const std::uint64_t seed = derive_seed(context_.seed(number), index);
+    samples.emplace_back(launcher_, *job, table, steps_in(number, *job), seed);
+    try_everywhere(*job, number, static_cast<std::uint32_t>(seed));
+    const bool table_goes_on = ++job != jobs_.all().end() && job->batch.table == table.kind;
     table_goes_on ? count_rejected(samples, /*waits=*/false) : settle(samples);
   };
   try {
-    context_.each(jobs_.size(), run_job);
+    context_.each(jobs_.all().size(), run_job);
   } catch (const Stopped&) {
     settle(samples);
     throw;
@@ -224,7 +185,7 @@ void Search::round(std::uint64_t number, bool at_full_power) {
     count_rejected(samples, /*waits=*/true);
     throw;
   }
-  faults_.narrow_new(tables);
+  faults_.narrow_new();
 }
 
 // Where gpuvet itself may be mistaken, a rejected result counts only once the teams are seen to differ.
@@ -263,16 +224,23 @@ void Search::blame_or_doubt(const HostSample& sample, const Rejected& rejected) 
   }
 }
 
-// A fault that needs a circumstance, and is then always there, shows in a few steps of it.
-void Search::try_everywhere(Job& job, bool at_full_power, std::uint32_t turn) {
+void Search::try_everywhere(Job& job, std::uint64_t round, std::uint32_t turn) {
+  const auto in_every_seat = [&](const std::set<Circumstance>& company) {
+    return company.empty() ? std::vector{Circumstances{}}
+                           : std::vector<Circumstances>{{company, turn % 2}, {company, turn % 2 + 2}};
+  };
   const std::uint32_t steps = steps_of(job.batch);
-  const std::uint32_t few_steps = std::max(steps / 256, 1U);
-  const std::vector alone{Circumstances{}};
-  const std::vector mixed{Circumstances::mixed(turn % 2), Circumstances::mixed(turn % 2 + 2)};
   const bool can_mix = !job.batch.runs_in_clusters() && job.batch.forms.back()->needs.registers <= 64;
-  const bool is_all_mixed = at_full_power && can_mix && job.batch.fills_units();
-  job.steps_done += compare_teams(job, steps, is_all_mixed ? mixed : alone);
-  if (can_mix && !is_all_mixed) compare_teams(job, few_steps, mixed);
+  if (round >= job.hidden_rounds) {
+    const bool has_company = can_mix && job.batch.fills_units();
+    job.steps_done +=
+        compare_teams(job, steps, in_every_seat(has_company ? company_in(round) : std::set<Circumstance>{}));
+  }
+  // A fault that needs a circumstance, and is then always there, shows in a few steps of it.
+  if ((round - first_round_) % 4 != 0) return;
+  const std::uint32_t few_steps = few_of(steps);
+  if (can_mix)
+    compare_teams(job, few_steps, in_every_seat({Circumstance::products, Circumstance::memory_traffic}));
   // Forms of several work-items need all their lanes.
   if (job.batch.block == 1) compare_teams(job, few_steps, {Circumstances::divergent()});
 }
@@ -289,29 +257,32 @@ std::uint32_t Search::compare_teams(Job& job, std::uint32_t steps,
                   .words = job.batch.words()};
     for (const Circumstances& circumstances : launches) {
       window.circumstances = circumstances;
-      time += launch_and_compare(job, window);
+      context_.checkpoint();
+      const Seconds taken = launcher_.launch(job, window);
+      compare_latest(job, taken);
+      time += taken;
     }
     done += window.steps;
   }
   return done;
 }
 
-Seconds Search::launch_and_compare(Job& job, const Window& window) {
-  context_.checkpoint();
-  const Seconds taken = launcher_.launch(job, window);
+void Search::compare_latest(Job& job, Seconds taken) {
+  const Window& window = launcher_.window();
   job.sizer_for(window.circumstances).record(window.steps, taken);
   const std::vector<std::uint32_t> units = launcher_.units();
-  const std::set<std::uint32_t> each_unit(units.begin(), units.end());
-  for (const std::uint32_t unit : each_unit) context_.units().add(unit, 0);
-  if (!units.empty()) fewest_units_ = std::min(fewest_units_, each_unit.size());
-  if (job.steps_done == 0) job.warp_slots = std::max(job.warp_slots, launcher_.warp_slots());
+  for (const std::uint32_t unit : units) context_.units().add(unit, 0);
+  if (!window.circumstances.leaves_room) {
+    if (!units.empty()) fewest_units_ = std::min(fewest_units_, units.size());
+    if (job.warp_slots < target_.device.warp_slots())
+      job.warp_slots = std::max(job.warp_slots, launcher_.warp_slots());
+  }
   const std::uint64_t work =
       std::uint64_t{window.steps} * window.circumstances.searching_seats(target_.seats);
   work_ += work;
   for (const Circumstance one : window.circumstances.all) work_in_[one] += work;
-  if (!launcher_.teams_agree()) faults_.add_dissent(job, window);
+  if (!launcher_.teams_agree()) faults_.add_dissent(job);
   context_.verified(4 * work * window.words * target_.teams * target_.group_size);
-  return taken;
 }
 
 Shares Search::shares() const {
@@ -325,7 +296,7 @@ std::size_t Search::report() {
   FormResults results{target_.lanes};
   std::map<const Form*, std::uint64_t> tries;
   Forms tried;  // a form may be in several sequences
-  for (const Job& job : jobs_) {
+  for (const Job& job : jobs_.all()) {
     const std::uint64_t per_lane = job.steps_done * target_.span() / target_.lanes;
     tries[job.batch.forms.front()] += per_lane;
     Metric& fewest_slots = context_.metrics().warp_slots;
@@ -339,7 +310,7 @@ std::size_t Search::report() {
   std::size_t forms = 0;
   for (const Form* form : tried) {
     if (doubted_.contains(form)) {
-      leave_out(*form, doubt);
+      jobs_.leave_out(*form, doubt);
       continue;
     }
     group_like(results.groups, {.results_per_lane = tries[form], .part = form->part})
@@ -360,7 +331,7 @@ std::size_t Search::report() {
         fmt::format("Some launches reached only {} of {} compute units, so the others gave fewer results.",
                     fewest_units_, target_.units));
   }
-  results.groups.insert(results.groups.end(), left_out_.begin(), left_out_.end());
+  results.groups.insert(results.groups.end(), jobs_.left_out().begin(), jobs_.left_out().end());
   results.faulty = faults_.conclude(tries, shares());
   context_.tried(std::move(results));
   return forms;

@@ -12,9 +12,18 @@ namespace {
 Fault fault_of(const Digests& digests, const Dissent& dissent, const Form& form) {
   Item usual = dissent.item;
   usual.team = dissent.majority_team;
-  return {.expected = {digests.of(usual, dissent.word, 1).front()},
-          .actual = {digests.of(dissent.item, dissent.word, 1).front()},
-          .detail = fmt::format("a digest of {} in {}", form.name, digests.lane_of(dissent.item).name())};
+  const Lane where = digests.lane_of(dissent.item);
+  return {
+      .expected = {digests.of(usual, dissent.word, 1).front()},
+      .actual = {digests.of(dissent.item, dissent.word, 1).front()},
+      .detail = fmt::format("a digest of {} in {}{}", form.name,
+                            where.unit ? fmt::format("compute unit {}, ", *where.unit) : "", where.name())};
+}
+
+// The memory checks are over by then, so company that reads memory stands in for them.
+std::vector<Circumstances> ways_to_repeat(const Circumstances& seen) {
+  if (!seen.leaves_room) return {seen};
+  return {{}, {seen.all, 0}, {seen.all, 2}};
 }
 
 }  // namespace
@@ -22,11 +31,14 @@ Fault fault_of(const Digests& digests, const Dissent& dissent, const Form& form)
 FormFaults::Record& FormFaults::record_of(const Built& built, std::size_t form) {
   const Form* which = built.batch.forms.at(form);
   Record& record = records_.try_emplace(which, Record{which, form == 0}).first->second;
-  if (!record.lead) record.lead = {&built, form};
+  if (!record.lead) {
+    record.lead = {&built, form};
+    record.table = table_;
+  }
   return record;
 }
 
-void FormFaults::add_dissent(const Built& built, const Window& window) {
+void FormFaults::add_dissent(const Built& built) {
   context_.device().pacer().hurry();
   context_.saw({.words = unreported_.words + without_cause_ + 1}, first_digest_);
   const Digests digests = launcher_.read_digests();
@@ -49,7 +61,7 @@ void FormFaults::add_dissent(const Built& built, const Window& window) {
     record.has_dissent = true;
     ++record.errors[digests.lane_of(dissent.item)];
     ++unreported_.words;
-    if (struck.insert(&record).second) record.add_launch(built, form, window);
+    if (struck.insert(&record).second) record.add_launch(built, form, digests.window, table_);
     if (first_digest_.empty()) first_digest_ = {fault_of(digests, dissent, *record.form)};
   }
   const std::vector<CompanyError> in_company = launcher_.read_company_errors();
@@ -60,12 +72,14 @@ void FormFaults::add_dissent(const Built& built, const Window& window) {
 }
 
 // The longest launch has the most wrong results to narrow down.
-void FormFaults::Record::add_launch(const Built& built, std::size_t place, const Window& window) {
+void FormFaults::Record::add_launch(const Built& built, std::size_t place, const Window& window,
+                                    const TableDraw& operands) {
   const std::set<Circumstance>& present = window.circumstances.all;
   if (!always_in) always_in = present;
   std::erase_if(*always_in, [&](Circumstance one) { return !present.contains(one); });
-  if (lead && lead->steps < window.steps)
-    lead = {&built, place, window.first_step, window.steps, std::nullopt, window.circumstances};
+  if (!lead || lead->steps >= window.steps) return;
+  lead = {&built, place, window.first_step, window.steps, std::nullopt, window.circumstances};
+  table = operands;
 }
 
 void FormFaults::await_cause_of(std::uint64_t results) {
@@ -97,7 +111,7 @@ void FormFaults::add_rejected(const Built& built, std::size_t form, const std::v
   for (const Sighting& sighting : sightings) ++record.errors[sighting.where];
   unreported_.words += sightings.size();
   without_cause_ -= std::min<std::uint64_t>(without_cause_, sightings.size());
-  if (record.lead && record.lead->built == &built && !record.lead->sighting)
+  if (record.lead && record.lead->built == &built && record.table == table_ && !record.lead->sighting)
     record.lead->sighting = sightings.front();
   announce();
 }
@@ -122,7 +136,7 @@ bool FormFaults::spoils_digests(const Lane& lane) const {
 }
 
 // One example for a lane is enough: the later forms that fail there are likely to be built on the first.
-void FormFaults::narrow_new(const std::map<TableKind, std::shared_future<OperandTable>>& tables) {
+void FormFaults::narrow_new() {
   for (Record* record : in_order()) {
     const std::optional<Suspect> lead = std::exchange(record->lead, std::nullopt);
     if (lead) ++record->rounds;
@@ -130,7 +144,7 @@ void FormFaults::narrow_new(const std::map<TableKind, std::shared_future<Operand
     if (lead->steps > 0 && explained_.contains(record->worst_lane())) continue;
     context_.checkpoint();
     --attempts_left_;
-    narrow_one(*record, *lead, tables.at(lead->built->batch.table).get());
+    narrow_one(*record, *lead, record->table.draw());
   }
   flush();
 }
@@ -145,7 +159,12 @@ void FormFaults::narrow_one(Record& record, Suspect suspect, const OperandTable&
     // A result that went through a bad fold is no example.
     if (suspect.steps > 0) suspect.sighting.reset();
   }
-  std::optional<Narrowed> narrowed = narrow(launcher_, suspect, table);
+  std::optional<Narrowed> narrowed;
+  for (const Circumstances& circumstances : ways_to_repeat(suspect.circumstances)) {
+    suspect.circumstances = circumstances;
+    narrowed = narrow(launcher_, suspect, table);
+    if (narrowed) break;
+  }
   if (!narrowed) return;
   const WrongResult& example = narrowed->form.example.value();
   // What such a form reads may depend on the step, so the same operands need not meet the fault again.
@@ -175,6 +194,12 @@ bool FormFaults::are_alike_on_all_units() const {
 }
 
 void FormFaults::announce() { context_.saw({.words = unreported_.words + without_cause_}, first_digest_); }
+
+void FormFaults::report_without_example() {
+  if (unreported_.words == 0) return;
+  context_.found(std::exchange(unreported_, {}),
+                 std::exchange(has_listed_digest_, true) ? std::vector<Fault>{} : first_digest_);
+}
 
 void FormFaults::flush() {
   const bool alike = without_cause_ == 0 && are_alike_on_all_units();

@@ -1,7 +1,6 @@
 // Gathers a search's wrong digests and results by form and lane, and narrows down the likeliest causes.
 #pragma once
 
-#include <future>
 #include <set>
 
 #include "checks/logic/company_faults.hpp"
@@ -21,8 +20,10 @@ class FormFaults {
  public:
   FormFaults(CheckContext& context, Launcher& launcher) : context_(context), launcher_(launcher) {}
 
+  // The operands of the launches to come.
+  void expect_table(const TableDraw& table) { table_ = table; }
   // The teams of the launcher's latest launch did not agree.
-  void add_dissent(const Built& built, const Window& window);
+  void add_dissent(const Built& built);
   // The host has rejected this many results, which are yet to be put down to a form or to their operands.
   void await_cause_of(std::uint64_t results);
   // Reads the loaded operands back, and reports the words that the device holds wrongly, if there are any.
@@ -35,8 +36,10 @@ class FormFaults {
     return found != records_.end() && found->second.has_dissent;
   }
 
-  // At the end of a round, whose tables these are.
-  void narrow_new(const std::map<TableKind, std::shared_future<OperandTable>>& tables);
+  // Reports the wrong results so far for good, where they must wait for their explanation.
+  void report_without_example();
+  // At the end of a round. It loads other operands.
+  void narrow_new();
   // `tries` has the results that each lane gave.
   [[nodiscard]] std::vector<FaultyForm> conclude(const std::map<const Form*, std::uint64_t>& tries,
                                                  const Shares& shares);
@@ -48,11 +51,12 @@ class FormFaults {
     bool has_dissent = false;
     std::map<Lane, std::uint64_t> errors;
     std::optional<Suspect> lead;  // where in this round it was wrong
+    TableDraw table;              // the lead's
     std::optional<FaultyForm> narrowed;
     std::optional<std::set<Circumstance>> always_in;  // what all its wrong results had around them
     int rounds = 0;                                   // with wrong results
 
-    void add_launch(const Built& built, std::size_t place, const Window& window);
+    void add_launch(const Built& built, std::size_t place, const Window& window, const TableDraw& operands);
     [[nodiscard]] Lane worst_lane() const;
     [[nodiscard]] FaultyForm summary(std::uint64_t tries, const Shares& shares) const;
   };
@@ -70,6 +74,7 @@ class FormFaults {
   CheckContext& context_;
   Launcher& launcher_;
   CompanyFaults company_{context_, launcher_.inputs()};
+  TableDraw table_;
   std::map<const Form*, Record> records_;
   std::set<Lane> explained_;  // by an example
   int attempts_left_ = 8;
@@ -77,6 +82,7 @@ class FormFaults {
   std::vector<Fault> unreported_faults_;
   std::uint64_t without_cause_ = 0;  // rejected results
   std::vector<Fault> first_digest_;  // stands in for an example until there is one
+  bool has_listed_digest_ = false;
 };
 
 }  // namespace gpuvet::search

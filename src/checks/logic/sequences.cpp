@@ -18,9 +18,9 @@ Check sequence_check(const char* name, const char* summary, std::uint64_t repeat
                           context.count("steps") * context.count("repeats"));
     search.run_rounds();
   };
-  const auto programs = [=](const opencl::Device& device) {
+  const auto programs = [=](const opencl::Device& device, Level level) {
     const search::Target target = search::Target::of(device);
-    const search::Program program = sequences(target, Level::quick);
+    const search::Program program = sequences(target, level);
     return program.empty() ? std::vector<opencl::Source>{} : std::vector{source_of(program, target)};
   };
   return {.name = name,

@@ -35,6 +35,7 @@ Check copy_check() {
   return {
       .name = "memory.copy",
       .summary = "the bandwidth of copies from each half of memory to the other, with every byte verified",
+      .needs = {.whole_device = true},
       .traits = {.offsets = Offsets::after_move, .benchmark = Benchmark::also},
       .levels = from_standard,
       .seconds = {0.2, 2, 20},

@@ -18,7 +18,7 @@ Check fade_check() {
                   const Pattern pattern = Pattern::constant(polarity == 0 ? 0 : 0xffffffff);
                   memory.run({{.write = pattern}});
                   context.device_context().region().flush_caches();  // the data must wait in memory
-                  context.sleep(context.time("wait"));
+                  context.sharing().rest(context.time("wait"));
                   context.memory().run({{.expect = pattern}});
                 });
               }};

@@ -107,6 +107,7 @@ Check hammer_check() {
   return {
       .name = "memory.hammer",
       .summary = "uncached reads of a few lines at 15 strides, then a check of all the memory around them",
+      .needs = {.whole_device = true},
       .traits = {.offsets = Offsets::of_cell, .wait = Wait::incidental},
       .levels = from_standard,
       .seconds = {0.3, 7, 110},
@@ -115,7 +116,7 @@ Check hammer_check() {
                      Parameter::count("lines", "how many are hammered at once", {1024, 8192, 8192}, 1,
                                       1 << 20)},
       .run = hammer_rows,
-      .programs = [](const opencl::Device& device) {
+      .programs = [](const opencl::Device& device, Level /*level*/) {
         return std::vector{sweep_source(), hammer_source(device)};
       }};
 }

@@ -130,11 +130,12 @@ void read_all_pages(CheckContext& context) {
 Check pages_check() {
   return {.name = "memory.pages",
           .summary = "every compute unit reads a word of every page, so that each read is translated",
+          .needs = {.whole_device = true},
           .traits = {.part = "address translation"},
           .seconds = {0.01, 0.2, 2},
           .parameters = {Parameter::count("rounds", "reads of all pages", {1, 40, 400})},
           .run = read_all_pages,
-          .programs = [](const opencl::Device& device) {
+          .programs = [](const opencl::Device& device, Level /*level*/) {
             return std::vector{sweep_source(), pages_source(device)};
           }};
 }

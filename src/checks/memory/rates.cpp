@@ -26,6 +26,7 @@ Check rates_benchmark() {
   return {
       .name = "bench.memory",
       .summary = "the rates at which random words are written, rewritten and verified",
+      .needs = {.whole_device = true},
       .traits = {.steady_rate = true, .benchmark = Benchmark::only},
       .levels = no_level,
       .seconds = {0.7, 0.7, 0.7},

@@ -39,6 +39,7 @@ void watch_slice(CheckContext& context, bool is_last) {
 Check retention_check() {
   return {.name = "memory.retention",
           .summary = "a small slice, pattern-tested, then written once and read throughout the memory checks",
+          .needs = {.whole_device = true},
           // The sightings are those of the three algorithms that the slice is given.
           .traits = {.offsets = Offsets::of_cell, .wait = Wait::while_busy, .stuck_sightings = 11},
           .seconds = {0.02, 0.02, 0.02},

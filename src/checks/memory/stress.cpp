@@ -30,6 +30,7 @@ void stress(CheckContext& context) {
 Check stress_check() {
   return {.name = "memory.stress",
           .summary = "verify-and-invert sweeps back to back at full bandwidth",
+          .needs = {.whole_device = true},
           .traits = {.offsets = Offsets::of_cell, .steady_rate = true},
           .levels = from_standard,
           .seconds = {0.1, 0.1, 0.1},

@@ -16,7 +16,13 @@ Device::Device(const cl::Device& device, ProgramCache cache, const cl::Context& 
       capabilities_(Capabilities::of(device)),
       context_(context() != nullptr ? context : cl::Context(device)),
       queue_(context_, device_, CL_QUEUE_PROFILING_ENABLE),
-      programs_(std::make_unique<Programs>(context_, device_, std::move(cache))) {}
+      programs_(std::make_shared<Programs>(context_, device_, std::move(cache))) {}
+
+Device Device::with_own_queue() const {
+  Device other = *this;
+  other.queue_ = {context_, device_, CL_QUEUE_PROFILING_ENABLE};
+  return other;
+}
 
 void Device::supervise(Seconds hang_timeout, std::function<void(Activity)> observer) {
   hang_timeout_ = hang_timeout;

@@ -19,6 +19,9 @@ class Device {
   // Without `context`, the device gets one of its own.
   Device(const cl::Device& device, ProgramCache cache, const cl::Context& context = {});
 
+  // The same context, programs and supervision, for work that runs beside this one's.
+  [[nodiscard]] Device with_own_queue() const;
+
   [[nodiscard]] const cl::Device& handle() const { return device_; }
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   [[nodiscard]] const Capabilities& capabilities() const { return capabilities_; }
@@ -54,7 +57,7 @@ class Device {
   Capabilities capabilities_;
   cl::Context context_;
   cl::CommandQueue queue_;
-  std::unique_ptr<Programs> programs_;
+  std::shared_ptr<Programs> programs_;
   mutable Pacer pacer_;
   Seconds hang_timeout_{15};
   std::function<void(Activity)> observer_ = [](Activity) {};

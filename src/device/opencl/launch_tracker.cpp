@@ -34,10 +34,7 @@ LaunchTracker::Receipt LaunchTracker::issue(cl::Kernel& kernel, std::uint64_t gr
   if (groups == 0 || groups >= (1ULL << 32) || used_ + stripes * stripe_words + words > capacity_words) {
     throw std::logic_error("the ledger cannot hold this launch");
   }
-  if (dirty_words_ > 0) {
-    device_.queue().enqueueFillBuffer(buffer_, cl_uint{0}, 0, dirty_words_ * sizeof(cl_uint));
-    dirty_words_ = 0;
-  }
+  clear();
   const bool new_page = open_.size() % stripe_words == 0;
   Receipt receipt{.entry = new_page ? used_ : open_.back().entry + 1, .words = words};
   if (new_page) used_ += stripes * stripe_words;
@@ -53,6 +50,13 @@ LaunchTracker::Receipt LaunchTracker::issue(cl::Kernel& kernel, std::uint64_t gr
   return receipt;
 }
 
+void LaunchTracker::clear() {
+  if (dirty_words_ == 0) return;
+  device_.queue().enqueueFillBuffer(buffer_, cl_uint{0}, 0, dirty_words_ * sizeof(cl_uint));
+  device_.queue().flush();
+  dirty_words_ = 0;
+}
+
 void LaunchTracker::waive(cl::Kernel& kernel) { set_receipt(kernel, {}, {}); }
 
 LaunchTracker::Receipt LaunchTracker::launch(cl::Kernel& kernel, std::uint64_t groups, std::size_t group_size,
@@ -63,13 +67,18 @@ LaunchTracker::Receipt LaunchTracker::launch(cl::Kernel& kernel, std::uint64_t g
   return receipt;
 }
 
-LaunchTracker::Outcome LaunchTracker::run(const RecordedLaunch& recorded, cl_uint words) {
+LaunchTracker::Started LaunchTracker::start(const RecordedLaunch& recorded, cl_uint words) {
   cl::Kernel kernel = recorded.prepared();
-  cl::Event event;
-  const Seconds start = monotonic_now();
-  const Receipt receipt = launch(kernel, recorded.groups, recorded.group_size, words, &event);
+  Started started{.time = monotonic_now()};
+  started.receipt = launch(kernel, recorded.groups, recorded.group_size, words, &started.event);
+  device_.queue().flush();
+  return started;
+}
+
+LaunchTracker::Outcome LaunchTracker::finish(const Started& started) {
   confirm();
-  return {results(receipt), device_time(event, event).value_or(monotonic_now() - start)};
+  return {results(started.receipt),
+          device_time(started.event, started.event).value_or(monotonic_now() - started.time)};
 }
 
 void LaunchTracker::confirm() {

@@ -32,6 +32,9 @@ class LaunchTracker {
   // for its results.
   Receipt issue(cl::Kernel& kernel, std::uint64_t groups, cl_uint words = 0);
 
+  // Sends the device the command that zeroes the receipts, which issue() otherwise queues when it is needed.
+  void clear();
+
   // Sets those arguments for a launch that is to leave no evidence.
   static void waive(cl::Kernel& kernel);
 
@@ -43,8 +46,16 @@ class LaunchTracker {
     std::span<const cl_uint> results;  // until the next confirm()
     Seconds time;
   };
-  // Launches and confirms.
-  Outcome run(const RecordedLaunch& recorded, cl_uint words = 0);
+  struct Started {
+    Receipt receipt;
+    cl::Event event;
+    Seconds time;
+  };
+  // Launches, and sends the queue to the device.
+  Started start(const RecordedLaunch& recorded, cl_uint words = 0);
+  // Waits and confirms.
+  Outcome finish(const Started& started);
+  Outcome run(const RecordedLaunch& recorded, cl_uint words = 0) { return finish(start(recorded, words)); }
 
   // Whether it is time to confirm. There is still room for thousands of launches without results.
   [[nodiscard]] bool nearly_full() const { return used_ > capacity_words / 2; }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view letters = "abc";
 
-std::string statement(const std::string& text) { return fmt::format("        {};\n", text); }
+std::string statement(const std::string& text) { return fmt::format("          {};\n", text); }
 
 // "uint4" for four of them.
 std::string vector_of(const std::string& type, int count) {

@@ -36,4 +36,14 @@ struct OperandTable {
                                      int index = 0) const;
 };
 
+// What a table follows from, so that it need not be kept.
+struct TableDraw {
+  TableKind kind;
+  std::size_t entries = 0;
+  std::uint64_t seed = 0;
+
+  [[nodiscard]] OperandTable draw() const { return OperandTable::draw(kind, entries, seed); }
+  bool operator==(const TableDraw&) const = default;
+};
+
 }  // namespace gpuvet::search

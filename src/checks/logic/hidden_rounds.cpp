@@ -1,0 +1,141 @@
+#include "checks/logic/hidden_rounds.hpp"
+
+namespace gpuvet::search {
+namespace {
+
+enum class Overlap : std::uint8_t { automatic, on, off };
+
+// How a driver shares a unit between two queues is known only for the cards that have run this. And one that
+// the sweeps alone take to its power limit gains nothing: its clock falls, and the memory's rate with it.
+bool should_overlap(CheckContext& context) {
+  constexpr double least_watts_for_a_unit = 4.5;
+  const auto choice = static_cast<Overlap>(context.choice_index("overlap"));
+  if (choice != Overlap::automatic) return choice == Overlap::on;
+  const opencl::Device& device = context.device();
+  return device.capabilities().is_confirmed() && !device.pacer().is_on() &&
+         context.device_context().sensors()->limit_watts() >=
+             least_watts_for_a_unit * device.info().compute_units;
+}
+
+}  // namespace
+
+Parameter overlap_parameter() {
+  return Parameter::choice("overlap", "whether the first rounds run beside the memory checks",
+                           {"auto", "on", "off"});
+}
+
+// The check meets any such error again in its own turn, when it has room, and reports it then.
+std::unique_ptr<SideWork> HiddenRounds::open(CheckContext& context, const Forms& forms) {
+  if (!should_overlap(context)) return nullptr;
+  try {
+    return std::make_unique<HiddenRounds>(context, forms);
+  } catch (const Unsupported&) {
+    return nullptr;
+  } catch (const opencl::BuildFailed&) {
+    return nullptr;
+  } catch (const cl::Error& error) {
+    if (error.err() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+    return nullptr;
+  }
+}
+
+// The last quarter of the rounds is left for the top clock and for full power.
+HiddenRounds::HiddenRounds(CheckContext& context, const Forms& forms)
+    : context_(context),
+      device_(context.device().with_own_queue()),
+      search_(context, forms, device_, tracker_),
+      most_rounds_(search_.jobs_.all().empty() ? 0 : context.count("rounds") - context.count("rounds") / 4),
+      job_(search_.jobs_.all().begin()),
+      tables_to_come_(search_.tables_of(0)) {
+  std::ranges::reverse(tables_to_come_);
+  if (!has_work()) return;
+  // A driver may look for the memory only when it is first used.
+  load_next_table();
+  search_.launcher_.launch(*job_, {.parts = 0});
+}
+
+void HiddenRounds::load_next_table() {
+  const TableDraw draw = tables_to_come_.back();
+  tables_to_come_.pop_back();
+  if (tables_to_come_.empty()) {
+    tables_to_come_ = search_.tables_of(round_ + 1);
+    std::ranges::reverse(tables_to_come_);
+  }
+  const OperandTable table = search_.tables_.take(draw);
+  search_.tables_.begin(tables_to_come_.back());
+  search_.load(draw, table);
+  needs_table_ = false;
+}
+
+std::uint32_t HiddenRounds::start(const Circumstances& circumstances, std::uint64_t most_steps) {
+  if (needs_table_) load_next_table();
+  const std::uint64_t steps_left = search_.steps_of(job_->batch) - steps_done_;
+  const auto steps = static_cast<std::uint32_t>(
+      std::min({most_steps, steps_left, job_->sizer_for(circumstances).launch_work()}));
+  search_.launcher_.start(*job_, {.first_step = steps_done_,
+                                  .steps = steps,
+                                  .words = job_->batch.words(),
+                                  .circumstances = circumstances});
+  is_running_ = true;
+  return steps;
+}
+
+// The sweeps that follow wait for a launch that takes too long, so its time is put high.
+std::optional<Seconds> HiddenRounds::start_beside_sweeps(Seconds most) {
+  constexpr Seconds usual_word_time{80e-9};  // of a cheap form in one step, on an H200
+  constexpr double margin = 1.15;
+  finish();  // one that a failed sweep left running
+  if (!has_work()) return std::nullopt;
+  const Batch& batch = job_->batch;
+  const Seconds step_time =
+      margin * job_->hidden_step_time.value_or(usual_word_time * batch.words() * batch.cost);
+  const auto fitting_steps = static_cast<std::uint64_t>(most / step_time) + 1;
+  return step_time * start(Circumstances::beside_sweeps(2 * launches_++), fitting_steps);
+}
+
+void HiddenRounds::work_alone() {
+  finish();
+  if (!has_work()) return;
+  start({}, UINT64_MAX);
+  finish();
+}
+
+// A launch that some lane had too little of is made again.
+void HiddenRounds::finish() {
+  constexpr int most_misplaced = 8;  // in a row
+  if (!std::exchange(is_running_, false)) return;
+  has_given_up_ = true;  // if this throws, so that it ends only one memory check
+  const Seconds taken = search_.launcher_.finish();
+  search_.compare_latest(*job_, taken);
+  search_.faults_.report_without_example();
+  const Window& window = search_.launcher_.window();
+  const bool is_misplaced = window.circumstances.leaves_room && !search_.launcher_.reached_all_lanes();
+  misplaced_launches_ = is_misplaced ? misplaced_launches_ + 1 : 0;
+  has_given_up_ = misplaced_launches_ >= most_misplaced;
+  if (is_misplaced) return;
+  if (window.circumstances.leaves_room) job_->hidden_step_time = taken / window.steps;
+  steps_done_ += window.steps;
+  if (steps_done_ == search_.steps_of(job_->batch)) next_job();
+}
+
+void HiddenRounds::next_job() {
+  job_->steps_done += std::exchange(steps_done_, 0);
+  ++job_->hidden_rounds;
+  const TableKind table = job_->batch.table;
+  if (++job_ != search_.jobs_.all().end()) {
+    needs_table_ = job_->batch.table != table;
+    return;
+  }
+  job_ = search_.jobs_.all().begin();
+  needs_table_ = true;
+  ++round_;
+}
+
+void HiddenRounds::run_the_rest() {
+  finish();
+  context_.metrics().listed["rounds_beside_memory"] = static_cast<double>(round_);
+  search_.take_whole_device();
+  search_.run_rounds(std::min(round_, context_.count("rounds") - 1));
+}
+
+}  // namespace gpuvet::search
