@@ -95,6 +95,19 @@ TEST(Search, AWrongTopBitInEveryResultDoesNotCancel) {
   EXPECT_EQ(try_forms("cl.add.u32", "defect:form=cl.add.u32,lane=5,bit=31").exit_code, 1);
 }
 
+TEST(Search, ALaneThatSpoilsEveryDigestHidesNoOtherLanesDefect) {
+  const Outcome outcome =
+      run_checks("--only logic.instructions --case cl.add.u32,cl.sub.u32,cl.mul.lo.u32",
+                 "units:count=4;defect:form=cl.sub.u32,unit=1,lane=9,one_in=64;" +
+                     miscompile("0x2c9277b5u + word;",
+                                "0x2c9277b5u + word + (compute_unit() == 2 && get_local_id(0) == 5);"));
+  const std::vector<FaultyForm>& faulty = outcome.check("logic.instructions").forms.value().faulty;
+  ASSERT_EQ(faulty.size(), 2);
+  const FaultyForm* other = find_by(faulty, &FaultyForm::name, "cl.sub.u32");
+  ASSERT_NE(other, nullptr);
+  EXPECT_EQ(other->lanes.at(0).where, (Lane{.unit = 1, .lane = 9}));
+}
+
 TEST(Search, ItWorksOnOneUnitAndWhereUnitsHaveNoNames) {
   for (const char* threads : {"1", "2"}) {
     Environment environment = with_faults("defect:form=cl.rem.u32,lane=7,bit=0,one_in=8");

@@ -1,4 +1,5 @@
 // Full-range int32 matrices from the host, multiplied on both sides and compared element by element.
+#include "blas/routines.hpp"
 #include "checks/blas/exact.hpp"
 #include "checks/blas/shapes.hpp"
 #include "checks/blas/sizing.hpp"
@@ -130,7 +131,10 @@ Check igemm_check() {
           .seconds = {2, 2, 2},
           .parameters = {Parameter::count("size", "the side of the matrices", {1024, 1024, 1024}, 1, 4096),
                          Parameter::count("runs", "products, each of new matrices", {5, 5, 5})},
-          .run = check_igemm};
+          .run = check_igemm,
+          .programs = [](const opencl::Device& device, Level /*level*/) {
+            return Routines::first_sources(device.capabilities(), {.type = Type::i});
+          }};
 }
 
 }  // namespace gpuvet::blas

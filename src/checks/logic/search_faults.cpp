@@ -243,14 +243,21 @@ std::vector<FaultyForm> FormFaults::conclude(const std::map<const Form*, std::ui
   const bool all_alike = are_alike_on_all_units();
   std::vector<FaultyForm> faulty;
   for (const Record* record : records) {
-    FaultyForm form = record->summary(tries.at(record->form), shares);
-    if (all_alike) form = {.name = form.name, .everywhere = true, .example = form.example};
+    const bool everywhere = all_alike || (record->narrowed && record->narrowed->everywhere);
     for (const auto& [where, count] : record->errors) {
-      if (where.unit && !form.everywhere) context_.units().add(*where.unit, count);
+      if (where.unit && !everywhere) context_.units().add(*where.unit, count);
     }
     // A lane that spoils digests makes every form look wrong.
-    const bool stands = record->narrowed || record->is_control || !spoils_digests(record->worst_lane());
-    if (stands && faulty.size() < FormResults::most_faulty) faulty.push_back(std::move(form));
+    Record own = *record;
+    std::erase_if(own.errors, [&](const auto& lane) {
+      const bool has_example =
+          own.narrowed && (everywhere || own.narrowed->example.value().where == lane.first);
+      return !own.is_control && !has_example && spoils_digests(lane.first);
+    });
+    if (own.errors.empty() || faulty.size() == FormResults::most_faulty) continue;
+    FaultyForm form = own.summary(tries.at(own.form), shares);
+    if (all_alike) form = {.name = form.name, .everywhere = true, .example = form.example};
+    faulty.push_back(std::move(form));
   }
   return faulty;
 }
