@@ -11,6 +11,8 @@ from ._finding import Finding
 from ._report import Check, Device, Report
 from ._watch import Watch, watch
 
+__version__ = "0.2.0"
+
 __all__ = [
     "Check",
     "Device",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ._devices import Devices
 from ._program import Option, arguments_for, error_for, start
-from ._report import Report, report_from
+from ._report import Report, log_findings, report_from
 
 
 def check(device: Devices = None, *, level: str = "quick", memory: str | int = "90%", **options: Option) -> Report:
@@ -36,4 +36,6 @@ def run(command: str, devices: Devices, arguments: list[str]) -> Report:
             data = json.loads(output)
         except json.JSONDecodeError:
             raise error_for(child.returncode, errors) from None
-        return report_from(data, page.read_text(encoding="utf-8") if page.exists() else "")
+        report = report_from(data, page.read_text(encoding="utf-8") if page.exists() else "")
+    log_findings(report.findings)
+    return report

@@ -2,7 +2,9 @@
 
 import html
 import json
+import logging
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +14,7 @@ from ._finding import Action, Finding, finding_from
 
 Verdict = Literal["pass", "inconclusive", "fail"]
 GIB = 1 << 30
+log = logging.getLogger("gpuvet")
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,12 @@ class Report:
         """In a frame, so that the page's style stays out of the notebook."""
         style = "width:100%;height:40rem;border:0"
         return f'<iframe sandbox title="gpuvet report" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def log_findings(findings: Iterable[Finding]) -> None:
+    """A warning raises nothing, so without this a job that only calls raise_for_failure() would never show it."""
+    for finding in findings:
+        log.log(logging.INFO if finding.ignored else logging.WARNING, "%s", finding)
 
 
 def size_text(size: int) -> str:

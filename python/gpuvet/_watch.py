@@ -15,10 +15,9 @@ from ._devices import Devices
 from ._errors import Failure, Inconclusive, UsageError
 from ._finding import Finding, finding_from
 from ._program import Option, arguments_for, error_for, start
-from ._report import Report, report_from
+from ._report import Report, log, log_findings, report_from
 
 STOPPING_SECONDS = 10
-log = logging.getLogger("gpuvet")
 
 
 def read_report(folder: Path) -> Report | None:
@@ -89,7 +88,8 @@ class Listener(threading.Thread):
         if notice["kind"] == "finding":
             return finding_from(notice["finding"], notice["device"])
         if notice["kind"] in ("note", "coverage"):
-            log.info("%s", notice["message"])
+            # A note says that a card is not being tested, or is again.
+            log.log(logging.WARNING if notice["kind"] == "note" else logging.INFO, "%s", notice["message"])
             self.watch.notes = (*self.watch.notes[-99:], notice["message"])
         return str(notice["kind"])
 
@@ -107,12 +107,9 @@ class Listener(threading.Thread):
         raise kind("\n".join(map(str, early)), early)
 
     def tell(self, finding: Finding) -> None:
-        if finding.ignored:
-            log.info("%s", finding)
-            return
-        log.warning("%s", finding)
+        log_findings([finding])
         try:
-            if self.on_finding:
+            if self.on_finding and not finding.ignored:
                 self.on_finding(finding)
         except BaseException as error:
             log.exception("on_finding raised, and the watch goes on")
@@ -168,8 +165,16 @@ def watch(
             listener.watch._last_report = read_report(folder)
             if child.stdout and not listener.is_alive():
                 child.stdout.close()
+        if test:
+            warn_of_untested(listener.watch.report)
         if listener.raised:
             raise listener.raised
+
+
+def warn_of_untested(report: Report | None) -> None:
+    for card in report.devices if report else ():
+        if not card.checks and card.verdict != "fail":
+            log.warning("The watch tested nothing on GPU %s, and only read its records.", card.uuid or card.pci or card.name)
 
 
 def finish(listener: Listener) -> None:

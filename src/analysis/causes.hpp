@@ -297,6 +297,58 @@ inline constexpr Cause fabric_degraded{"fabric-degraded", Severity::warning, Act
                                        "test again; if it stays, suspect a switch or its cables.",
                                        Nature{Basis::ports}};
 
+// A PyTorch job's own work: gpuvet.torch.
+inline constexpr Cause operator_wrong{
+    "operator-wrong", Severity::fail, Action::replace,
+    "Take the card out of service, and go back to a checkpoint on another. If the operator is right there "
+    "with the same inputs, return the card with this report.",
+    of_check("The card computes wrongly.")};
+inline constexpr Cause operator_wrong_once{
+    "operator-wrong", Severity::fail, Action::retest,
+    "Go back to a checkpoint on another card. Verify the same step on both, and run gpuvet --level standard "
+    "on this one.",
+    of_check("A result was wrong.")};
+inline constexpr Cause rank_differs{"rank-differs", Severity::fail, Action::retest,
+                                    operator_wrong_once.next_step, of_check()};
+inline constexpr Cause rank_link{
+    "rank-link", Severity::fail, Action::reseat,
+    "Take the node out of service. Check that card's network adapter, cable and switch port, and run gpuvet "
+    "there, which tests the card and its links within the node.",
+    of_check("", Suspect::other)};
+inline constexpr Cause pair_link{
+    "pair-link", Severity::fail, Action::retest,
+    "Do not return a card for this. Test each of the two with other partners, and check the path between "
+    "them.",
+    of_check("", Suspect::other)};
+inline constexpr Cause rank_hung{
+    "rank-hung", Severity::fail, Action::retest,
+    "Read that rank's output and its node's {log}, and run gpuvet there. If it was only slow, allow a longer "
+    "timeout.",
+    of_check("", Suspect::other)};
+inline constexpr Cause operator_suspect{
+    "operator-suspect", Severity::inconclusive, Action::retest,
+    "Do not return a card for this. Verify the same step with more free memory, or with another version of "
+    "the operator's library."};
+inline constexpr Cause ranks_differ{
+    "ranks-differ", Severity::inconclusive, Action::retest,
+    "Give every rank the same weights, optimiser state and data, and compare at least three ranks."};
+inline constexpr Cause rank_missing{"rank-missing", Severity::inconclusive, Action::retest,
+                                    "Read that rank's output. Every rank must make the same call."};
+inline constexpr Cause collectives_failed{
+    "collectives-failed", Severity::inconclusive, Action::retest,
+    "Test again with NCCL_DEBUG=WARN, on each node alone and on each half of the nodes."};
+inline constexpr Cause no_operator_verified{
+    "nothing-verified", Severity::inconclusive, Action::none,
+    "Run the step on the card inside the block, without torch.compile and CUDA graphs."};
+inline constexpr Cause operator_varied{
+    "operator-varied", Severity::warning, Action::retest,
+    "That is harmless if the operator adds in no fixed order. If it should repeat exactly, name it in "
+    "`repeatable` and verify again."};
+inline constexpr Cause rank_slow{
+    "rank-slow", Severity::warning, Action::reseat,
+    "The whole job runs at this rank's pace. Check its network adapter, cable and switch port, and look for "
+    "other programs on its node."};
+
 // Only many reports can show these: gpuvet fleet merge and gpuvet history.
 inline constexpr Cause unreadable{"unreadable", Severity::inconclusive, Action::none,
                                   "Restore the file, or move it away."};
@@ -383,7 +435,9 @@ inline constexpr std::array all = addresses_of(
     fabric_degraded, unreadable, future_date, lost_card, missing_host, inconsistent, fewer_cards, hot,
     slow_against_baseline, hot_against_baseline, units_stray, ecc_stray, link_stray, driver_stray,
     vbios_stray, injected, not_tested, shared, repeated, standing_failure, growing_damage, lasting_growth,
-    intermittent, recurring, declining, running_hotter, slot_fault, failing_slot);
+    intermittent, recurring, declining, running_hotter, slot_fault, failing_slot, operator_wrong,
+    operator_wrong_once, rank_differs, rank_link, pair_link, rank_hung, operator_suspect, ranks_differ,
+    rank_missing, collectives_failed, no_operator_verified, operator_varied, rank_slow);
 
 static_assert(std::ranges::all_of(all, [](const Cause* cause) {
   return cause->severity != Severity::warning || suits_a_pass(cause->action);

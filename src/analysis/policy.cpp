@@ -12,7 +12,7 @@ namespace {
 // These are about the test, and not about the card.
 bool is_spared_by_strict(std::string_view code) {
   return is_among(code, {cause::spilled, cause::path_unusable, cause::worker_left, cause::tests_stopped,
-                         cause::unguarded, cause::future_date});
+                         cause::unguarded, cause::future_date, cause::operator_varied});
 }
 
 bool only_explains_a_row(std::string_view code) {

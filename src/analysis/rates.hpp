@@ -61,6 +61,8 @@ inline constexpr Allowance own_baseline{.memory = 0.07,
                                         .celsius = 15,
                                         .peer = 0.2,
                                         .any_peer = 0.7};
+// Between pairs of a job's ranks. Within a node, or between processors, the paths differ far more.
+inline constexpr Allowance other_ranks{.peer = 0.4, .any_peer = 0.7};
 inline constexpr Allowance short_past{.memory = 0.10, .arithmetic = 0.10, .celsius = 10};
 // Between medians of several runs. Arithmetic follows the clock, and so the temperature of the room.
 inline constexpr Allowance long_past{.memory = 0.04, .arithmetic = 0.07, .celsius = 10};

@@ -111,6 +111,11 @@ int obey(const std::vector<std::string>& command_line) {
       const Report report = read_saved_run(command_line[2], std::nullopt, traits_of);
       return output::print(fleet::drain_reason(report).value_or("")) ? exit_pass : exit_inconclusive;
     }
+    if (command_line.size() > 2 && command_line[1] == "--judge-torch") {
+      std::vector<std::string> words = command_line;
+      words[1] = "report";
+      return judge_torch_command(parse_options(words));
+    }
     style = find_exit_style(command_line);
     if (style) answer_signals_as(*style);
     const Options options = parse_options(command_line);

@@ -10,6 +10,8 @@ namespace gpuvet::cli {
 int run_command(const Options& options);
 int watch_command(const Options& options);
 int report_command(const Options& options);
+// For gpuvet.torch, with the options of `report`, whose FILE holds the evidence of the ranks.
+int judge_torch_command(const Options& options);
 int devices_command(const Options& options);
 int checks_command(const Options& options);
 int doctor_command(const Options& options);

@@ -67,6 +67,7 @@ struct Plan {
   std::optional<bool> chosen_devices;  // an option or a variable may have left some of the machine's GPUs out
   bool records_only = false;           // gpuvet status: there are no steps, and no device is opened
   bool is_watch = false;               // gpuvet watch: any steps run in bursts, beside a job
+  bool is_torch = false;               // gpuvet.torch: a job's own work, with no steps and no sensors
   std::vector<Step> peer_steps;        // for all of a driver's cards together, after each has had its own
   bool has_program_indices = true;     // the library numbers devices otherwise; not saved
 

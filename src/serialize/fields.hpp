@@ -90,6 +90,7 @@ void fields(auto& visit, Plan& plan) {
   visit("chosen_devices", plan.chosen_devices);
   visit("records_only", plan.records_only);
   visit("watch", plan.is_watch);
+  visit("torch", plan.is_torch);
   visit("steps", plan.steps);
   visit("opening_steps", plan.opening_steps);
   visit("peer_steps", plan.peer_steps);

@@ -33,6 +33,7 @@ class Wheel(unittest.TestCase):
         [wheel] = folder.glob(f"gpuvet-{VERSION}-py3-none-linux_*.whl")
         with zipfile.ZipFile(wheel) as archive:
             self.assertIn("gpuvet/py.typed", archive.namelist())
+            self.assertIn("gpuvet/torch/__main__.py", archive.namelist())
             self.assertNotIn(b"Requires-Dist", archive.read(f"gpuvet-{VERSION}.dist-info/METADATA"))
 
         # Another Python than the one that built it.
@@ -40,6 +41,8 @@ class Wheel(unittest.TestCase):
         python = folder / "venv/bin/python"
         run(*PIP, "--python", python, "install", "--no-index", wheel)
         self.assertEqual(run(folder / "venv/bin/gpuvet", "--version"), f"gpuvet {VERSION}\n")
+        script = "import gpuvet, sys; print(gpuvet.__version__, 'torch' in sys.modules)"
+        self.assertEqual(run(python, "-c", script), f"{VERSION} False\n")
         cases = shutil.copytree(SOURCE / "tests/python", folder / "cases")
         run(python, "-B", "-W", "error", "-m", "unittest", "discover", "-s", cases, "-p", "*_test.py", **on_pocl())
 

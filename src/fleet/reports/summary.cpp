@@ -50,6 +50,7 @@ std::uint32_t digest_of(std::string text, const Plan& plan, bool only_steady) {
 // What all the cards of a run share.
 Card card_of_run(const Report& report) {
   const Plan& plan = report.plan;
+  if (plan.is_torch) return {.settings = "PyTorch", .conditions = "PyTorch"};
   if (plan.is_watch) return {.settings = "watch", .conditions = "watch"};
   if (plan.records_only) return {.settings = "status", .conditions = "status"};
   const bool is_usual = plan.memory.is_default() && std::ranges::all_of(plan.steps, [](const Step& step) {
@@ -66,7 +67,7 @@ Card card_of(const DeviceReport& device, Card card, const Plan& plan) {
   card.model = model_of(info);
   card.uuid = info.uuid.value_or("");
   card.pci = info.pci.value_or("");
-  card.driver = info.driver;
+  if (!plan.is_torch) card.driver = info.driver;  // which there names PyTorch
   card.vbios = device.health.properties.vbios.value_or("");
   card.serial = device.health.properties.serial.value_or("");
   card.name = trim(info.name);
@@ -78,7 +79,7 @@ Card card_of(const DeviceReport& device, Card card, const Plan& plan) {
   }
   card.has_counted_errors = device.health.damage.life_uncorrectable > 0U ||
                             device.health.ecc_uncorrectable.value_or(Counter{}).last > 0;
-  if (info.kind == DeviceKind::cpu) return card;
+  if (info.kind == DeviceKind::cpu || plan.is_torch) return card;
   card.units = std::to_string(info.compute_units);
   card.ecc = info.ecc ? "on" : "off";
   // A link that rests is slower and narrower.

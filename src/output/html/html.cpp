@@ -81,6 +81,7 @@ Html device_section(const DeviceReport& device, const Report& report) {
 }
 
 std::string level_text(const Plan& plan) {
+  if (plan.is_torch) return "a PyTorch job's own work";
   if (plan.is_watch) return plan.records_only ? "watch: no test" : "watch: tests in bursts";
   return std::string(plan.records_only ? "status: no test" : name_of(plan.level));
 }

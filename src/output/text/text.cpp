@@ -95,7 +95,7 @@ std::string labelled(std::string_view label, const std::string& text) {
 
 std::string describe_evidence(const DeviceReport& device, const Plan& plan) {
   const Health& health = device.health;
-  if (device.info.kind == DeviceKind::cpu) return "";
+  if (device.info.kind == DeviceKind::cpu || plan.is_torch) return "";
   const std::string sharing = health.shared == true ? "another program is computing on the card" : "";
   return labelled("Sensors", describe_health(health)) +
          labelled("Not read", health.properties.source ? join(unread_evidence(health), ", ") : "") +
@@ -156,6 +156,7 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
 
 // The level says nothing of a burn whose time was given.
 std::string describe_plan(const Plan& plan) {
+  if (plan.is_torch) return "PyTorch";
   if (plan.is_watch) return "watch";
   if (plan.records_only) return "status";
   const bool burn =
@@ -166,10 +167,11 @@ std::string describe_plan(const Plan& plan) {
 }  // namespace
 
 std::string render_text(const Report& report, const Style& style) {
-  std::string text = fmt::format("gpuvet {} on {}: {}, {}{}\n", printable(report.version),
-                                 printable(report.host.name), describe_plan(report.plan),
-                                 report.plan.records_only ? "" : fmt::format("seed {}, ", report.plan.seed),
-                                 format_time(report.seconds));
+  std::string text = fmt::format(
+      "gpuvet {} on {}: {}, {}{}\n", printable(report.version), printable(report.host.name),
+      describe_plan(report.plan),
+      report.plan.records_only || report.plan.is_torch ? "" : fmt::format("seed {}, ", report.plan.seed),
+      format_time(report.seconds));
   for (const std::string& note : report.notes) text += wrap("Note: " + note, "", 2);
   for (const DeviceReport& device : report.devices) text += "\n" + describe_device(device, report, style);
   if (!report.links.empty()) text += "\n" + wrap("Links between the cards: " + describe_paths(report), "", 2);

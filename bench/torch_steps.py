@@ -1,0 +1,192 @@
+#!/usr/bin/env python3
+"""gpuvet.torch.verify on a sound card: false alarms, the weights that a job ends with, and what it costs."""
+
+import argparse
+import logging
+import statistics
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import gpuvet.torch
+import torch
+from gpuvet.torch._model import Shape, make_model, make_step
+from harness import at_most
+from torch import nn
+
+Job = tuple[Any, Callable[[], None]]
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+SHRINK = 1 if DEVICE.type == "cuda" else 16
+
+
+def job_of(model: Any, optimiser: Any, loss_of: Callable[[], Any], autocast: bool) -> Job:
+    def step() -> None:
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=autocast):
+            loss = loss_of()
+        optimiser.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimiser.step()
+
+    return model, step
+
+
+def transformer(width: int = 512, layers: int = 1, batch: int = 4, length: int = 512, large: bool = False) -> Job:
+    """The large one has bf16 weights and a fused optimiser; the other autocast, and PyTorch's default optimiser."""
+    width, length, words = width // SHRINK, length // SHRINK, 8 * width // SHRINK
+    with DEVICE:
+        blocks = [
+            nn.TransformerEncoderLayer(width, max(width // 128, 1), 4 * width, 0.1, "gelu", batch_first=True, norm_first=True)
+            for _ in range(layers)
+        ]
+        model = nn.Sequential(nn.Embedding(words, width), *blocks, nn.Linear(width, words))
+    model.to(torch.bfloat16 if large else torch.float32)
+
+    def loss_of() -> Any:
+        tokens = torch.randint(words, (batch, length), device=DEVICE)
+        return nn.functional.cross_entropy(model(tokens).flatten(0, 1), tokens.roll(-1, 1).flatten())
+
+    return job_of(model, torch.optim.AdamW(model.parameters(), 1e-4, fused=large or None), loss_of, not large)
+
+
+def experts() -> Job:
+    shape = Shape(batch=4, length=512 // SHRINK, width=512 // SHRINK, heads=4, layers=1, words=4096 // SHRINK)
+    model = make_model(shape, DEVICE)
+    return model, make_step(model, shape, DEVICE)
+
+
+def convolutions() -> Job:
+    def stage(before: int, after: int, stride: int) -> list[Any]:
+        return [nn.Conv2d(before, after, 3, stride, 1), nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
+
+    width = 64 // SHRINK
+    layers = [*stage(3, width, 1), nn.MaxPool2d(2), *stage(width, 2 * width, 2), *stage(2 * width, 4 * width, 1)]
+    model = nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(4 * width, 10))
+    model.to(DEVICE, memory_format=torch.channels_last)
+
+    def loss_of() -> Any:
+        images = torch.randn(64 // SHRINK, 3, 64, 64, device=DEVICE).to(memory_format=torch.channels_last)
+        return nn.functional.cross_entropy(model(images), torch.randint(10, (len(images),), device=DEVICE))
+
+    return job_of(model, torch.optim.SGD(model.parameters(), 0.01, momentum=0.9), loss_of, True)
+
+
+def weights_after(make: Callable[[], Job], steps: int, block: AbstractContextManager[Any]) -> list[Any]:
+    torch.manual_seed(1)
+    model, step = make()
+    for _ in range(steps):
+        with block:
+            step()
+    return [*model.state_dict().values(), torch.rand(4, device=DEVICE)]
+
+
+def show_notes(report: gpuvet.Report) -> None:
+    for line in (*report.findings, *report.data["devices"][0]["checks"][0]["notes"]):
+        print("   ", line, flush=True)
+
+
+def show_sound(make: Callable[[], Job], steps: int, is_deterministic: bool) -> None:
+    """Without deterministic algorithms, two plain runs may differ too."""
+    torch.use_deterministic_algorithms(is_deterministic)
+    verifier = gpuvet.torch.verify(raises=False)
+    began = time.monotonic()
+    plain, again, verified = (weights_after(make, steps, block) for block in (nullcontext(), nullcontext(), verifier))
+    same = ["same" if all(map(torch.equal, plain, other)) else "other" for other in (verified, again)]
+    print(
+        f"{make.__name__}, {steps} steps{', deterministic' * is_deterministic}: {verifier.report.verdict},",
+        f"{same[0]} weights (a second plain run: {same[1]}), {time.monotonic() - began:.0f} s",
+    )
+    show_notes(verifier.report)
+
+
+def seconds_of(step: Callable[[], None], block: AbstractContextManager[Any]) -> float:
+    began = time.monotonic()
+    with block:
+        step()
+    float(torch.zeros(1, device=DEVICE))
+    return time.monotonic() - began
+
+
+def show_cost(width: int, layers: int, batch: int, length: int) -> None:
+    torch.use_deterministic_algorithms(False)
+    _, step = transformer(width, layers, batch, length, large=True)
+    verifier = gpuvet.torch.verify(raises=False)
+    plain, verified = (statistics.median(seconds_of(step, block) for _ in range(5)) for block in (nullcontext(), verifier))
+    at_most(f"A verified step, width {width}, {batch * length} tokens, in steps of {1000 * plain:.0f} ms", verified / plain, 3)
+    show_notes(verifier.report)
+
+
+def show_sampled(seconds: float) -> None:
+    """From just after one verified step to just after a later one, which is what a long run pays."""
+    _, step = transformer(2048, 1, 4, 2048, large=True)
+    verifier = gpuvet.torch.verify(share="1%")
+    for _ in range(3):
+        seconds_of(step, gpuvet.torch.verify())
+    seconds_of(step, verifier)
+    plain, verified = [], []
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        before = verifier.steps
+        taken = seconds_of(step, verifier)
+        (verified if verifier.steps > before else plain).append(taken)
+    extra = sum(verified) - len(verified) * statistics.median(plain)
+    at_most(f"Sampled: % of the time, with {len(verified)} of {len(plain)} steps verified", 100 * extra / seconds, 1)
+
+
+def show_compiled() -> None:
+    """The same bits under torch.compile, and no pass for a CUDA graph's replay."""
+    layers = nn.Sequential(nn.Linear(512, 512), nn.GELU(), nn.LayerNorm(512)).to(DEVICE)
+    compiled, rows = torch.compile(layers), torch.randn(512, 512, device=DEVICE)
+    with gpuvet.torch.verify(raises=False) as verifier:
+        verified = compiled(rows)
+    print("torch.compile:", verifier.report.verdict, "with the same bits:", torch.equal(verified, compiled(rows)))
+    show_notes(verifier.report)
+
+
+def show_graph() -> None:
+    rows, graph = torch.randn(512, 512, device=DEVICE), torch.cuda.CUDAGraph()
+    with gpuvet.torch.verify(raises=False) as capturing, torch.cuda.graph(graph):
+        rows.sin()
+    with gpuvet.torch.verify(raises=False) as replaying:
+        graph.replay()
+    print("A CUDA graph's capture:", capturing.report.verdict, "and its replay:", replaying.report.verdict)
+
+
+def show_full_memory() -> None:
+    rows = torch.randn(16384, 16384, device=DEVICE)
+    torch.cuda.empty_cache()
+    held = torch.empty(torch.cuda.mem_get_info()[0] - rows.nbytes * 3 // 2, dtype=torch.uint8, device=DEVICE)
+    with gpuvet.torch.verify(raises=False) as verifier:
+        rows.sin().sum()
+    print(f"With {held.nbytes >> 30} GiB held and room for one result:", verifier.report.verdict)
+    show_notes(verifier.report)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["transformer", "experts", "convolutions", "cost", "sampled", "limits"])
+    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--seconds", type=float, default=120, help="of the sampled run")
+    arguments = parser.parse_args()
+    logging.getLogger("gpuvet").setLevel(logging.CRITICAL)
+    cases: dict[str, list[tuple[Any, ...]]] = {
+        **{
+            make.__name__: [(show_sound, make, arguments.steps, is_on) for is_on in (False, True)]
+            for make in (transformer, experts, convolutions)
+        },
+        "cost": [(show_cost, 4096, 2, 4, 4096), (show_cost, 2048, 4, 8, 2048), (show_cost, 1024, 4, 8, 1024)],
+        "sampled": [(show_sampled, arguments.seconds)],
+        "limits": [(show_graph,), (show_full_memory,), (show_compiled,)],
+    }
+    for part in arguments.parts:
+        for show, *values in cases[part]:
+            try:
+                show(*values)
+            except Exception:
+                print(part, traceback.format_exc(limit=-4), flush=True)
+
+
+if __name__ == "__main__":
+    main()

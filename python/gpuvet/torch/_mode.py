@@ -1,0 +1,274 @@
+"""The dispatch mode that runs each of the job's operators a second time."""
+
+import fnmatch
+import logging
+import random
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from ._call import Call
+from ._card import Card
+from ._ledger import Ledger
+from ._modules import ModuleNames
+from ._moves import move_for
+from ._operators import Operator, Repeats, operator_of
+from ._reproducer import save_call
+from ._settle import Harmless, Votes, settle
+from ._tensors import bytes_of, same_bits, tensors_in
+
+MOST_WRONG_CALLS = 8
+SMALL_BYTES = 16 << 20  # for less, asking what is free costs more than trying
+NO_ROOM = "it did not fit in memory"
+BY_DESIGN = "it is not repeatable"
+log = logging.getLogger("gpuvet")
+
+
+@dataclass(frozen=True)
+class Options:
+    device: Any  # without an index, every card of its type
+    memory: int | None = None
+    skip: Sequence[str] = ()
+    repeatable: Sequence[str] = ()
+    save: Path | None = None
+
+
+def is_named(operator: Operator, patterns: Sequence[str]) -> bool:
+    names = (operator.name, ".".join(operator.name.split(".")[:2]))
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns for name in names)
+
+
+def is_plain(tensor: Tensor) -> bool:
+    return tensor.layout is torch.strided and not (
+        tensor.is_nested or tensor.is_quantized or tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor()
+    )
+
+
+def layout_of(call: Call) -> tuple[Any, ...]:
+    return call.operator.name, *((one.shape, one.stride(), one.dtype) for one in tensors_in(call.arguments.values()))
+
+
+class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
+    supports_higher_order_operators = True
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self.options = options
+        self.ledgers: dict[Any, Ledger] = {}  # by device
+        self.modules = ModuleNames()
+        self.random = random.Random()  # not the job's
+        self.lock = threading.RLock()  # autograd has a thread for each card, and determinism is set for them all
+        self.unrollable: set[tuple[Any, ...]] = set()
+        self.varying: set[str] = set()
+
+    @classmethod
+    def ignore_compile_internals(cls) -> bool:
+        """Otherwise torch.compile would fall back to eager kernels, and the job would get other bits."""
+        return True
+
+    def __enter__(self) -> Any:
+        self.modules = ModuleNames()
+        return super().__enter__()
+
+    def ledger_for(self, device: Any) -> Ledger:
+        if device not in self.ledgers:
+            card = Card(device)
+            return self.ledgers.setdefault(card.device, Ledger(card))
+        return self.ledgers[device]
+
+    def device_of(self, tensors: Sequence[Tensor], kwargs: dict[str, Any]) -> Any:
+        """Nothing for a copy between devices, or for work on one that is not verified."""
+        wanted = self.options.device
+        device = next((one.device for one in tensors if one.device.type == wanted.type), None)
+        if device is None or wanted.index not in (None, device.index) or (kwargs.get("device") or device) != device:
+            return None
+        return device
+
+    def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if isinstance(function, torch._ops.HigherOrderOperator):
+            device = self.device_of(tensors_in(args), {})
+            if device is None:
+                return function(*args, **kwargs)
+            return self.leave_out(self.ledger_for(device), function, args, kwargs, "it runs a function of the job's")
+        subclasses = [one for one in types if one.__torch_dispatch__ is not torch._C._disabled_torch_dispatch_impl]
+        if any(hasattr(one, "__tensor_flatten__") for one in subclasses):
+            return NotImplemented  # a DTensor or its like, whose operators on plain tensors come here next
+        operator = operator_of(function, torch.are_deterministic_algorithms_enabled())
+        if operator.is_ignored:
+            return function(*args, **kwargs)
+        tensors = tensors_in((*args, *kwargs.values()))
+        device = self.device_of(tensors, kwargs)
+        is_traced = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
+        if device is None or is_traced or (operator.stem == "copy" and tensors[0].device != tensors[-1].device):
+            return function(*args, **kwargs)
+        if operator.is_composite and not subclasses:
+            TorchDispatchMode.__enter__(self)
+            try:
+                return function._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
+            finally:
+                TorchDispatchMode.__exit__(self, None, None, None)
+        with self.lock:
+            ledger = self.ledger_for(device)
+            reason = self.reason_to_leave_out(operator, ledger, not subclasses and all(map(is_plain, tensors)))
+            if reason:
+                return self.leave_out(ledger, function, args, kwargs, reason)
+            return self.run_twice(ledger, Call(function, operator, args, kwargs, ledger.card), args, kwargs)
+
+    def reason_to_leave_out(self, operator: Operator, ledger: Ledger, has_plain_tensors: bool) -> str | None:
+        if ledger.card.is_capturing():
+            return "a CUDA graph was capturing it"
+        if is_named(operator, self.options.skip):
+            return "`skip` names it"
+        if operator.is_stateful:
+            return "a second run would change its state"
+        if not has_plain_tensors:
+            return "its tensors are sparse, or of another special kind"
+        if operator.name in self.varying:
+            return BY_DESIGN
+        return "the card had already failed" if ledger.count_wrong() >= MOST_WRONG_CALLS else None
+
+    def leave_out(self, ledger: Ledger, function: Any, args: Any, kwargs: Any, reason: str) -> Any:
+        card = ledger.card
+        start = None if card.is_capturing() else card.mark()
+        result = function(*args, **kwargs)
+        ledger.add(str(function).removesuffix(".default"), reason, None if start is None else (start, card.mark()))
+        self.modules.current()
+        return result
+
+    def room_for(self, needed: int, card: Card) -> int:
+        """Half of what is free is left for the libraries' workspaces, whose size decides their algorithms."""
+        room = needed if needed <= SMALL_BYTES else card.free_bytes() // 2
+        return room if self.options.memory is None else min(room, self.options.memory)
+
+    def make_room(self, call: Call, ledger: Ledger) -> bool:
+        """For the saved copy of what the call writes, and for the second run's. Of lists, it may take a part."""
+        written = call.written()
+        needed = 3 * bytes_of(written)
+        room = self.room_for(needed, call.card)
+        if needed <= room:
+            return True
+        lists = [value for value in call.arguments.values() if isinstance(value, list) and tensors_in([value])]
+        # PyTorch chooses one kernel for the whole list, so a part of a mixed list may get another.
+        is_uniform = all(len({(one.dtype, one.device, one.is_contiguous()) for one in items}) == 1 for items in lists)
+        if not (call.operator.takes_lists and is_uniform and all(items[0].is_contiguous() for items in lists)):
+            return False
+        count = len(lists[0])
+        chosen = []
+        for index in self.random.sample(range(count), count):
+            size = 3 * bytes_of(written[index::count])
+            if size <= room:
+                chosen.append(index)
+                room -= size
+        if chosen:
+            call.keep_part(chosen)
+            ledger.note(f"Only some tensors of {call.operator.name} fitted in memory. Each step takes others.")
+        return bool(chosen)
+
+    def run_twice(self, ledger: Ledger, call: Call, args: Any, kwargs: Any) -> Any:
+        card = call.card
+        try:
+            has_room = self.make_room(call, ledger)
+            if has_room:
+                call.remember()
+        except torch.OutOfMemoryError:
+            has_room = False
+        if not has_room:
+            return self.leave_out(ledger, call.function, args, kwargs, NO_ROOM)
+        start = card.mark()
+        try:
+            result = call.function(*args, **kwargs)
+        except torch.OutOfMemoryError:
+            if call.before is call.arguments or not call.operator.stem:
+                raise
+            call.before = call.arguments  # the saved copies may have taken what it needs
+            start = None
+        if start is None:
+            return self.leave_out(ledger, call.function, args, kwargs, NO_ROOM)
+        marks = start, card.mark()
+        module = self.modules.current()
+        try:
+            left_out = self.check(ledger, call, call.results_of_job(result), module)
+        except torch.OutOfMemoryError:
+            left_out = NO_ROOM
+        except Exception as error:  # whatever a second run does, the job has its result
+            log.debug("The second run of %s raised", call.operator.name, exc_info=True)
+            left_out = f"its second run raised {type(error).__name__}"
+        ledger.add(call.operator.name, left_out, marks)
+        return result
+
+    def repeats_of(self, call: Call) -> Repeats:
+        repeats = call.operator.repeats
+        is_strict = torch.are_deterministic_algorithms_enabled() and not torch.is_deterministic_algorithms_warn_only_enabled()
+        if is_named(call.operator, self.options.repeatable):
+            return Repeats.ALWAYS
+        return Repeats.ALWAYS if repeats is Repeats.ON_REQUEST and (is_strict or call.card.is_serial()) else repeats
+
+    def check(self, ledger: Ledger, call: Call, first: list[Tensor], module: str) -> str | None:
+        """Returns why the call was not verified, if it was not."""
+        if not first:
+            return "it had no result"
+        if not all(map(is_plain, first)):
+            return "its results are sparse, or of another special kind"
+        call.forget_unused_generators()
+        if not (self.unrollable and layout_of(call) in self.unrollable):
+            call.move = move_for(call.operator, call.before, first, call.card)
+        needed = bytes_of(first) * 3 // 2  # with the flags of the comparison
+        for_rolls = bytes_of([*first, *tensors_in(map(call.before.get, call.move.inputs))]) if call.move else 0
+        room = self.room_for(needed + for_rolls, call.card)
+        if room < needed:
+            return NO_ROOM
+        if room < needed + for_rolls:
+            call.move = None
+        fraction = self.random.uniform(0.3, 0.7)
+        second = call.run_moved(fraction)
+        if same_bits(first, second):
+            if call.operator.unrepeatable_part:
+                ledger.note(f"Of {call.operator.name}, {call.operator.unrepeatable_part}, and was not verified.")
+            return None
+        return self.explain(ledger, call, module, first, second, fraction)
+
+    def explain(
+        self, ledger: Ledger, call: Call, module: str, first: list[Tensor], second: list[Tensor], fraction: float
+    ) -> str | None:
+        name = call.operator.name
+        repeats = self.repeats_of(call)
+        difference: dict[str, Any] = {"name": name, "module": module, "repeatable": repeats is Repeats.ALWAYS}
+        try:
+            outcome = settle(call, repeats, first, second, fraction)
+        except Exception:
+            if repeats is Repeats.ALWAYS and (call.move is None or call.move.is_exact):
+                ledger.differences.append(difference | {"settled": "unfinished"})
+            self.unrollable.add(layout_of(call))
+            raise
+        if outcome is Harmless.ORDER:
+            self.unrollable.add(layout_of(call))
+            ledger.note(f"Some calls of {name} round otherwise when their operands are rolled, and ran without that.")
+        if outcome is Harmless.BY_DESIGN and repeats is Repeats.ROUGHLY:
+            self.varying.add(name)  # each call would take all the further runs again
+        if isinstance(outcome, Votes):
+            self.record(ledger, call, outcome, difference | {"repeatable": repeats in (Repeats.ALWAYS, Repeats.ON_REQUEST)})
+            return BY_DESIGN if outcome.is_only_rounding else None
+        is_verified = outcome is Harmless.SAME or (outcome is Harmless.ORDER and repeats is not Repeats.ON_REQUEST)
+        return None if is_verified else BY_DESIGN
+
+    def record(self, ledger: Ledger, call: Call, votes: Votes, difference: dict[str, Any]) -> None:
+        difference["settled"] = "varied-once" if votes.is_only_rounding else "wrong"
+        difference |= {name: getattr(votes, name) for name in ("in_job", "runs", "wrong_runs", "wrong_elements", "elements")}
+        ledger.differences.append(difference)
+        if votes.is_only_rounding:
+            self.varying.add(call.operator.name)
+        elif ledger.count_wrong() == 1:
+            # At once, since the job may crash or hang before the block ends.
+            log.error("On %s, runs of %s differ: %s", call.card.device, call.operator.name, votes.elements)
+            if self.options.save:
+                try:
+                    difference["script"] = str(save_call(call, self.options.save))
+                except (OSError, RuntimeError) as error:
+                    ledger.note(f"The wrong call's inputs could not be saved: {error}")

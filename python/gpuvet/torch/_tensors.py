@@ -1,0 +1,147 @@
+"""Exact copies, rolls, comparisons and digests of tensors, all on the tensors' own device."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+ALIGNMENT_BYTES = 256  # libraries choose their kernels by an address's alignment, up to this
+JOINED_ELEMENTS = 1 << 20
+DIGEST_CHUNK = 1 << 21
+WORD_MASK = (1 << 64) - 1
+
+
+def tensors_in(values: Iterable[Any]) -> list[Tensor]:
+    """Among an operator's arguments or results, which hold lists only one level deep."""
+    found = []
+    for value in values:
+        if isinstance(value, Tensor):
+            found.append(value)
+        elif isinstance(value, (list, tuple)):
+            found += [item for item in value if isinstance(item, Tensor)]
+    return found
+
+
+def span_of(tensor: Tensor) -> int:
+    """The elements from its first to its last, with those that its strides skip."""
+    if tensor.is_contiguous():
+        return int(tensor.numel())
+    return int(1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride())))
+
+
+def bytes_of(tensors: Iterable[Tensor]) -> int:
+    return sum(span_of(tensor) * tensor.element_size() for tensor in tensors)
+
+
+def overlaps_itself(tensor: Tensor) -> bool:
+    """In any other way than by broadcasting, as the result of unfold() does."""
+    if tensor.is_contiguous():
+        return False
+    reach = 1
+    for stride, size in sorted(zip(tensor.stride(), tensor.shape)):
+        if size > 1 and 0 < stride < reach:
+            return True
+        reach += (size - 1) * stride
+    return False
+
+
+def is_dense(tensor: Tensor) -> bool:
+    if tensor.is_contiguous():
+        return True
+    return span_of(tensor) == tensor.numel() and 0 not in tensor.stride() and not overlaps_itself(tensor)
+
+
+def flat(tensor: Tensor) -> Tensor:
+    """All of its span, in the order of memory."""
+    return tensor.as_strided((span_of(tensor),), (1,))
+
+
+def bits(tensor: Tensor) -> Tensor:
+    tensor = torch.view_as_real(tensor) if tensor.is_complex() else tensor
+    return tensor.view(INTEGERS[tensor.element_size()])
+
+
+def blank_like(tensor: Tensor) -> Tensor:
+    """With the same strides and alignment, so that an operator takes the same path for it."""
+    offset = tensor.data_ptr() % ALIGNMENT_BYTES // tensor.element_size()
+    return tensor.new_empty(offset + span_of(tensor)).as_strided(tensor.shape, tensor.stride(), offset)
+
+
+def copy_of(tensor: Tensor) -> Tensor:
+    if tensor.data_ptr() % ALIGNMENT_BYTES == 0 and is_dense(tensor):
+        return tensor.clone()
+    copy = blank_like(tensor)
+    flat(copy).copy_(flat(tensor))
+    return copy
+
+
+def without_broadcast(tensor: Tensor) -> Tensor:
+    if 0 not in tensor.stride():
+        return tensor
+    return tensor.as_strided([size if stride else 1 for size, stride in zip(tensor.shape, tensor.stride())], tensor.stride())
+
+
+def roll_into(target: Tensor, source: Tensor, dim: int, shift: int) -> None:
+    target, source = without_broadcast(target), without_broadcast(source)
+    size = source.shape[dim]
+    shift %= size
+    target.narrow(dim, shift, size - shift).copy_(source.narrow(dim, 0, size - shift))
+    target.narrow(dim, 0, shift).copy_(source.narrow(dim, size - shift, shift))
+
+
+def widest_words(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+    """Comparing eight bytes at a time writes an eighth of the flags."""
+    if first.stride() == second.stride() and is_dense(first):
+        if (first.nbytes | first.data_ptr() | second.data_ptr()) % 8 == 0:
+            return flat(first).view(torch.int64), flat(second).view(torch.int64)
+    return bits(first), bits(second)
+
+
+def same_bits(firsts: Sequence[Tensor], seconds: Sequence[Tensor]) -> bool:
+    """Waits for the device. An optimiser's many small tensors are joined, so that it waits once for them all."""
+    if [one.shape for one in firsts] != [one.shape for one in seconds]:
+        return False
+    pairs = []
+    small: dict[Any, list[tuple[Tensor, Tensor]]] = {}
+    for pair in zip(firsts, seconds):
+        if len(firsts) > 4 and pair[0].numel() <= JOINED_ELEMENTS:
+            small.setdefault(pair[0].dtype, []).append(pair)
+        else:
+            pairs.append(pair)
+    for alike in small.values():
+        first, second = (torch._utils._flatten_dense_tensors(list(side)) for side in zip(*alike))
+        pairs.append((first, second))
+    return all(torch.equal(*widest_words(first, second)) for first, second in pairs)
+
+
+def differing(first: Tensor, second: Tensor) -> Tensor:
+    """Which elements differ. A NaN's other bits depend on the order of the operands, so any two NaNs are alike."""
+    if first.is_complex():
+        return differing(torch.view_as_real(first), torch.view_as_real(second)).any(-1)
+    unequal = bits(first) != bits(second)
+    return unequal & ~(first.isnan() & second.isnan()) if first.is_floating_point() else unequal
+
+
+@functools.cache
+def digest_weights(device: Any) -> Tensor:
+    """Odd, so that a change to any one word changes the sum."""
+    places = torch.arange(DIGEST_CHUNK, device=device) * 0x1E3779B97F4A7C15
+    return (places ^ (places >> 29)) * 0x3F58476D1CE4E5B9 | 1
+
+
+def digest_of(tensors: Iterable[Tensor]) -> int:
+    """Of their elements' bits, in order. Sums of integers are the same in any order of adding."""
+    digest = 0
+    for tensor in tensors:
+        if tensor.numel() == 0:
+            continue
+        weights = digest_weights(tensor.device)
+        words = bits(tensor).reshape(-1)
+        words = words.contiguous().view(torch.int32) if words.element_size() == 8 and len(words) > 1 else words
+        sums = torch.stack([(chunk * weights[: len(chunk)]).sum() for chunk in words.split(DIGEST_CHUNK)])
+        for part in sums.tolist():
+            digest = (digest * 0x100000001B3 + part + 1) & WORD_MASK
+    return digest
