@@ -119,7 +119,7 @@ def show_cost(width: int, layers: int, batch: int, length: int) -> None:
 
 
 def show_sampled(seconds: float) -> None:
-    """From just after one verified step to just after a later one, which is what a long run pays."""
+    """What a long run pays. The first step, which is always verified, is left out."""
     _, step = transformer(2048, 1, 4, 2048, large=True)
     verifier = gpuvet.torch.verify(share="1%")
     for _ in range(3):
@@ -131,6 +131,8 @@ def show_sampled(seconds: float) -> None:
         before = verifier.steps
         taken = seconds_of(step, verifier)
         (verified if verifier.steps > before else plain).append(taken)
+    if not verified:
+        raise SystemExit("No later step was verified; allow more with --seconds.")
     extra = sum(verified) - len(verified) * statistics.median(plain)
     at_most(f"Sampled: % of the time, with {len(verified)} of {len(plain)} steps verified", 100 * extra / seconds, 1)
 
