@@ -63,10 +63,18 @@ def make_call(family: str, is_library: bool, rows: int) -> tuple[str, Callable[[
     if family == "attention":
         q, k, v = randn(rows // 352, 8, 256, 64), randn(rows // 352, 8, 256, 64), 8 * randn(rows // 352, 8, 256, 64)
         flash = aten._scaled_dot_product_flash_attention
-        return ("planted.attention", lambda: own.attention(q, k, v)) if is_library else (str(flash), lambda: flash(q, k, v)[0])
+        return (
+            ("planted.attention", lambda: own.attention(q, k, v))
+            if is_library
+            else (str(flash), lambda: flash(q, k, v)[0])
+        )
     x = randn(rows // 4, 1024)
     norm = aten.native_layer_norm
-    return ("planted.norm", lambda: own.norm(x)) if is_library else (str(norm), lambda: norm(x, [1024], None, None, 1e-5)[0])
+    return (
+        ("planted.norm", lambda: own.norm(x))
+        if is_library
+        else (str(norm), lambda: norm(x, [1024], None, None, 1e-5)[0])
+    )
 
 
 def try_defect(family: str, is_library: bool, trigger: int, bit: int, declared: bool) -> Counter[str]:
@@ -122,7 +130,9 @@ def show_defects(trials: int) -> None:
                     counts: Counter[str] = Counter()
                     for _ in range(trials):
                         counts.update(try_defect(family, is_library, trigger, bit, declared))
-                    found, plain = (f"{counts[kind + 'found']:d}/{counts[kind + 'spoiled']:d}" for kind in ("", "plain_"))
+                    found, plain = (
+                        f"{counts[kind + 'found']:d}/{counts[kind + 'spoiled']:d}" for kind in ("", "plain_")
+                    )
                     print(f"{f'{family}, {label}, {how}':<72}{found:>10}{plain:>13}", flush=True)
                 except Exception:
                     print(family, label, traceback.format_exc(limit=-3), flush=True)

@@ -13,8 +13,9 @@ from typing import Any
 import gpuvet.torch
 import torch
 from gpuvet.torch._model import Shape, make_model, make_step
-from harness import at_most
 from torch import nn
+
+from harness import at_most
 
 Job = tuple[Any, Callable[[], None]]
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -38,7 +39,9 @@ def transformer(width: int = 512, layers: int = 1, batch: int = 4, length: int =
     width, length, words = width // SHRINK, length // SHRINK, 8 * width // SHRINK
     with DEVICE:
         blocks = [
-            nn.TransformerEncoderLayer(width, max(width // 128, 1), 4 * width, 0.1, "gelu", batch_first=True, norm_first=True)
+            nn.TransformerEncoderLayer(
+                width, max(width // 128, 1), 4 * width, 0.1, "gelu", batch_first=True, norm_first=True
+            )
             for _ in range(layers)
         ]
         model = nn.Sequential(nn.Embedding(words, width), *blocks, nn.Linear(width, words))
@@ -113,8 +116,14 @@ def show_cost(width: int, layers: int, batch: int, length: int) -> None:
     torch.use_deterministic_algorithms(False)
     _, step = transformer(width, layers, batch, length, large=True)
     verifier = gpuvet.torch.verify(raises=False)
-    plain, verified = (statistics.median(seconds_of(step, block) for _ in range(5)) for block in (nullcontext(), verifier))
-    at_most(f"A verified step, width {width}, {batch * length} tokens, in steps of {1000 * plain:.0f} ms", verified / plain, 3)
+    plain, verified = (
+        statistics.median(seconds_of(step, block) for _ in range(5)) for block in (nullcontext(), verifier)
+    )
+    at_most(
+        f"A verified step, width {width}, {batch * length} tokens, in steps of {1000 * plain:.0f} ms",
+        verified / plain,
+        3,
+    )
     show_notes(verifier.report)
 
 
@@ -125,7 +134,8 @@ def show_sampled(seconds: float) -> None:
     for _ in range(3):
         seconds_of(step, gpuvet.torch.verify())
     seconds_of(step, verifier)
-    plain, verified = [], []
+    plain: list[float] = []
+    verified: list[float] = []
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         before = verifier.steps
@@ -168,7 +178,9 @@ def show_full_memory() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["transformer", "experts", "convolutions", "cost", "sampled", "limits"])
+    parser.add_argument(
+        "parts", nargs="+", choices=["transformer", "experts", "convolutions", "cost", "sampled", "limits"]
+    )
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=120, help="of the sampled run")
     arguments = parser.parse_args()

@@ -87,3 +87,6 @@ target_link_libraries(test_fuzz PRIVATE fuzz_targets)
 
 add_subdirectory(install)
 add_subdirectory(release)
+
+add_test(NAME torch COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/torch/run ${PROJECT_BINARY_DIR})
+set_tests_properties(torch PROPERTIES TIMEOUT 1200 LABELS slow SKIP_RETURN_CODE 77)

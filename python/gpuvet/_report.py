@@ -44,8 +44,8 @@ class Device:
     def __repr__(self) -> str:
         passed = sum(check.status == "pass" for check in self.checks)
         tried = sum(check.status != "skip" for check in self.checks)
-        tested = f"{passed} of {tried} checks passed, on {size_text(self.tested_bytes)}"
-        parts = [f"{tested} of {size_text(self.memory_bytes)}" if self.checks else "not tested"]
+        memory = f", on {size_text(self.tested_bytes)} of {size_text(self.memory_bytes)}" if self.tested_bytes else ""
+        parts = [f"{passed} of {tried} checks passed{memory}" if self.checks else "not tested"]
         parts += [finding.code for finding in self.findings]
         return f"<{self.name}{f' at {self.pci}' if self.pci else ''}: {self.verdict}; {'; '.join(parts)}>"
 
@@ -86,6 +86,9 @@ class Report:
     def __repr__(self) -> str:
         lines = [f"<gpuvet.Report: {self.verdict} on {self.host}, in {self.seconds:.1f} s"]
         lines += [f"  {device!r}" for device in self.devices]
+        if self.data["plan"].get("torch"):  # these say what was verified, and how fast the links are
+            notes = [note for card in self.data["devices"] for check in card["checks"] for note in check["notes"]]
+            lines += [f"  {note}" for note in dict.fromkeys(notes)]
         lines += [f"  {finding.severity} [{finding.code}] {finding.message}" for finding in self.findings]
         return "\n".join(lines) + ">"
 

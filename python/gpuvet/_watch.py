@@ -174,7 +174,8 @@ def watch(
 def warn_of_untested(report: Report | None) -> None:
     for card in report.devices if report else ():
         if not card.checks and card.verdict != "fail":
-            log.warning("The watch tested nothing on GPU %s, and only read its records.", card.uuid or card.pci or card.name)
+            name = card.uuid or card.pci or card.name
+            log.warning("The watch tested nothing on GPU %s, and only read its records.", name)
 
 
 def finish(listener: Listener) -> None:

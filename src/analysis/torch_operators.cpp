@@ -55,8 +55,8 @@ void list_operators(const Verification& seen, CheckResult& check) {
                           {"verified_calls", static_cast<double>(verified.calls)},
                           {"verified_share", verified.seconds / whole}};
   if (calls > 0) {
-    check.notes.push_back(fmt::format("Verified {} of {}, with {:.0f}% of their time.", verified.calls,
-                                      format_count(calls, "operator call"),
+    check.notes.push_back(fmt::format("Verified {}, which took {:.0f}% of the operators' time.",
+                                      format_count(verified.calls, "operator call"),
                                       std::floor(100 * (verified.seconds / whole) + 1e-9)));
   }
   if (!left_out.empty()) check.notes.push_back(fmt::format("Not verified: {}.", name_few(left_out, 6)));
@@ -81,6 +81,7 @@ void blame_card(JudgedRank& rank, const Differences& wrong) {
                   format_count(first.wrong_elements, "element"), first.elements);
   if (wrong.size() > 1) message += fmt::format(" Later calls were wrong too: {}.", name_few(names, 4));
   if (!first.repeatable) message += " A race in that operator's kernel would look the same.";
+  if (first.script) message += fmt::format(" {} repeats the call.", *first.script);
   Finding& finding = rank.add(why, "wrong results of " + name_few(names, 2), message);
   if (first.script) finding.command = shell_line({"python", *first.script});
 }

@@ -33,7 +33,9 @@ class Check(OnTwoGpus):
     def test_an_unfinished_run_raises_and_a_warning_does_not(self):
         self.assertRaises(gpuvet.Inconclusive, gpuvet.check(FIRST, deadline=0.01, **BRIEF).raise_for_failure)
         self.set_readings("life_uncorrected=1")
-        gpuvet.check(FIRST, **BRIEF).raise_for_failure()
+        with self.assertLogs("gpuvet", "WARNING") as logged:
+            gpuvet.check(FIRST, **BRIEF).raise_for_failure()
+        self.assertIn("[earlier-errors]", logged.output[0])
         self.assertRaises(gpuvet.Failure, gpuvet.check(FIRST, strict=True, **BRIEF).raise_for_failure)
 
     def test_a_card_that_is_owed_a_reset_fails_whatever_since_says(self):

@@ -62,8 +62,13 @@ class Watch(OnTwoGpus):
 
     def test_it_says_why_it_does_not_test(self):
         self.set_readings("mode=3")
-        with gpuvet.watch(FIRST, test=True) as watch:
+        with self.assertLogs("gpuvet", "WARNING") as logged, gpuvet.watch(FIRST, test=True) as watch:
             self.assertEqual((len(watch.notes), watch.findings), (1, ()))
+        self.assertRegex("".join(logged.output), f"exclusive mode.*tested nothing on GPU {FIRST}")
+
+    def test_a_watch_that_has_tested_does_not_warn(self):
+        with self.assertNoLogs("gpuvet", "WARNING"), gpuvet.watch(FIRST, test=True, share="90%", memory="1M") as watch:
+            self.assertTrue(eventually(lambda: watch.notes))
 
     def test_a_watch_that_cannot_start_raises(self):
         with self.assertRaisesRegex(gpuvet.UsageError, "--interval"), gpuvet.watch(interval="1h"):

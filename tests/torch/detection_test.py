@@ -49,7 +49,9 @@ def families():
         aten.mm: backward(torch.mm, (24, 16), (16, 8)),
         aten.addmm: backward(functional.linear, (4, 16), (32, 16), 32),
         aten.bmm: backward(torch.bmm, (3, 8, 16), (3, 16, 8)),
-        aten._scaled_mm: lambda: torch._scaled_mm(fp8, fp8.t(), torch.ones(()), torch.ones(()), out_dtype=torch.float32),
+        aten._scaled_mm: lambda: torch._scaled_mm(
+            fp8, fp8.t(), torch.ones(()), torch.ones(()), out_dtype=torch.float32
+        ),
         aten.convolution: backward(functional.conv2d, (3, 2, 8, 8), (4, 2, 3, 3)),
         aten._scaled_dot_product_flash_attention_for_cpu: attention,
         aten._scaled_dot_product_flash_attention_for_cpu_backward: attention,

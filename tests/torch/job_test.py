@@ -63,7 +63,9 @@ class Job(Seeded):
             with self.subTest(make.__name__):
                 verifier = gpuvet.torch.verify()
                 self.assert_same(state_after(make, verifier), state_after(make, contextlib.nullcontext()))
-                self.assertEqual((verifier.steps, codes_of(verifier.report), left_out_of(verifier.report)), (3, [], set()))
+                self.assertEqual(
+                    (verifier.steps, codes_of(verifier.report), left_out_of(verifier.report)), (3, [], set())
+                )
 
     def test_a_given_generator_and_operands_that_share_memory_end_as_without_it(self):
         def work():
@@ -149,7 +151,10 @@ class Telling(Seeded):
             aten._fused_adamw_: "in the optimiser",
         }
         for operator, place in places.items():
-            with self.assertRaisesRegex(gpuvet.Failure, rf"{place}.* 1 element: \[(0, )+5\] was"), Defect(operator, once()):
+            with (
+                self.assertRaisesRegex(gpuvet.Failure, rf"{place}.* 1 element: \[(0, )+5\] was"),
+                Defect(operator, once()),
+            ):
                 with gpuvet.torch.verify():
                     step()
 
@@ -169,7 +174,9 @@ class Telling(Seeded):
             with self.assertRaisesRegex(gpuvet.Failure, "aten.mm"):
                 exec(script.read_text(), {"__file__": str(script)})
         self.assertTrue(torch.equal(torch.load(script.with_suffix(".pt"))[1][0], rows))
-        done = subprocess.run(finding.command.replace("python", sys.executable, 1), shell=True, capture_output=True, text=True)
+        done = subprocess.run(
+            finding.command.replace("python", sys.executable, 1), shell=True, capture_output=True, text=True
+        )
         self.assertIn("pass", done.stdout, done.stderr)
 
     def test_reports_are_ordinary_and_only_the_same_operator_clears_a_failure(self):

@@ -11,20 +11,24 @@ from unittest import mock
 import gpuvet.torch
 import torch
 import torch.distributed as dist
+from gpuvet.torch._exchange import Exchange
+from gpuvet.torch._meeting import Meeting, packed
 from gpuvet.torch._model import ON_PROCESSOR, make_model, make_step
 from support import flip
 
 COLLECTIVES = ("all_reduce", "all_gather_into_tensor", "all_to_all_single")
-os.environ["GLOO_SOCKET_IFNAME"] = "lo"
 torch.optim.AdamW([torch.zeros(1)])  # its imports take seconds
 
 
 def run_ranks(count, work, hosts=1):
     """What work(rank) returns or raises on each rank that ends, by rank."""
     context = multiprocessing.get_context("fork")
+    connected = context.Barrier(count)
 
     def run(rank, folder, sender):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # gloo prints a line for each group
         dist.init_process_group("gloo", store=dist.FileStore(f"{folder}/store"), rank=rank, world_size=count)
+        connected.wait()  # before any rank can freeze
         with mock.patch("socket.gethostname", return_value=f"node{rank * hosts // count}"):
             try:
                 sender.send(work(rank))
@@ -50,6 +54,21 @@ def run_ranks(count, work, hosts=1):
             for process in ranks:
                 process.kill()
                 process.join()
+
+
+def on_every_unit(output, launch):
+    """It goes with the value, so the rank repeats it however the work is moved."""
+    bits = output.view(torch.int16)
+    bits ^= (bits % 64 == 5).to(torch.int16)
+
+
+def comparing(bad_ranks, defect, **options):
+    def work(rank):
+        step = new_step()
+        with defect if rank in bad_ranks else contextlib.nullcontext():
+            return gpuvet.torch.compare_ranks(step, **options)
+
+    return work
 
 
 def new_step():
@@ -80,7 +99,7 @@ def blocks(data, group):
     time.sleep(1e6)
 
 
-def freezes(data, group):
+def freezes(*_):
     os.kill(os.getpid(), signal.SIGSTOP)
 
 
@@ -90,6 +109,35 @@ def collectives_with(bad_ranks, fault, names=COLLECTIVES, **options):
             return gpuvet.torch.check_collectives(**{"size": "64K"} | options)
 
     return work
+
+
+def without_waiting(count, bad, gathering, work):
+    """Rank `bad` hangs from that gathering on, or with None only in its exchanges.
+
+    Waits for it end at once, and all others have the whole timeout, so the machine's speed does not matter.
+    """
+    sound_ranks = multiprocessing.get_context("fork").Barrier(count - 1)
+    agree, run = Meeting.agree, Exchange.run
+
+    def agree_at_once(meeting, name, value, seconds):
+        if gathering is None or int(name) < gathering:
+            return agree(meeting, name, value, seconds)
+        if meeting.rank == bad:
+            freezes()
+        meeting.store.set(f"{name}/{meeting.rank}", packed(value))
+        sound_ranks.wait()
+        return agree(meeting, name, value, 0)
+
+    def run_briefly(exchange, seconds):
+        if gathering and exchange.rank == bad:
+            freezes()
+        return run(exchange, 0.5 if bad in exchange.ranks else seconds)
+
+    def patched(rank):
+        with mock.patch.object(Meeting, "agree", agree_at_once), mock.patch.object(Exchange, "run", run_briefly):
+            return work(rank)
+
+    return patched
 
 
 def named_by(outcomes):

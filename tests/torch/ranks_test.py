@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -15,33 +14,35 @@ from unittest import mock
 import gpuvet.torch
 import torch
 import torch.distributed as dist
+from gpuvet.torch import __main__ as command
 from gpuvet.torch._card import Card
-from ranks import COLLECTIVES, before_sending, blocks, collectives_with, freezes, named_by, new_step, run_ranks, spoils
+from ranks import (
+    COLLECTIVES,
+    blocks,
+    collectives_with,
+    comparing,
+    named_by,
+    new_step,
+    on_every_unit,
+    run_ranks,
+    spoils,
+    without_waiting,
+)
 from support import Defect, aten, check_of, flip, in_one_unit, once, run_gpuvet
-
-
-def comparing(bad_ranks, defect, **options):
-    def work(rank):
-        step = new_step()
-        with defect if rank in bad_ranks else contextlib.nullcontext():
-            return gpuvet.torch.compare_ranks(step, **options)
-
-    return work
-
-
-def on_every_unit(output, launch):
-    """It goes with the value, so the rank repeats it however the work is moved."""
-    bits = output.view(torch.int16)
-    bits ^= (bits % 64 == 5).to(torch.int16)
 
 
 class Comparing(unittest.TestCase):
     def test_the_majority_names_the_one_of_eight_that_repeats_its_own_error(self):
         outcomes = run_ranks(8, comparing({5}, Defect(aten.gelu, on_every_unit)), hosts=2)
         self.assertEqual(named_by(outcomes), [(5, "rank-differs")])
-        self.assertRegex(outcomes[0].findings[0].message, r"rank 5 .* on node1.* aten.gelu in 1.experts.experts.0.1 \(GELU")
+        self.assertRegex(
+            outcomes[0].findings[0].message, r"rank 5 .* on node1.* aten.gelu in 1.experts.experts.0.1 \(GELU"
+        )
         # Every rank stops, and each host's own report judges only its own cards.
-        self.assertEqual([(outcomes[rank].verdict, outcomes[rank].data["verdict"]) for rank in (0, 7)], [("fail", "pass"), ("fail", "fail")])
+        self.assertEqual(
+            [(outcomes[rank].verdict, outcomes[rank].data["verdict"]) for rank in (0, 7)],
+            [("fail", "pass"), ("fail", "fail")],
+        )
 
     def test_sound_ranks_pass_and_keep_their_random_state_and_settings(self):
         def work(rank):
@@ -64,7 +65,9 @@ class Comparing(unittest.TestCase):
         def work(rank):
             model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(32, 32).bfloat16())
             with Defect(aten.mm, on_every_unit) if rank == 1 else contextlib.nullcontext():
-                return gpuvet.torch.compare_ranks(lambda: model(torch.randn(8, 32).bfloat16()).square().sum().backward())
+                return gpuvet.torch.compare_ranks(
+                    lambda: model(torch.randn(8, 32).bfloat16()).square().sum().backward()
+                )
 
         self.assertEqual(named_by(run_ranks(3, work)), [(1, "rank-differs")])
 
@@ -95,9 +98,9 @@ class Comparing(unittest.TestCase):
 
     def test_a_rank_that_hangs_or_raises_in_its_step_is_named(self):
         def work(trouble):
-            return lambda rank: gpuvet.torch.compare_ranks(trouble if rank == 1 else torch.ones(8).sin, timeout=5)
+            return lambda rank: gpuvet.torch.compare_ranks(trouble if rank == 1 else torch.ones(8).sin)
 
-        self.assertEqual(named_by(run_ranks(3, work(lambda: os.kill(os.getpid(), signal.SIGSTOP)))), [(1, "rank-hung")])
+        self.assertEqual(named_by(run_ranks(3, without_waiting(3, 1, 2, work(torch.ones(8).sin)))), [(1, "rank-hung")])
         outcomes = run_ranks(3, work(lambda: 1 / 0))
         self.assertIsInstance(outcomes.pop(1), ZeroDivisionError)
         self.assertEqual(named_by(outcomes), [(1, "rank-missing")])
@@ -125,6 +128,7 @@ class Collectives(unittest.TestCase):
     def test_eight_sound_ranks_pass_with_the_bus_bandwidth_of_nccl_tests(self):
         outcomes = run_links(8, collectives_with((), None))
         self.assertEqual(named_by(outcomes), [])
+        self.assertIn("all-reduce 115 MB/s", repr(outcomes[0]))
         metrics = check_of(outcomes[0], "torch.collectives")["metrics"]
         for name, factor in ("all_reduce", 2 * 7 / 8), ("all_gather", 7 / 8), ("all_to_all", 7 / 8):
             self.assertAlmostEqual(metrics[f"{name}_bus_bytes_per_second"], 65536 / 0.001 * factor, delta=1)
@@ -132,10 +136,14 @@ class Collectives(unittest.TestCase):
     def test_one_bit_that_a_rank_spoils_in_any_collective_names_it_alone(self):
         for name, count, hosts in zip(COLLECTIVES, (8, 3, 6), (1, 1, 2)):
             with self.subTest(name):
-                self.assertEqual(named_by(run_links(count, collectives_with({2}, spoils, [name]), hosts)), [(2, "rank-link")])
+                self.assertEqual(
+                    named_by(run_links(count, collectives_with({2}, spoils, [name]), hosts)), [(2, "rank-link")]
+                )
 
     def test_a_bad_host_and_two_bad_ranks_are_named_alone(self):
-        self.assertEqual(named_by(run_links(6, collectives_with({2, 3}, spoils), hosts=3)), [(2, "rank-link"), (3, "rank-link")])
+        self.assertEqual(
+            named_by(run_links(6, collectives_with({2, 3}, spoils), hosts=3)), [(2, "rank-link"), (3, "rank-link")]
+        )
         self.assertEqual(named_by(run_links(8, collectives_with({0, 6}, spoils))), [(0, "rank-link"), (6, "rank-link")])
 
     def test_wrong_data_that_singles_out_no_rank_is_no_pass(self):
@@ -144,23 +152,26 @@ class Collectives(unittest.TestCase):
         self.assertEqual(named_by(run_links(3, only_together)), [(rank, "collectives-failed") for rank in range(3)])
 
     def test_a_slow_rank_is_named_alone(self):
-        outcomes = run_ranks(8, with_times(lambda rank: 0.006 if rank == 6 else 0.001 + rank / 10_000, collectives_with((), None)))
+        outcomes = run_ranks(
+            8, with_times(lambda rank: 0.006 if rank == 6 else 0.001 + rank / 10_000, collectives_with((), None))
+        )
         self.assertEqual((named_by(outcomes), outcomes[0].verdict), ([(6, "rank-slow")], "pass"))
 
     def test_a_rank_whose_link_hangs_is_named_alone_and_the_jobs_own_group_still_works(self):
         def work(rank):
-            report = collectives_with({3}, blocks, timeout=20)(rank)
+            report = collectives_with({3}, blocks)(rank)
             dist.barrier()
             return report
 
-        self.assertEqual(named_by(run_links(4, work)), [(3, "rank-link")])
+        self.assertEqual(named_by(run_links(8, without_waiting(8, 3, None, work))), [(3, "rank-link")])
 
     def test_a_rank_that_freezes_is_named_alone(self):
-        self.assertEqual(named_by(run_links(4, collectives_with({0}, freezes, timeout=25))), [(0, "rank-hung")])
+        self.assertEqual(
+            named_by(run_links(4, without_waiting(4, 0, 3, collectives_with((), None)))), [(0, "rank-hung")]
+        )
 
     def test_a_rank_that_never_comes_is_no_pass(self):
-        outcomes = run_links(3, lambda rank: rank == 1 or gpuvet.torch.check_collectives(timeout=16))
-        del outcomes[1]
+        outcomes = run_links(3, without_waiting(3, 1, 1, collectives_with((), None)))
         self.assertEqual(named_by(outcomes), [(None, "rank-missing")])
 
 
@@ -176,19 +187,20 @@ class Command(unittest.TestCase):
         self.assertEqual(done.returncode, 0, done.stderr)
         report = json.loads((self.folder / f"{socket.gethostname()}.json").read_text())
         checks = [[(check["name"], check["status"]) for check in card["checks"]] for card in report["devices"]]
-        self.assertEqual(checks, [[("torch.collectives", "pass"), ("torch.verify", "pass"), ("torch.ranks", "pass")]] * 2)
+        self.assertEqual(
+            checks, [[("torch.collectives", "pass"), ("torch.verify", "pass"), ("torch.ranks", "pass")]] * 2
+        )
         self.assertEqual(run_gpuvet("fleet", "merge", self.folder).returncode, 0)
 
     def test_a_host_that_freezes_gets_its_report_from_another(self):
-        from gpuvet.torch import __main__ as command
-
         def work(rank):
             meeting = dist.distributed_c10d._get_default_store(), rank, 3
-            with mock.patch.dict(os.environ, RANK=str(rank)), mock.patch.object(dist, "rendezvous", return_value=iter([meeting])):
-                arguments = mock.Mock(output=self.folder, device="cpu", steps=1, timeout=25)
-                with before_sending(freezes) if rank == 2 else contextlib.nullcontext():
-                    return command.run(arguments)
+            with (
+                mock.patch.dict(os.environ, RANK=str(rank)),
+                mock.patch.object(dist, "rendezvous", return_value=iter([meeting])),
+            ):
+                return command.run(mock.Mock(output=self.folder, device="cpu", steps=1, timeout=300))
 
-        self.assertEqual(run_links(3, work, hosts=3), {0: "fail", 1: "fail"})
+        self.assertEqual(run_links(3, without_waiting(3, 2, 3, work), hosts=3), {0: "fail", 1: "fail"})
         verdicts = [json.loads((self.folder / f"node{host}.json").read_text())["verdict"] for host in range(3)]
         self.assertEqual(verdicts, ["pass", "pass", "fail"])

@@ -1,4 +1,4 @@
-"""Simulated defects for the processor's operators. scripts/test fetches PyTorch, and run.py starts these tests."""
+"""Simulated defects for the processor's operators. scripts/test fetches PyTorch, and runs these through `run`."""
 
 import logging
 import subprocess

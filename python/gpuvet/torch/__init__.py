@@ -1,7 +1,7 @@
 """Finds the card that spoils a PyTorch job, with the job's own training step.
 
-    with gpuvet.torch.verify():
-        train_step(batch)
+with gpuvet.torch.verify():
+    train_step(batch)
 """
 
 from ._collectives import check_collectives

@@ -96,7 +96,8 @@ def write_reports(meeting: Meeting, evidence: dict[str, Any], folder: Path) -> N
         if len(writers) == 1:
             subprocess.run([PROGRAM, "report", f"{stem}.json"], check=False)
         else:
-            print(f"{host}: {report.verdict}", *report.findings, sep="\n  ", flush=True)
+            lines = "".join(f"  {finding}\n" for finding in report.findings)
+            print(f"{host}: {report.verdict}, in {stem}.json\n{lines}", end="", flush=True)  # whole, among other hosts'
 
 
 def run(arguments: argparse.Namespace) -> str:

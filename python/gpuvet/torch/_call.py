@@ -101,8 +101,12 @@ class Call:
         is_quick = self.operator.is_elementwise and not self.operator.takes_lists
         with self.same_random_numbers():
             if displaced:
-                self.card.occupy_units(displaced, displaced * (QUICK_LAUNCH_SECONDS if is_quick else SLOW_LAUNCH_SECONDS))
-            result = self.function(*(value for _, value in values[: self.positional]), **dict(values[self.positional :]))
+                self.card.occupy_units(
+                    displaced, displaced * (QUICK_LAUNCH_SECONDS if is_quick else SLOW_LAUNCH_SECONDS)
+                )
+            result = self.function(
+                *(value for _, value in values[: self.positional]), **dict(values[self.positional :])
+            )
         self.card.vacate_units(displaced)
         return result
 
@@ -122,28 +126,27 @@ class Call:
     def run_moved(self, fraction: float) -> list[Tensor]:
         """Runs it on other compute units, and gives the results in the job's order."""
         move = self.move
-        if move is None and not self.operator.takes_lists:
+        if move is None:
             return self.run(displaced=1)
-        dims = move.inputs if move else {}
         arguments = dict(self.before)
         for name, value in self.before.items():
-            if name in dims:
-                arguments[name] = each_tensor(value, functools.partial(rolled, dim=dims[name], fraction=fraction))
+            if name in move.inputs:
+                arguments[name] = each_tensor(
+                    value, functools.partial(rolled, dim=move.inputs[name], fraction=fraction)
+                )
             elif name in self.operator.written:
                 arguments[name] = each_tensor(value, copy_of)
-        launched = each_list(arguments, lambda items: rotated(items, fraction)) if self.operator.takes_lists else arguments
-        result = self.invoke(launched, 0 if move and move.is_enough else 1)
-        if self.operator.takes_lists and isinstance(result, list):
+        launched = each_list(arguments, lambda items: rotated(items, fraction)) if move.rotates_lists else arguments
+        result = self.invoke(launched, 0 if move.is_enough else 1)
+        if move.rotates_lists and isinstance(result, list):
             result = rotated(result, fraction, -1)
-        outputs = []
-        unmoved = None
-        for place, value in self.outputs_of(result, arguments):
-            dim = move.output_dim(place) if move else None
-            for tensor in self.on_card([value]):
-                if dim is not None:
-                    tensor = rolled(tensor, dim, fraction, -1)
-                elif move:  # such as the gradient of a norm's weights, which the roll has added up in another order
-                    unmoved = unmoved or self.run(displaced=1)
-                    tensor = unmoved[len(outputs)]
-                outputs.append(tensor)
-        return outputs
+        outputs = [(place, one) for place, value in self.outputs_of(result, arguments) for one in self.on_card([value])]
+        if not move.inputs:
+            return [one for _, one in outputs]
+        dims = [move.output_dim(place) for place, _ in outputs]
+        # A result such as the gradient of a norm's weights has now been added up in another order.
+        unrolled = self.run(displaced=1) if None in dims else []
+        return [
+            unrolled[index] if dim is None else rolled(outputs[index][1], dim, fraction, -1)
+            for index, dim in enumerate(dims)
+        ]

@@ -25,7 +25,7 @@ ENDINGS = ("right", "error", "hung", "wrong")
 def pairs_in_round(hosts: Mapping[int, str], number: int) -> list[tuple[int, int]]:
     """Hosts meet as in a round-robin tournament, and each pairs its ranks with the other's.
 
-    No pair is then within a host, where it would say nothing of the network. On a single host the ranks themselves meet.
+    No pair is then within a host, where it would say nothing of the network. On one host, the ranks themselves meet.
     """
     by_host: dict[object, list[int]] = {}
     is_alone = len(set(hosts.values())) == 1
@@ -64,7 +64,7 @@ def run_rounds(meeting: Meeting, size_bytes: int | None, end: float) -> dict[str
     wanted = size_bytes or min(GPU_BYTES if card.is_gpu else PROCESSOR_BYTES, card.free_bytes() // BUFFERS)
     # The ranks' clocks began at different times, and they must give up together.
     offers = meeting.gather([wanted, end - began], (end - began) / 8, CHECK).values()
-    size_bytes = min(size for size, _ in offers)
+    agreed_bytes = min(size for size, _ in offers)
     end = began + min(seconds for _, seconds in offers)
 
     def play(name: str, groups: Sequence[Sequence[int]], rounds_left: int) -> list[dict[str, Any]]:
@@ -74,7 +74,7 @@ def run_rounds(meeting: Meeting, size_bytes: int | None, end: float) -> dict[str
         for ranks in groups:
             if meeting.rank in ranks:
                 store = dist.PrefixStore(f"{name}/{ranks[0]}", meeting.store)
-                seen = Exchange(store, ranks, meeting.rank, card, size_bytes).run(0.7 * seconds)
+                seen = Exchange(store, ranks, meeting.rank, card, agreed_bytes).run(0.7 * seconds)
         views = meeting.gather(seen, start + seconds - time.monotonic(), CHECK)
         return [joined(ranks, views) for ranks in groups]
 

@@ -77,7 +77,7 @@ def digest_of_inputs(call: Call) -> int:
     items = [item for value in values for item in (value if isinstance(value, (list, tuple)) else [value])]
     numbers = [item for item in items if isinstance(item, (int, float, complex, str, torch.dtype))]
     tensors = tensors_in(values)
-    layouts = [(one.shape, one.stride(), one.dtype, one.data_ptr() % 16) for one in tensors]
+    layouts = [(one.shape, one.stride(), one.dtype, one.data_ptr() % 64) for one in tensors]
     states = [generator.get_state() for generator in call.generators()]
     return short_digest(f"{numbers} {layouts} {digest_of([*tensors, *states])}")
 
@@ -91,13 +91,18 @@ def same_on_every_rank(card: Card) -> Iterator[None]:
     """Deterministic algorithms that no timing chooses, and one seed. The job's own settings come back afterwards."""
     states = [(generator, generator.get_state()) for generator in card.generators()]
     benchmarks, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, False
+    is_tuning = card.is_gpu and torch.cuda.tunable.is_enabled()
     try:
+        if is_tuning:
+            torch.cuda.tunable.enable(False)
         for generator, _ in states:
             generator.manual_seed(0)
         with determinism(True):
             yield
     finally:
         torch.backends.cudnn.benchmark = benchmarks
+        if is_tuning:
+            torch.cuda.tunable.enable(True)
         for generator, state in states:
             generator.set_state(state)
 
@@ -122,14 +127,18 @@ def compare_traces(meeting: Meeting, mode: TracingMode, outcome: dict[str, Any],
         meeting.ranks[rank] |= one["evidence"]
     seen = {rank: one for rank, one in seen.items() if one["evidence"].keys() == {"verification"}}
     peers = [rank for rank, one in seen.items() if one["kind"] == own["kind"]]
-    limits = [seen[rank]["comparable"] for rank in peers if seen[rank]["comparable"] is not None]
-    trace = mode.trace[: min(limits, default=None)]
+    # An operator that varies on one rank alone may have a bad card to blame, so it takes two to end the comparison.
+    limits = sorted(seen[rank]["comparable"] for rank in peers if seen[rank]["comparable"] is not None)
+    trace = mode.trace[: limits[1]] if len(limits) > 1 else mode.trace
     digest = f"{short_digest(repr([(call.name, call.results) for call in trace])):016x}"
     digests = meeting.gather(digest, timeout, CHECK)
 
     # The program counts the votes. This only chooses a trace against which to find the place.
     peers = [rank for rank in peers if rank in digests]
-    has_differences = {rank: any(one["settled"] == "wrong" for one in seen[rank]["evidence"]["verification"]["differences"]) for rank in peers}
+    has_differences = {
+        rank: any(one["settled"] == "wrong" for one in seen[rank]["evidence"]["verification"]["differences"])
+        for rank in peers
+    }
     counts = Counter(digests[rank] for rank in peers if not has_differences[rank])
     usual = max(peers, key=lambda rank: counts[digests[rank]], default=meeting.rank)
     if usual == meeting.rank and any(digests[rank] != digest for rank in peers):
@@ -138,7 +147,13 @@ def compare_traces(meeting: Meeting, mode: TracingMode, outcome: dict[str, Any],
     comparison = None
     if meeting.rank in peers:
         seconds = outcome["verification"]["seconds"]
-        comparison = {"seconds": seconds, "kind": own["kind"], "digest": digest, "calls": len(mode.trace), "compared_calls": len(trace)}
+        comparison = {
+            "seconds": seconds,
+            "kind": own["kind"],
+            "digest": digest,
+            "calls": len(mode.trace),
+            "compared_calls": len(trace),
+        }
         if digests[usual] != digest and usual in meeting.present:
             theirs = [TracedCall(*call) for call in unpacked(meeting.store.get(f"trace/{usual}"))]
             comparison["departure"] = departure_from(theirs, trace)

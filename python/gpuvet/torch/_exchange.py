@@ -37,9 +37,10 @@ class Exchange:
     def __init__(self, store: Any, ranks: Sequence[int], rank: int, card: Card, size_bytes: int) -> None:
         self.store = store
         self.card = card
-        self.count = len(ranks)
+        self.ranks = ranks
         self.place = ranks.index(rank)
         self.rank = rank
+        self.count = len(ranks)
         self.chunk = max(size_bytes // 16 // self.count, 1) * 4  # words for each rank, in whole 16 bytes
         self.group: Any = None
         self.stage = "connecting"

@@ -34,4 +34,6 @@ def report_of_job(evidence: dict[str, Any]) -> Report:
     if all(rank["host"] == host for rank in evidence["ranks"]):
         return report
     whole = judge(evidence, None)
-    return dataclasses.replace(report, verdict=max(report.verdict, whole.verdict, key=VERDICTS.index), findings=whole.findings)
+    return dataclasses.replace(
+        report, verdict=max(report.verdict, whole.verdict, key=VERDICTS.index), findings=whole.findings
+    )

@@ -19,7 +19,9 @@ class Ledger:
 
     def add(self, name: str, left_out: str | None, marks: tuple[Any, Any] | None) -> None:
         """`marks` are the card's, from before and after the job's own run."""
-        tally = self.tallies.setdefault((name, left_out), {"name": name, "left_out": left_out, "calls": 0, "seconds": 0})
+        tally = self.tallies.setdefault(
+            (name, left_out), {"name": name, "left_out": left_out, "calls": 0, "seconds": 0}
+        )
         tally["calls"] += 1
         if marks:
             self.unread.append((tally, *marks))

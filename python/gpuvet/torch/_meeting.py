@@ -98,7 +98,9 @@ class Meeting:
             values = within(seconds + STORE_GRACE_SECONDS, lambda: self.agree(str(self.gatherings), value, seconds))
         except (Overdue, dist.DistError) as error:
             cause = describe_error(error) if isinstance(error, dist.DistError) else "it does not answer"
-            raise Inconclusive(f"Rank {self.rank} lost the job's store, which is usually on rank 0's host: {cause}") from None
+            raise Inconclusive(
+                f"Rank {self.rank} lost the job's store, which is usually on rank 0's host: {cause}"
+            ) from None
         if self.rank not in values:
             raise Inconclusive(f"Rank {self.rank} answered too late, and the other ranks went on without it.")
         for rank in set(self.present) - values.keys():

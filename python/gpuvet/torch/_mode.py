@@ -40,8 +40,8 @@ class Options:
 
 
 def is_named(operator: Operator, patterns: Sequence[str]) -> bool:
-    names = (operator.name, ".".join(operator.name.split(".")[:2]))
-    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns for name in names)
+    """A pattern need not name the overload, as `Tensor` in aten.add.Tensor."""
+    return any(fnmatch.fnmatchcase(f"{operator.name}.", f"{pattern}.*") for pattern in patterns)
 
 
 def is_plain(tensor: Tensor) -> bool:
@@ -205,9 +205,13 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
 
     def repeats_of(self, call: Call) -> Repeats:
         repeats = call.operator.repeats
-        is_strict = torch.are_deterministic_algorithms_enabled() and not torch.is_deterministic_algorithms_warn_only_enabled()
+        is_strict = (
+            torch.are_deterministic_algorithms_enabled() and not torch.is_deterministic_algorithms_warn_only_enabled()
+        )
         if is_named(call.operator, self.options.repeatable):
             return Repeats.ALWAYS
+        if repeats is Repeats.UNKNOWN and is_strict:
+            return Repeats.ROUGHLY
         return Repeats.ALWAYS if repeats is Repeats.ON_REQUEST and (is_strict or call.card.is_serial()) else repeats
 
     def check(self, ledger: Ledger, call: Call, first: list[Tensor], module: str) -> str | None:
@@ -220,7 +224,8 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         if not (self.unrollable and layout_of(call) in self.unrollable):
             call.move = move_for(call.operator, call.before, first, call.card)
         needed = bytes_of(first) * 3 // 2  # with the flags of the comparison
-        for_rolls = bytes_of([*first, *tensors_in(map(call.before.get, call.move.inputs))]) if call.move else 0
+        operands = tensors_in(map(call.before.get, call.move.inputs)) if call.move else []
+        for_rolls = bytes_of([*first, *operands]) if operands else 0
         room = self.room_for(needed + for_rolls, call.card)
         if room < needed:
             return NO_ROOM
@@ -253,14 +258,18 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         if outcome is Harmless.BY_DESIGN and repeats is Repeats.ROUGHLY:
             self.varying.add(name)  # each call would take all the further runs again
         if isinstance(outcome, Votes):
-            self.record(ledger, call, outcome, difference | {"repeatable": repeats in (Repeats.ALWAYS, Repeats.ON_REQUEST)})
+            self.record(
+                ledger, call, outcome, difference | {"repeatable": repeats in (Repeats.ALWAYS, Repeats.ON_REQUEST)}
+            )
             return BY_DESIGN if outcome.is_only_rounding else None
         is_verified = outcome is Harmless.SAME or (outcome is Harmless.ORDER and repeats is not Repeats.ON_REQUEST)
         return None if is_verified else BY_DESIGN
 
     def record(self, ledger: Ledger, call: Call, votes: Votes, difference: dict[str, Any]) -> None:
         difference["settled"] = "varied-once" if votes.is_only_rounding else "wrong"
-        difference |= {name: getattr(votes, name) for name in ("in_job", "runs", "wrong_runs", "wrong_elements", "elements")}
+        difference |= {
+            name: getattr(votes, name) for name in ("in_job", "runs", "wrong_runs", "wrong_elements", "elements")
+        }
         ledger.differences.append(difference)
         if votes.is_only_rounding:
             self.varying.add(call.operator.name)

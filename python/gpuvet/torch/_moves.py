@@ -5,7 +5,7 @@ dimension for one family of operators. A call that has none is moved by Card.occ
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -30,6 +30,7 @@ class Move:
     is_exact: bool  # whether the order of every sum is sure to stay
     is_enough: bool = True  # or else a block may keep most of its data, and the launch is displaced too
     linear_in: tuple[str, ...] = ()  # of a product: doubling these doubles its result
+    rotates_lists: bool = False
 
     def output_dim(self, place: int) -> int | None:
         return self.outputs[min(place, len(self.outputs) - 1)]
@@ -149,8 +150,8 @@ def move_scatter(operator: Operator, arguments: Arguments, card: Card) -> Move |
 
 
 def move_elements(operator: Operator, arguments: Arguments, results: Sequence[Tensor], card: Card) -> Move | None:
-    if operator.is_random or (operator.takes_lists and card.is_gpu):
-        return None  # one launch does a whole list, so rotating the list moves the work
+    if operator.is_random:
+        return None
     operands = {name: tensors_in([value]) for name, value in arguments.items()}
     operands = {name: tensors for name, tensors in operands.items() if any(one.numel() != 1 for one in tensors)}
     if not any(is_worth_rolling(one) for tensors in operands.values() for one in tensors):
@@ -173,6 +174,14 @@ RULES: tuple[tuple[Any, Callable[[Operator, Arguments, Card], Move | None]], ...
 
 
 def move_for(operator: Operator, arguments: Arguments, results: Sequence[Tensor], card: Card) -> Move | None:
+    if any(one.is_complex() for one in results):
+        return None  # compilers fuse the parts of a complex product differently from one lane to the next
+    if operator.takes_lists:
+        # On a GPU one launch does the whole list. The processor has a loop for each tensor.
+        elements = (
+            move_elements(operator, arguments, results, card) if operator.is_elementwise and not card.is_gpu else None
+        )
+        return replace(elements or Move({}, [], True), is_enough=False, rotates_lists=True)
     if operator.is_elementwise:
         return move_elements(operator, arguments, results, card)
     rule = next((rule for pattern, rule in RULES if pattern.match(operator.stem)), None)

@@ -40,7 +40,10 @@ ON_REQUEST = names(
 )
 VENDOR_NORMS = names("cudnn_batch_norm* miopen_batch_norm* _batch_norm_with_update batch_norm_backward")
 # They compute nothing, or leave their results unwritten.
-IDLE = names("*empty* zeros_like ones_like full_like new_zeros new_ones new_full fill zero record_stream resize* set _unsafe_view")
+IDLE = names(
+    """*empty* zeros_like ones_like full_like new_zeros new_ones new_full fill zero record_stream resize* set
+    _unsafe_view"""
+)
 # They write to a workspace or a dropout state that they do not declare.
 STATEFUL = names("*_rnn *_rnn_* *rnn_layer*")
 # A second run would send again, or wait for ranks that run it once.
@@ -101,7 +104,8 @@ def operator_of(function: Any, is_deterministic: bool) -> Operator:
         unrepeatable_part = None if is_ordered else "the gradient of its queries is not repeatable"
     elif VENDOR_NORMS.match(stem):
         returned = returned[:3]  # the fourth is a workspace
-    takes_lists = stem.startswith("_foreach_") or bool(OPTIMISERS.match(stem))
+    has_packed_list = any(one.name == "scalars" and str(one.type) == "Tensor" for one in schema.arguments)
+    takes_lists = (stem.startswith("_foreach_") and not has_packed_list) or bool(OPTIMISERS.match(stem))
     single = getattr(torch.ops.aten, stem.removeprefix("_foreach_"), None) if stem else None
     elementwise = bool(OPTIMISERS.match(stem)) or (
         is_elementwise(single) if takes_lists else bool(stem) and torch.Tag.pointwise in function.tags
@@ -122,7 +126,9 @@ def operator_of(function: Any, is_deterministic: bool) -> Operator:
         is_ignored=is_ignored,
         is_composite=not is_ignored
         and has_kernel("CompositeImplicitAutograd")
-        and not any(map(has_kernel, ("CPU", "CUDA", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"))),
+        and not any(
+            map(has_kernel, ("CPU", "CUDA", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"))
+        ),
         is_stateful=bool(STATEFUL.match(stem)),
         is_random=not stem or torch.Tag.nondeterministic_seeded in function.tags,
         is_elementwise=elementwise,

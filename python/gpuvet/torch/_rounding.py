@@ -35,6 +35,13 @@ def exceeds_rounding(first: Tensor, second: Tensor, sources: Sequence[Tensor]) -
     return bool((differing(first, second) & ~is_close).any())
 
 
+def is_mostly_other(first: Tensor, moved: Tensor) -> bool:
+    """One bad unit spoils a small part. A result that a roll changes all over does not follow the roll."""
+    tolerance = tolerance_of(first) if first.is_floating_point() else 0
+    other = ~torch.isclose(widened(first), widened(moved), rtol=tolerance, atol=0, equal_nan=True)
+    return bool(2 * other.sum() > widened(first).count_nonzero() + 4)
+
+
 def with_values(call: Call, names: Sequence[str], change: Callable[[Tensor], Tensor]) -> Arguments:
     """Those of the operands that the call has, with other values in the same layout."""
     changed = {}
@@ -69,7 +76,7 @@ def moves_exact_sums(call: Call, fraction: float) -> bool:
     assert call.move is not None
     if call.operator.stem not in ("mm", "addmm", "bmm", "baddbmm") or {"alpha", "beta"} & call.before.keys():
         return False
-    signs = with_values(call, operand_names(call), lambda one: one.nan_to_num().sgn().real.round())
+    signs = with_values(call, operand_names(call), lambda one: one.nan_to_num().sign())
     left = without_broadcast(signs[call.move.linear_in[0]])
     if left.shape[-1] != signs[call.move.linear_in[0]].shape[-1]:
         return False
@@ -81,7 +88,7 @@ def moves_exact_sums(call: Call, fraction: float) -> bool:
 def exceeds_bound(call: Call, first: Tensor, moved: Tensor) -> bool:
     """The rounding errors of a sum are bounded by the sum of its terms' magnitudes."""
     if not first.is_floating_point():
-        return not first.is_complex()
+        return True
     if {"alpha", "beta"} & call.before.keys():
         return False
     [magnitudes] = call.with_arguments(with_values(call, operand_names(call), torch.abs)).run()

@@ -12,7 +12,7 @@ from torch import Tensor
 from ._call import Call
 from ._card import determinism, is_refused_as_random
 from ._operators import Repeats
-from ._rounding import changes_with_scale, exceeds_bound, exceeds_rounding, moves_exact_sums
+from ._rounding import changes_with_scale, exceeds_bound, exceeds_rounding, is_mostly_other, moves_exact_sums
 from ._tensors import bits, differing, same_bits
 
 Run = list[Tensor]
@@ -100,11 +100,6 @@ def vote(usual: Run, of_job: Run | None, others: Iterable[Run], ignored: Run | N
     for run in others:
         votes.count(run)
     return votes
-
-
-def is_mostly_other(first: Tensor, second: Tensor) -> bool:
-    """One bad unit spoils a small part. A result that a roll changes all over does not follow the roll."""
-    return bool(2 * differing(first, second).sum() > differing(first, torch.zeros_like(first)).sum() + 4)
 
 
 def is_beyond_order(call: Call, first: Run, second: Run, fraction: float) -> bool:

@@ -81,7 +81,9 @@ def copy_of(tensor: Tensor) -> Tensor:
 def without_broadcast(tensor: Tensor) -> Tensor:
     if 0 not in tensor.stride():
         return tensor
-    return tensor.as_strided([size if stride else 1 for size, stride in zip(tensor.shape, tensor.stride())], tensor.stride())
+    return tensor.as_strided(
+        [size if stride else 1 for size, stride in zip(tensor.shape, tensor.stride())], tensor.stride()
+    )
 
 
 def roll_into(target: Tensor, source: Tensor, dim: int, shift: int) -> None:
@@ -139,7 +141,7 @@ def digest_of(tensors: Iterable[Tensor]) -> int:
         if tensor.numel() == 0:
             continue
         weights = digest_weights(tensor.device)
-        words = bits(tensor).reshape(-1)
+        words = bits(without_broadcast(tensor)).reshape(-1)
         words = words.contiguous().view(torch.int32) if words.element_size() == 8 and len(words) > 1 else words
         sums = torch.stack([(chunk * weights[: len(chunk)]).sum() for chunk in words.split(DIGEST_CHUNK)])
         for part in sums.tolist():

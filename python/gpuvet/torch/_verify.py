@@ -61,7 +61,9 @@ class Verifier:
             self._mode.__enter__()
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         self._is_entered = False
         began, self._began = self._began, None
         if began is None:
@@ -80,7 +82,9 @@ class Verifier:
         if self._judged is None or self._judged[0] != state:
             known = self._judged[1].findings if self._judged else ()
             self._judged = state, self.report
-            log_findings(one for one in self._judged[1].findings if one not in known and not self._is_raised(one.severity))
+            log_findings(
+                one for one in self._judged[1].findings if one not in known and not self._is_raised(one.severity)
+            )
         self._sampler.charge(began, time.monotonic())
         report = self._judged[1]
         if self._is_raised(report.verdict) and (error is None or report.verdict == "fail"):
