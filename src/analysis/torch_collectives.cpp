@@ -105,6 +105,17 @@ void share_blame(JudgedRank& rank, const Exchange& exchange) {
 
 }  // namespace
 
+void list_links(const Collectives& collectives, JudgedRanks& ranks) {
+  const std::vector<std::uint32_t>& numbers = collectives.whole.ranks;
+  if (numbers.size() < 2) return;
+  const auto hosts = transformed(numbers, [&](std::uint32_t number) { return ranks.at(number).seen->host; });
+  const bool spans_hosts = std::ranges::adjacent_find(hosts, std::not_equal_to()) != hosts.end();
+  for (const std::uint32_t number : numbers) {
+    CheckResult* check = find_by(ranks.at(number).report.checks, &CheckResult::name, collectives_check);
+    if (check != nullptr) check->cases = {{spans_hosts ? "between hosts" : "within a host", check->status}};
+  }
+}
+
 void judge_collectives(const Collectives& collectives, JudgedRanks& ranks) {
   const Exchange& whole = collectives.whole;
   PairsByRank pairs;
@@ -112,7 +123,7 @@ void judge_collectives(const Collectives& collectives, JudgedRanks& ranks) {
   std::vector<std::uint32_t> answering;
   for (const std::uint32_t number : whole.ranks) {
     pairs[number] = {};
-    if (ranks.at(number).seen->silent_in == "torch.collectives") {
+    if (ranks.at(number).seen->silent_in == collectives_check) {
       culprits.insert(number);
     } else {
       answering.push_back(number);
@@ -125,7 +136,7 @@ void judge_collectives(const Collectives& collectives, JudgedRanks& ranks) {
   }
   for (const std::uint32_t number : answering) {
     JudgedRank& rank = ranks.at(number);
-    CheckResult& check = rank.add_check("torch.collectives", collectives.seconds);
+    CheckResult& check = rank.add_check(collectives_check, collectives.seconds);
     if (is_right(&whole)) give_rates(whole, check);
     if (blame_link(rank, pairs)) culprits.insert(number);
     judge_rate(rank, filtered(pairs.at(number), is_right), right, ranks);

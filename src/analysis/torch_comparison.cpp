@@ -33,6 +33,7 @@ void judge_outvoted(JudgedRank& rank, std::size_t agreeing) {
       rank.add(is_card ? cause::rank_differs : cause::ranks_differ, "it departs at " + departure.name,
                fmt::format("The step of {} departs from that of {} {}.", rank.name(),
                            format_count(agreeing, "other rank"), describe_departure(departure)));
+  if (is_card) rank.report.checks.back().cases = {{departure.name, Status::fail, "another result"}};
   if (is_in_result && !is_card) finding.next_step = cause::operator_varied.next_step;
 }
 
@@ -62,6 +63,7 @@ void judge_peers(const Peers& peers) {
       rank->add(cause::no_operator_verified, "no operator was compared",
                 fmt::format("No operator was compared on {}.", rank->name()));
     } else {
+      check.cases = transformed(seen.operators, [](const std::string& name) { return CaseResult{name}; });
       check.notes.push_back(fmt::format(
           "Compared {} between {} ranks.{}", format_count(seen.compared_calls, "operator call"), peers.size(),
           seen.compared_calls < seen.calls ? fmt::format(" The other {} follow one that is not repeatable.",

@@ -67,6 +67,7 @@ Report make_report(const Evidence& evidence, const event::RunStarted& start) {
   judge_operators(ranks);
   judge_comparison(ranks);
   judge_silence(ranks);
+  if (evidence.collectives) list_links(*evidence.collectives, ranks);
 
   Report report;
   fold(report, {.time = evidence.seconds, .body = start});

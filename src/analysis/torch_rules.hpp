@@ -8,6 +8,8 @@
 
 namespace gpuvet::torch {
 
+inline constexpr const char* collectives_check = "torch.collectives";
+
 struct JudgedRank {
   const Rank* seen = nullptr;
   DeviceReport report;
@@ -29,5 +31,8 @@ void judge_operators(JudgedRanks& ranks);
 // After that, since a rank whose own runs differ has no vote.
 void judge_comparison(JudgedRanks& ranks);
 void judge_collectives(const Collectives& collectives, JudgedRanks& ranks);
+// Last. The links become a case, so that in a history no run on one rank or one host clears the network's
+// fault.
+void list_links(const Collectives& collectives, JudgedRanks& ranks);
 
 }  // namespace gpuvet::torch

@@ -59,6 +59,7 @@ struct Comparison {
   std::string digest;
   std::uint64_t calls = 0;
   std::uint64_t compared_calls = 0;
+  std::vector<std::string> operators;  // of those
   std::optional<Departure> departure;
 };
 

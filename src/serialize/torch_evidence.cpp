@@ -49,6 +49,7 @@ void fields(auto& visit, Comparison& comparison) {
   visit("digest", comparison.digest);
   visit("calls", comparison.calls);
   visit("compared_calls", comparison.compared_calls);
+  visit("operators", comparison.operators);
   visit("departure", comparison.departure);
 }
 

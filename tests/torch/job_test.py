@@ -195,6 +195,14 @@ class Telling(Seeded):
         save(3, verified(lambda: rows @ rows))
         self.assertEqual(run_gpuvet("history", folder).returncode, 0)
 
+    def test_in_a_merge_a_steps_pass_does_not_hide_an_earlier_run_of_the_checks(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        earlier = verified(lambda: None).data
+        earlier["plan"]["torch"] = False
+        (folder / "run.json").write_text(json.dumps(earlier | {"started": "2025-01-01T00:00:00Z"}))
+        verified(torch.ones(8).sin).save(folder / "step.json")
+        self.assertEqual(run_gpuvet("fleet", "merge", folder).returncode, 3)
+
     def test_bad_arguments_are_named(self):
         for name, value in ("share", "2"), ("share", 0), ("memory", "lots"), ("device", "tpu"), ("save", "/dev/null/x"):
             self.assertRaisesRegex(gpuvet.UsageError, name, gpuvet.torch.verify, **{name: value})

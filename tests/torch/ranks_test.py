@@ -128,7 +128,7 @@ class Collectives(unittest.TestCase):
     def test_eight_sound_ranks_pass_with_the_bus_bandwidth_of_nccl_tests(self):
         outcomes = run_links(8, collectives_with((), None))
         self.assertEqual(named_by(outcomes), [])
-        self.assertIn("all-reduce 115 MB/s", repr(outcomes[0]))
+        self.assertIn("all-reduce 0.11 GB/s", repr(outcomes[0]))
         metrics = check_of(outcomes[0], "torch.collectives")["metrics"]
         for name, factor in ("all_reduce", 2 * 7 / 8), ("all_gather", 7 / 8), ("all_to_all", 7 / 8):
             self.assertAlmostEqual(metrics[f"{name}_bus_bytes_per_second"], 65536 / 0.001 * factor, delta=1)
@@ -150,6 +150,15 @@ class Collectives(unittest.TestCase):
         self.assertEqual(named_by(run_links(2, collectives_with({1}, spoils))), [(0, "pair-link"), (1, "pair-link")])
         only_together = collectives_with({1}, lambda data, group: group.size() > 2 and spoils(data, group))
         self.assertEqual(named_by(run_links(3, only_together)), [(rank, "collectives-failed") for rank in range(3)])
+
+    def test_only_a_run_between_hosts_clears_a_fault_between_hosts(self):
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        statuses = []
+        for day, (count, hosts, bad) in enumerate([(3, 3, {0}), (1, 1, ()), (2, 1, ()), (2, 2, ())], start=1):
+            report = run_links(count, collectives_with(bad, spoils), hosts)[0]
+            (folder / f"{day}.json").write_text(json.dumps(report.data | {"started": f"2025-01-0{day}T00:00:00Z"}))
+            statuses.append(run_gpuvet("history", folder).returncode)
+        self.assertEqual(statuses, [1, 1, 1, 0])
 
     def test_a_slow_rank_is_named_alone(self):
         outcomes = run_ranks(

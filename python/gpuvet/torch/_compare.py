@@ -153,6 +153,7 @@ def compare_traces(meeting: Meeting, mode: TracingMode, outcome: dict[str, Any],
             "digest": digest,
             "calls": len(mode.trace),
             "compared_calls": len(trace),
+            "operators": sorted({call.name for call in trace}),
         }
         if digests[usual] != digest and usual in meeting.present:
             theirs = [TracedCall(*call) for call in unpacked(meeting.store.get(f"trace/{usual}"))]

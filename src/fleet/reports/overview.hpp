@@ -46,7 +46,7 @@ struct Entry {
   std::optional<Action> action = Action::none;
   Seconds time{0};              // `started`, since 1970; zero if that is unknown or in the future
   bool saw_every_card = false;  // of its host, since none was chosen
-  bool is_status = false;       // nothing was tested
+  bool is_status = false;       // its pass says less than a run of the checks
   bool is_outweighed = false;   // by another report of its card
   Seconds length{0};            // tells apart the reports of one watch
 };

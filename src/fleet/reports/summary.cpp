@@ -122,7 +122,7 @@ std::vector<Entry> summarise(const Report& report, const std::string& file) {
             .started = report.started,
             .time = output::start_time(report),
             .saw_every_card = report.plan.chosen_devices != true,
-            .is_status = report.plan.records_only || report.plan.is_watch,
+            .is_status = report.plan.records_only || report.plan.is_watch || report.plan.is_torch,
             .length = report.plan.is_watch ? report.seconds : Seconds(0)};
   const bool is_misdated = is_in_future(run.time);
   if (is_misdated) run.time = Seconds(0);
