@@ -11,6 +11,7 @@ import random
 import traceback
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gpuvet.torch
@@ -111,8 +112,8 @@ def show_placement() -> None:
             for _ in range(10):
                 torch.cuda.synchronize()
                 first = units_of_blocks(blocks)
-                card.occupy_units(displaced, 400e-6)
-                staying += float((first == units_of_blocks(blocks)).float().mean()) / 10
+                second, _ = card.launch_displaced(partial(units_of_blocks, blocks), displaced, 400e-6)
+                staying += float((first == second).float().mean()) / 10
             shares.append(staying)
         print(f"{blocks:<34}{shares[0]:10.0%}{shares[1]:10.0%}", flush=True)
 

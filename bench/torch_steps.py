@@ -7,7 +7,8 @@ import statistics
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import gpuvet.torch
@@ -76,7 +77,7 @@ def convolutions() -> Job:
     return job_of(model, torch.optim.SGD(model.parameters(), 0.01, momentum=0.9), loss_of, True)
 
 
-def weights_after(make: Callable[[], Job], steps: int, block: AbstractContextManager[Any]) -> list[Any]:
+def weights_after(make: Callable[[], Job], steps: int, block: Any) -> list[Any]:
     torch.manual_seed(1)
     model, step = make()
     for _ in range(steps):
@@ -104,7 +105,7 @@ def show_sound(make: Callable[[], Job], steps: int, is_deterministic: bool) -> N
     show_notes(verifier.report)
 
 
-def seconds_of(step: Callable[[], None], block: AbstractContextManager[Any]) -> float:
+def seconds_of(step: Callable[[], None], block: Any) -> float:
     began = time.monotonic()
     with block:
         step()
@@ -166,40 +167,52 @@ def show_graph() -> None:
     print("A CUDA graph's capture:", capturing.report.verdict, "and its replay:", replaying.report.verdict)
 
 
-def show_full_memory() -> None:
+def show_little_memory() -> None:
+    """The process is limited to room for one result, which the job itself takes."""
     rows = torch.randn(16384, 16384, device=DEVICE)
     torch.cuda.empty_cache()
-    held = torch.empty(torch.cuda.mem_get_info()[0] - rows.nbytes * 3 // 2, dtype=torch.uint8, device=DEVICE)
-    with gpuvet.torch.verify(raises=False) as verifier:
-        rows.sin().sum()
-    print(f"With {held.nbytes >> 30} GiB held and room for one result:", verifier.report.verdict)
+    total = torch.cuda.mem_get_info()[1]
+    torch.cuda.set_per_process_memory_fraction((torch.cuda.memory_reserved() + 1.5 * rows.nbytes) / total)
+    try:
+        with gpuvet.torch.verify(raises=False) as verifier:
+            rows.sin().sum()
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    refusals = torch.cuda.memory_stats()["num_ooms"]
+    print(f"With room for one result: {verifier.report.verdict}, and {refusals} allocations were refused")
     show_notes(verifier.report)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="+", choices=["transformer", "experts", "convolutions", "cost", "sampled", "limits"]
-    )
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=120, help="of the sampled run")
+    parser.add_argument("parts", nargs="*", help="the first words of the cases' names; the default is all")
     arguments = parser.parse_args()
     logging.getLogger("gpuvet").setLevel(logging.CRITICAL)
-    cases: dict[str, list[tuple[Any, ...]]] = {
+    cases: dict[str, Callable[[], None]] = {
         **{
-            make.__name__: [(show_sound, make, arguments.steps, is_on) for is_on in (False, True)]
+            f"{make.__name__}-{mode}": partial(show_sound, make, arguments.steps, mode == "deterministic")
             for make in (transformer, experts, convolutions)
+            for mode in ("usual", "deterministic")
         },
-        "cost": [(show_cost, 4096, 2, 4, 4096), (show_cost, 2048, 4, 8, 2048), (show_cost, 1024, 4, 8, 1024)],
-        "sampled": [(show_sampled, arguments.seconds)],
-        "limits": [(show_graph,), (show_full_memory,), (show_compiled,)],
+        "cost-large": partial(show_cost, 4096, 2, 4, 4096),
+        "cost-medium": partial(show_cost, 2048, 4, 8, 2048),
+        "cost-small": partial(show_cost, 1024, 4, 8, 1024),
+        "sampled": partial(show_sampled, arguments.seconds),
+        "graph": show_graph,
+        "memory": show_little_memory,
+        "compiled": show_compiled,
     }
-    for part in arguments.parts:
-        for show, *values in cases[part]:
+    for part in arguments.parts or cases:
+        names = [name for name in cases if name.startswith(part)]
+        if not names:
+            parser.error(f"{part}: the cases are {', '.join(cases)}")
+        for name in names:
             try:
-                show(*values)
+                cases[name]()
             except Exception:
-                print(part, traceback.format_exc(limit=-4), flush=True)
+                print(name, traceback.format_exc(limit=-4), flush=True)
 
 
 if __name__ == "__main__":

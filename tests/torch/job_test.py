@@ -10,6 +10,7 @@ from unittest import mock
 
 import gpuvet.torch
 import torch
+from gpuvet.torch._card import Card
 from gpuvet.torch._model import ON_PROCESSOR, make_model, make_step
 from gpuvet.torch._verify import Sampler
 from support import Defect, Seeded, aten, check_of, codes_of, in_one_unit, left_out_of, once, run_gpuvet, verified
@@ -94,6 +95,13 @@ class Job(Seeded):
         metrics = check_of(report)["metrics"]
         self.assertEqual((metrics["calls"], metrics["verified_calls"]), (2, 1))
         self.assertTrue(0 < metrics["verified_share"] < 1)
+
+    def test_it_asks_for_no_memory_that_may_not_be_there(self):
+        rows = torch.randn(1024, 1024)
+        for free_mib, launches, verdict in (40, 1, "inconclusive"), (60, 2, "inconclusive"), (400, 9, "fail"):
+            with mock.patch.object(Card, "free_bytes", return_value=free_mib << 20):
+                with Defect(aten.tril, once()) as defect:
+                    self.assertEqual((verified(rows.tril).verdict, defect.launches), (verdict, launches))
 
     def test_a_second_run_that_runs_out_of_memory_leaves_the_job_its_result(self):
         def exhaust(output, launch):

@@ -1,9 +1,10 @@
 """One call of an operator by the job, kept so that it can run again and leave no trace."""
 
 import copy
-import functools
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,9 +15,9 @@ from ._moves import Arguments, Move, rolled, shift_for
 from ._operators import Operator
 from ._tensors import copy_of, tensors_in
 
-# How long a unit is held for a launch to follow. A library's kernel takes the host longer to launch.
-QUICK_LAUNCH_SECONDS = 80e-6
-SLOW_LAUNCH_SECONDS = 400e-6
+Outputs = list[tuple[int, Tensor]]  # each with its place among the results, which says how it was rolled
+# An operator that takes the host longer is waiting for the card, or is building its kernel.
+LONGEST_LAUNCH_SECONDS = 1e-3
 
 
 def each_tensor(value: Any, change: Callable[[Tensor], Tensor]) -> Any:
@@ -43,6 +44,7 @@ class Call:
         self.arguments: Arguments = {**dict(zip(operator.arguments, args)), **kwargs}  # the job's own
         self.before = self.arguments  # as they were before the job's run
         self.move: Move | None = None
+        self.launch_seconds = LONGEST_LAUNCH_SECONDS
         self.random_states: list[tuple[Any, Tensor]] = []
 
     def written(self) -> list[Tensor]:
@@ -52,14 +54,19 @@ class Call:
         """Of an operator that takes lists, only these indexes run again."""
         self.before = self.arguments = each_list(self.arguments, lambda items: [items[index] for index in indexes])
 
+    def views_of_written(self) -> list[Tensor]:
+        """The other operands that share memory with what it writes."""
+        storages = {one.untyped_storage().data_ptr() for one in self.written()}
+        others = tensors_in(value for name, value in self.arguments.items() if name not in self.operator.written)
+        return [one for one in others if one.untyped_storage().data_ptr() in storages]
+
     def remember(self) -> None:
         """Saves all that the job's run will change: what it writes to, any views of that, and the generators."""
-        if storages := {one.untyped_storage().data_ptr() for one in self.written()}:
-
-            def saved(tensor: Tensor) -> Tensor:
-                return copy_of(tensor) if tensor.untyped_storage().data_ptr() in storages else tensor
-
-            self.before = {name: each_tensor(value, saved) for name, value in self.arguments.items()}
+        if written := self.written():
+            saved = {id(one): copy_of(one) for one in (*written, *self.views_of_written())}
+            self.before = {
+                name: each_tensor(value, lambda one: saved.get(id(one), one)) for name, value in self.arguments.items()
+            }
         self.random_states = [(one, one.get_state()) for one in self.generators()]
 
     def generators(self) -> list[Any]:
@@ -84,30 +91,27 @@ class Call:
             for generator, state in now:
                 generator.set_state(state)
 
-    def outputs_of(self, result: Any, arguments: Arguments) -> list[tuple[int, Any]]:
-        """Each has its place among the operator's results, which says how it was rolled."""
-        results = result if isinstance(result, tuple) else (result,)
-        outputs = [(place, results[place]) for place in self.operator.returned]
-        return outputs + [(0, arguments.get(name)) for name in self.operator.written]
+    def split(self, arguments: Arguments) -> tuple[list[Any], Arguments]:
+        """Into those that the job gave by position, and by name."""
+        items = list(arguments.items())
+        return [value for _, value in items[: self.positional]], dict(items[self.positional :])
 
-    def on_card(self, values: Sequence[Any]) -> list[Tensor]:
+    def on_card(self, values: Iterable[Any]) -> list[Tensor]:
         return [one for one in tensors_in(values) if one.device == self.card.device and one.numel() > 0]
 
-    def results_of_job(self, result: Any) -> list[Tensor]:
-        return self.on_card([value for _, value in self.outputs_of(result, self.arguments)])
+    def outputs_of(self, result: Any, arguments: Arguments) -> Outputs:
+        results = result if isinstance(result, tuple) else (result,)
+        values = [(place, results[place]) for place in self.operator.returned]
+        values += [(0, arguments.get(name)) for name in self.operator.written]
+        return [(place, tensor) for place, value in values for tensor in self.on_card([value])]
 
-    def invoke(self, arguments: Arguments, displaced: int) -> Any:
-        values = list(arguments.items())
-        is_quick = self.operator.is_elementwise and not self.operator.takes_lists
-        with self.same_random_numbers():
-            if displaced:
-                self.card.occupy_units(
-                    displaced, displaced * (QUICK_LAUNCH_SECONDS if is_quick else SLOW_LAUNCH_SECONDS)
-                )
-            result = self.function(
-                *(value for _, value in values[: self.positional]), **dict(values[self.positional :])
-            )
-        self.card.vacate_units(displaced)
+    def results_of_job(self, result: Any) -> list[Tensor]:
+        return [tensor for _, tensor in self.outputs_of(result, self.arguments)]
+
+    def run_as_job(self, args: Sequence[Any], kwargs: Arguments) -> Any:
+        began = time.perf_counter()
+        result = self.function(*args, **kwargs)
+        self.launch_seconds = min(time.perf_counter() - began, LONGEST_LAUNCH_SECONDS)
         return result
 
     def with_arguments(self, changed: Arguments) -> "Call":
@@ -115,34 +119,41 @@ class Call:
         call.before = self.before | changed
         return call
 
-    def run(self, *, displaced: int = 0) -> list[Tensor]:
-        """Runs it as the job did, on copies of what it writes, while `displaced` compute units are held."""
+    def launch(self, move: Move | None, fraction: float, displaced: int, hold_seconds: float) -> tuple[Outputs, bool]:
+        """On copies of what it writes. Also returns whether the units were still held when its kernel came."""
         arguments = dict(self.before)
-        for name in self.operator.written:
-            if name in arguments:
-                arguments[name] = each_tensor(arguments[name], copy_of)
-        return self.on_card([value for _, value in self.outputs_of(self.invoke(arguments, displaced), arguments)])
+        for name, value in self.before.items():
+            if move and name in move.inputs:
+                arguments[name] = each_tensor(value, partial(rolled, dim=move.inputs[name], fraction=fraction))
+            elif name in self.operator.written:
+                arguments[name] = each_tensor(value, copy_of)
+        rotates = move is not None and move.rotates_lists
+        args, kwargs = self.split(each_list(arguments, partial(rotated, fraction=fraction)) if rotates else arguments)
+        with self.same_random_numbers():
+            result, was_held = self.card.launch_displaced(
+                lambda: self.function(*args, **kwargs), displaced, hold_seconds
+            )
+        if rotates and isinstance(result, list):
+            result = rotated(result, fraction, -1)
+        return self.outputs_of(result, arguments), was_held
+
+    def outputs_of_run(self, move: Move | None, fraction: float, displaced: int) -> Outputs:
+        outputs, was_held = self.launch(move, fraction, displaced, 1.5 * self.launch_seconds)
+        if was_held:
+            return outputs
+        del outputs
+        return self.launch(move, fraction, displaced, 2 * LONGEST_LAUNCH_SECONDS)[0]
+
+    def run(self, *, displaced: int = 0) -> list[Tensor]:
+        """Runs it as the job did, while `displaced` compute units are held."""
+        return [tensor for _, tensor in self.outputs_of_run(None, 0, displaced)]
 
     def run_moved(self, fraction: float) -> list[Tensor]:
         """Runs it on other compute units, and gives the results in the job's order."""
         move = self.move
-        if move is None:
-            return self.run(displaced=1)
-        arguments = dict(self.before)
-        for name, value in self.before.items():
-            if name in move.inputs:
-                arguments[name] = each_tensor(
-                    value, functools.partial(rolled, dim=move.inputs[name], fraction=fraction)
-                )
-            elif name in self.operator.written:
-                arguments[name] = each_tensor(value, copy_of)
-        launched = each_list(arguments, lambda items: rotated(items, fraction)) if move.rotates_lists else arguments
-        result = self.invoke(launched, 0 if move.is_enough else 1)
-        if move.rotates_lists and isinstance(result, list):
-            result = rotated(result, fraction, -1)
-        outputs = [(place, one) for place, value in self.outputs_of(result, arguments) for one in self.on_card([value])]
-        if not move.inputs:
-            return [one for _, one in outputs]
+        outputs = self.outputs_of_run(move, fraction, 0 if move and move.is_enough else 1)
+        if not (move and move.inputs):
+            return [tensor for _, tensor in outputs]
         dims = [move.output_dim(place) for place, _ in outputs]
         # A result such as the gradient of a norm's weights has now been added up in another order.
         unrolled = self.run(displaced=1) if None in dims else []

@@ -4,7 +4,7 @@ import functools
 import re
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from .._errors import UsageError
 
 DeviceName = str | int | TorchDevice | None
 CYCLES_PER_SECOND = 2e9
+CAPACITY_SECONDS = 0.05
+SWITCH_SECONDS = 50e-6  # for the host to go from one stream to another
 
 
 def device_named(name: DeviceName) -> Any:
@@ -58,6 +60,8 @@ class Card:
         is_current = self.is_gpu and device.index is None
         self.device = torch.device("cuda", torch.cuda.current_device()) if is_current else device
         self.facts = self.describe_gpu() if self.is_gpu else {"name": "CPU", "kind": "cpu"}
+        self.capacity = 0
+        self.capacity_expires = 0.0
 
     def describe_gpu(self) -> dict[str, Any]:
         card = torch.cuda.get_device_properties(self.device)
@@ -88,15 +92,25 @@ class Card:
         """Whether one thread does all the work, and so in one order."""
         return not self.is_gpu and torch.get_num_threads() == 1
 
+    def capacity_bytes(self) -> int:
+        """The most that PyTorch could hold now. The system is asked only now and then, since that is slow."""
+        if time.monotonic() >= self.capacity_expires:
+            self.capacity_expires = time.monotonic() + CAPACITY_SECONDS
+            if self.is_gpu:
+                free, total = torch.cuda.mem_get_info(self.device)
+                allowed = int(total * torch.cuda.get_per_process_memory_fraction(self.device))
+                self.capacity = min(free + torch.cuda.memory_reserved(self.device), allowed)
+            else:
+                self.capacity = int(Path("/proc/meminfo").read_text().partition("MemAvailable:")[2].split()[0]) << 10
+        return self.capacity
+
     def free_bytes(self) -> int:
-        """With what PyTorch holds and does not use."""
+        """What is sure to fit: not the gaps between the job's tensors, but the blocks that PyTorch can give back."""
         if not self.is_gpu:
-            return int(Path("/proc/meminfo").read_text().partition("MemAvailable:")[2].split()[0]) << 10
-        free, total = torch.cuda.mem_get_info(self.device)
-        stats = torch.cuda.memory.memory_stats_as_nested_dict(self.device)
-        used, held = (stats[name]["all"]["current"] for name in ("allocated_bytes", "reserved_bytes"))
-        allowed = int(total * torch.cuda.get_per_process_memory_fraction(self.device))
-        return int(min(free + held, allowed) - used)
+            return self.capacity_bytes()
+        stats = torch.cuda.memory.memory_stats_as_nested_dict(self.device.index)
+        taken = sum(stats[name]["all"]["current"] for name in ("active_bytes", "inactive_split_bytes"))
+        return max(self.capacity_bytes() - int(taken), 0)
 
     def generators(self) -> list[Any]:
         """The card's own comes first, and then the processor's."""
@@ -111,7 +125,7 @@ class Card:
         if not self.is_gpu:
             return time.perf_counter()
         event = torch.cuda.Event(enable_timing=True)
-        event.record(torch.cuda.current_stream(self.device))
+        event.record(torch.cuda.current_stream(self.device.index))
         return event
 
     def seconds_between(self, start: Any, end: Any) -> float:
@@ -120,29 +134,23 @@ class Card:
         end.synchronize()
         return float(start.elapsed_time(end)) / 1000
 
-    def wait(self) -> None:
-        if self.is_gpu:
-            torch.cuda.current_stream(self.device).synchronize()
+    def launch_displaced(self, launch: Callable[[], Any], count: int, seconds: float) -> tuple[Any, bool]:
+        """Calls `launch` while a small kernel holds a place on each of `count` compute units.
 
-    def occupy_units(self, count: int, seconds: float) -> None:
-        """Holds a place on `count` compute units, from just before the next kernel starts.
-
-        A GPU gives a kernel's blocks to its emptiest units first, so they all go to other units than they would
-        have, and the launch itself is unchanged.
+        A GPU gives a kernel's blocks to its emptiest units first, so they go to other units than they would have,
+        and the launch itself is unchanged. `seconds` is how long it may take the host. Also returns whether that was
+        enough.
         """
-        if not self.is_gpu:
-            return
-        stream = torch.cuda.current_stream(self.device)
+        if count == 0 or not self.is_gpu:
+            return launch(), True
+        stream = torch.cuda.current_stream(self.device.index)
         sides = [side_stream(self.device, number) for number in range(count)]
-        for side in sides:
-            side.wait_stream(stream)
-        for side in sides:
-            stream.wait_stream(side)
-            with torch.cuda.stream(side):
-                torch.cuda._sleep(int(seconds * CYCLES_PER_SECOND))
-
-    def vacate_units(self, count: int) -> None:
-        """Or the job's next kernel would be moved too, and its second run would land where it did."""
-        if self.is_gpu:
-            for number in range(count):
-                torch.cuda.current_stream(self.device).wait_stream(side_stream(self.device, number))
+        stream.synchronize()  # so that the kernels start in the order of their launches
+        with torch.cuda.device(self.device.index):
+            try:
+                for side in sides:
+                    torch.cuda.set_stream(side)
+                    torch.cuda._sleep(int((seconds + count * SWITCH_SECONDS) * CYCLES_PER_SECOND))
+            finally:
+                torch.cuda.set_stream(stream)
+        return launch(), not sides[0].query()

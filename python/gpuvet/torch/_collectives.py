@@ -61,7 +61,7 @@ def run_rounds(meeting: Meeting, size_bytes: int | None, end: float) -> dict[str
     """The evidence of all ranks. It returns by `end`, which is by time.monotonic()."""
     began = time.monotonic()
     card = meeting.card
-    wanted = size_bytes or min(GPU_BYTES if card.is_gpu else PROCESSOR_BYTES, card.free_bytes() // BUFFERS)
+    wanted = min(size_bytes or (GPU_BYTES if card.is_gpu else PROCESSOR_BYTES), card.free_bytes() // BUFFERS)
     # The ranks' clocks began at different times, and they must give up together.
     offers = meeting.gather([wanted, end - began], (end - began) / 8, CHECK).values()
     agreed_bytes = min(size for size, _ in offers)

@@ -48,7 +48,7 @@ class Ledger:
         compiler = sys.modules.get("torch._dynamo.utils")
         if compiler and compiler.counters["stats"]["unique_graphs"]:
             self.note("The job uses torch.compile. The kernels that it generated were neither verified nor counted.")
-        elif self.card.is_gpu:
+        if self.card.is_gpu:
             self.note("Kernels that are no operators, as in CUDA graphs or bare Triton, are not seen or counted.")
         return {
             "seconds": self.seconds,

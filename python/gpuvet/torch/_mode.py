@@ -24,7 +24,10 @@ from ._settle import Harmless, Votes, settle
 from ._tensors import bytes_of, same_bits, tensors_in
 
 MOST_WRONG_CALLS = 8
-SMALL_BYTES = 16 << 20  # for less, asking what is free costs more than trying
+# Settling holds up to eight runs, and works on some in fp32. PyTorch takes memory in blocks of up to 20 MiB.
+SETTLING_RUNS = 8
+SETTLING_BYTES_PER_ELEMENT = 24
+BLOCK_BYTES = 20 << 20
 NO_ROOM = "it did not fit in memory"
 BY_DESIGN = "it is not repeatable"
 log = logging.getLogger("gpuvet")
@@ -142,17 +145,19 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         self.modules.current()
         return result
 
-    def room_for(self, needed: int, card: Card) -> int:
+    def room_on(self, card: Card) -> int:
         """Half of what is free is left for the libraries' workspaces, whose size decides their algorithms."""
-        room = needed if needed <= SMALL_BYTES else card.free_bytes() // 2
+        room = card.free_bytes() // 2 - BLOCK_BYTES
         return room if self.options.memory is None else min(room, self.options.memory)
 
     def make_room(self, call: Call, ledger: Ledger) -> bool:
         """For the saved copy of what the call writes, and for the second run's. Of lists, it may take a part."""
         written = call.written()
-        needed = 3 * bytes_of(written)
-        room = self.room_for(needed, call.card)
-        if needed <= room:
+        if not written:
+            return True
+        # A view of what it writes is saved too.
+        room = self.room_on(call.card) - bytes_of(call.views_of_written())
+        if 3 * bytes_of(written) <= room:
             return True
         lists = [value for value in call.arguments.values() if isinstance(value, list) and tensors_in([value])]
         # PyTorch chooses one kernel for the whole list, so a part of a mixed list may get another.
@@ -183,7 +188,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             return self.leave_out(ledger, call.function, args, kwargs, NO_ROOM)
         start = card.mark()
         try:
-            result = call.function(*args, **kwargs)
+            result = call.run_as_job(args, kwargs)
         except torch.OutOfMemoryError:
             if call.before is call.arguments or not call.operator.stem:
                 raise
@@ -223,10 +228,10 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         call.forget_unused_generators()
         if not (self.unrollable and layout_of(call) in self.unrollable):
             call.move = move_for(call.operator, call.before, first, call.card)
-        needed = bytes_of(first) * 3 // 2  # with the flags of the comparison
+        needed = 2 * bytes_of(first)  # with the flags of the comparison
         operands = tensors_in(map(call.before.get, call.move.inputs)) if call.move else []
         for_rolls = bytes_of([*first, *operands]) if operands else 0
-        room = self.room_for(needed + for_rolls, call.card)
+        room = self.room_on(call.card)
         if room < needed:
             return NO_ROOM
         if room < needed + for_rolls:
@@ -245,7 +250,11 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         name = call.operator.name
         repeats = self.repeats_of(call)
         difference: dict[str, Any] = {"name": name, "module": module, "repeatable": repeats is Repeats.ALWAYS}
+        operands = tensors_in(call.before.values())
+        working = SETTLING_BYTES_PER_ELEMENT * max(one.numel() for one in (*first, *operands))
         try:
+            if SETTLING_RUNS * bytes_of(first) + 2 * bytes_of(operands) + working > call.card.free_bytes():
+                raise torch.OutOfMemoryError
             outcome = settle(call, repeats, first, second, fraction)
         except Exception:
             if repeats is Repeats.ALWAYS and (call.move is None or call.move.is_exact):
@@ -276,7 +285,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         elif ledger.count_wrong() == 1:
             # At once, since the job may crash or hang before the block ends.
             log.error("On %s, runs of %s differ: %s", call.card.device, call.operator.name, votes.elements)
-            if self.options.save:
+            if self.options.save:  # settling has left room for the copies
                 try:
                     difference["script"] = str(save_call(call, self.options.save))
                 except (OSError, RuntimeError) as error:

@@ -1,7 +1,7 @@
 """How a call's operands are rolled, so that other compute units get each part of its work.
 
 Rolling the rows of a product rolls the rows of its result, and changes nothing else. Each rule here finds such a
-dimension for one family of operators. A call that has none is moved by Card.occupy_units alone.
+dimension for one family of operators. A call that has none is moved by Card.launch_displaced alone.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ._card import Card
 from ._operators import ATTENTION, Operator, Repeats, names
-from ._tensors import blank_like, copy_of, flat, is_dense, overlaps_itself, roll_into, tensors_in
+from ._tensors import copy_of, flat, is_dense, overlaps_itself, roll, tensors_in
 
 Arguments = dict[str, Any]
 MEMORY_ORDER = 1000  # stands for a dimension: all of a dense tensor's elements
@@ -53,20 +53,14 @@ def is_worth_rolling(tensor: Tensor) -> bool:
 def rolled(tensor: Tensor, dim: int, fraction: float, direction: int = 1) -> Tensor:
     """A copy with the same layout. The direction -1 undoes the direction 1."""
     if dim != MEMORY_ORDER:
-        copy = blank_like(tensor)
-        roll_into(copy, tensor, dim, direction * shift_for(tensor.shape[dim], fraction))
-        return copy
+        size = tensor.shape[dim]
+        return roll(tensor, dim, direction * shift_for(size, fraction), size)
     if not is_worth_rolling(tensor):
         return copy_of(tensor)
-    copy = blank_like(tensor)
     block = tail_elements(tensor)
     body = tensor.numel() // block * block
     shift = block * shift_for(body // block, fraction) if tensor.is_cuda else shift_for(body, fraction)
-    target, source = flat(copy), flat(tensor)
-    roll_into(target[:body], source[:body], 0, direction * shift)
-    if body < len(source):
-        target[body:].copy_(source[body:])
-    return copy
+    return roll(flat(tensor), 0, direction * shift, body).as_strided(tensor.shape, tensor.stride())
 
 
 def along(arguments: Arguments, dim: int, size: int, *wanted: str) -> dict[str, int]:

@@ -33,11 +33,8 @@ print(verifier.report)
 def save_call(call: Call, folder: Path) -> Path:
     """Returns the script. Ranks may share the folder."""
     # A copy leaves behind the rest of a view's storage.
-    values = [
-        (name, None if isinstance(value, torch.Generator) else each_tensor(value, copy_of))
-        for name, value in call.before.items()
-    ]
-    args, kwargs = [value for _, value in values[: call.positional]], dict(values[call.positional :])
+    copies = {name: each_tensor(value, copy_of) for name, value in call.before.items()}
+    args, kwargs = call.split({name: None if isinstance(one, torch.Generator) else one for name, one in copies.items()})
     handle, name = tempfile.mkstemp(".pt", "wrong-call-", folder)
     with os.fdopen(handle, "wb") as file:
         torch.save((str(call.function), args, kwargs), file)

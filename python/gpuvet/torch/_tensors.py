@@ -1,7 +1,7 @@
 """Exact copies, rolls, comparisons and digests of tensors, all on the tensors' own device."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor
 
 INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 ALIGNMENT_BYTES = 256  # libraries choose their kernels by an address's alignment, up to this
-JOINED_ELEMENTS = 1 << 20
+JOINED_ELEMENTS = 1 << 16
 DIGEST_CHUNK = 1 << 21
 WORD_MASK = (1 << 64) - 1
 
@@ -86,12 +86,20 @@ def without_broadcast(tensor: Tensor) -> Tensor:
     )
 
 
-def roll_into(target: Tensor, source: Tensor, dim: int, shift: int) -> None:
-    target, source = without_broadcast(target), without_broadcast(source)
-    size = source.shape[dim]
-    shift %= size
-    target.narrow(dim, shift, size - shift).copy_(source.narrow(dim, 0, size - shift))
-    target.narrow(dim, 0, shift).copy_(source.narrow(dim, size - shift, shift))
+def roll(tensor: Tensor, dim: int, shift: int, length: int) -> Tensor:
+    """A copy with the same layout, in which the first `length` slices along that dimension are rolled."""
+    if tensor.stride(dim) == 0:
+        return copy_of(tensor)
+    shift %= length
+    sizes = [length - shift, shift, tensor.shape[dim] - length]
+    front, back, rest = without_broadcast(tensor).split_with_sizes(sizes, dim)
+    if tensor.is_contiguous() and tensor.data_ptr() % ALIGNMENT_BYTES == 0:
+        return torch.cat([back, front, rest], dim).contiguous().as_strided(tensor.shape, tensor.stride())
+    copy = blank_like(tensor)
+    places = without_broadcast(copy).split_with_sizes([shift, length - shift, sizes[2]], dim)
+    for place, part in zip(places, (back, front, rest)):
+        place.copy_(part)
+    return copy
 
 
 def widest_words(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
@@ -134,6 +142,18 @@ def digest_weights(device: Any) -> Tensor:
     return (places ^ (places >> 29)) * 0x3F58476D1CE4E5B9 | 1
 
 
+def chunks_of(tensor: Tensor) -> Iterator[Tensor]:
+    """Its bits as words of at most 32 bits, a few at a time, so that a digest takes little memory."""
+    if 4 * tensor.numel() > DIGEST_CHUNK:
+        for half in tensor.chunk(2, max(range(tensor.dim()), key=tensor.size)):
+            yield from chunks_of(half)
+    else:
+        words = bits(tensor).reshape(-1)
+        yield (
+            words.clone(memory_format=torch.contiguous_format).view(torch.int32) if words.element_size() == 8 else words
+        )
+
+
 def digest_of(tensors: Iterable[Tensor]) -> int:
     """Of their elements' bits, in order. Sums of integers are the same in any order of adding."""
     digest = 0
@@ -141,9 +161,7 @@ def digest_of(tensors: Iterable[Tensor]) -> int:
         if tensor.numel() == 0:
             continue
         weights = digest_weights(tensor.device)
-        words = bits(without_broadcast(tensor)).reshape(-1)
-        words = words.contiguous().view(torch.int32) if words.element_size() == 8 and len(words) > 1 else words
-        sums = torch.stack([(chunk * weights[: len(chunk)]).sum() for chunk in words.split(DIGEST_CHUNK)])
+        sums = torch.stack([(chunk * weights[: len(chunk)]).sum() for chunk in chunks_of(without_broadcast(tensor))])
         for part in sums.tolist():
             digest = (digest * 0x100000001B3 + part + 1) & WORD_MASK
     return digest
