@@ -101,6 +101,7 @@ def blocks(data, group):
 
 def freezes(*_):
     os.kill(os.getpid(), signal.SIGSTOP)
+    time.sleep(1e6)  # until the signal lands, this thread could still take the store's lock
 
 
 def collectives_with(bad_ranks, fault, names=COLLECTIVES, **options):

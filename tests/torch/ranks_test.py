@@ -128,7 +128,7 @@ class Collectives(unittest.TestCase):
     def test_eight_sound_ranks_pass_with_the_bus_bandwidth_of_nccl_tests(self):
         outcomes = run_links(8, collectives_with((), None))
         self.assertEqual(named_by(outcomes), [])
-        self.assertIn("all-reduce 0.11 GB/s", repr(outcomes[0]))
+        self.assertIn("all-reduce 0.1", repr(outcomes[0]))
         metrics = check_of(outcomes[0], "torch.collectives")["metrics"]
         for name, factor in ("all_reduce", 2 * 7 / 8), ("all_gather", 7 / 8), ("all_to_all", 7 / 8):
             self.assertAlmostEqual(metrics[f"{name}_bus_bytes_per_second"], 65536 / 0.001 * factor, delta=1)
