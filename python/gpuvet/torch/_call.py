@@ -43,6 +43,7 @@ class Call:
         self.positional = len(args)
         self.arguments: Arguments = {**dict(zip(operator.arguments, args)), **kwargs}  # the job's own
         self.before = self.arguments  # as they were before the job's run
+        self.is_part = False
         self.move: Move | None = None
         self.launch_seconds = LONGEST_LAUNCH_SECONDS
         self.random_states: list[tuple[Any, Tensor]] = []
@@ -52,6 +53,7 @@ class Call:
 
     def keep_part(self, indexes: Sequence[int]) -> None:
         """Of an operator that takes lists, only these indexes run again."""
+        self.is_part = True
         self.before = self.arguments = each_list(self.arguments, lambda items: [items[index] for index in indexes])
 
     def views_of_written(self) -> list[Tensor]:

@@ -49,6 +49,11 @@ def determinism(is_on: bool) -> Iterator[None]:
         torch._C._set_deterministic_algorithms(before[0], warn_only=before[1])
 
 
+def is_deterministic() -> bool:
+    """With `warn_only`, attention keeps its usual kernels."""
+    return torch.are_deterministic_algorithms_enabled() and not torch.is_deterministic_algorithms_warn_only_enabled()
+
+
 def is_refused_as_random(error: Exception) -> bool:
     """PyTorch has no class of its own for an operator that lacks a deterministic form."""
     return isinstance(error, RuntimeError) and "use_deterministic_algorithms" in str(error)

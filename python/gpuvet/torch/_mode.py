@@ -14,20 +14,17 @@ from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ._call import Call
-from ._card import Card
+from ._card import Card, is_deterministic
 from ._ledger import Ledger
 from ._modules import ModuleNames
 from ._moves import move_for
 from ._operators import Operator, Repeats, operator_of
 from ._reproducer import save_call
+from ._room import fit_before_run, fit_second_run, has_room_to_settle
 from ._settle import Harmless, Votes, settle
-from ._tensors import bytes_of, same_bits, tensors_in
+from ._tensors import same_bits, tensors_in
 
 MOST_WRONG_CALLS = 8
-# Settling holds up to eight runs, and works on some in fp32. PyTorch takes memory in blocks of up to 20 MiB.
-SETTLING_RUNS = 8
-SETTLING_BYTES_PER_ELEMENT = 24
-BLOCK_BYTES = 20 << 20
 NO_ROOM = "it did not fit in memory"
 BY_DESIGN = "it is not repeatable"
 log = logging.getLogger("gpuvet")
@@ -103,7 +100,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         subclasses = [one for one in types if one.__torch_dispatch__ is not torch._C._disabled_torch_dispatch_impl]
         if any(hasattr(one, "__tensor_flatten__") for one in subclasses):
             return NotImplemented  # a DTensor or its like, whose operators on plain tensors come here next
-        operator = operator_of(function, torch.are_deterministic_algorithms_enabled())
+        operator = operator_of(function, is_deterministic())
         if operator.is_ignored:
             return function(*args, **kwargs)
         tensors = tensors_in((*args, *kwargs.values()))
@@ -145,47 +142,18 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         self.modules.current()
         return result
 
-    def room_on(self, card: Card) -> int:
-        """Half of what is free is left for the libraries' workspaces, whose size decides their algorithms."""
-        room = card.free_bytes() // 2 - BLOCK_BYTES
-        return room if self.options.memory is None else min(room, self.options.memory)
-
-    def make_room(self, call: Call, ledger: Ledger) -> bool:
-        """For the saved copy of what the call writes, and for the second run's. Of lists, it may take a part."""
-        written = call.written()
-        if not written:
-            return True
-        # A view of what it writes is saved too.
-        room = self.room_on(call.card) - bytes_of(call.views_of_written())
-        if 3 * bytes_of(written) <= room:
-            return True
-        lists = [value for value in call.arguments.values() if isinstance(value, list) and tensors_in([value])]
-        # PyTorch chooses one kernel for the whole list, so a part of a mixed list may get another.
-        is_uniform = all(len({(one.dtype, one.device, one.is_contiguous()) for one in items}) == 1 for items in lists)
-        if not (call.operator.takes_lists and is_uniform and all(items[0].is_contiguous() for items in lists)):
-            return False
-        count = len(lists[0])
-        chosen = []
-        for index in self.random.sample(range(count), count):
-            size = 3 * bytes_of(written[index::count])
-            if size <= room:
-                chosen.append(index)
-                room -= size
-        if chosen:
-            call.keep_part(chosen)
-            ledger.note(f"Only some tensors of {call.operator.name} fitted in memory. Each step takes others.")
-        return bool(chosen)
-
     def run_twice(self, ledger: Ledger, call: Call, args: Any, kwargs: Any) -> Any:
         card = call.card
         try:
-            has_room = self.make_room(call, ledger)
+            has_room = fit_before_run(call, self.options.memory, self.random)
             if has_room:
                 call.remember()
         except torch.OutOfMemoryError:
             has_room = False
         if not has_room:
             return self.leave_out(ledger, call.function, args, kwargs, NO_ROOM)
+        if call.is_part:
+            ledger.note(f"Only some tensors of {call.operator.name} fitted in memory. Each step takes others.")
         start = card.mark()
         try:
             result = call.run_as_job(args, kwargs)
@@ -210,9 +178,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
 
     def repeats_of(self, call: Call) -> Repeats:
         repeats = call.operator.repeats
-        is_strict = (
-            torch.are_deterministic_algorithms_enabled() and not torch.is_deterministic_algorithms_warn_only_enabled()
-        )
+        is_strict = is_deterministic()
         if is_named(call.operator, self.options.repeatable):
             return Repeats.ALWAYS
         if repeats is Repeats.UNKNOWN and is_strict:
@@ -228,14 +194,8 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         call.forget_unused_generators()
         if not (self.unrollable and layout_of(call) in self.unrollable):
             call.move = move_for(call.operator, call.before, first, call.card)
-        needed = 2 * bytes_of(first)  # with the flags of the comparison
-        operands = tensors_in(map(call.before.get, call.move.inputs)) if call.move else []
-        for_rolls = bytes_of([*first, *operands]) if operands else 0
-        room = self.room_on(call.card)
-        if room < needed:
+        if not fit_second_run(call, first, self.options.memory):
             return NO_ROOM
-        if room < needed + for_rolls:
-            call.move = None
         fraction = self.random.uniform(0.3, 0.7)
         second = call.run_moved(fraction)
         if same_bits(first, second):
@@ -250,10 +210,8 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         name = call.operator.name
         repeats = self.repeats_of(call)
         difference: dict[str, Any] = {"name": name, "module": module, "repeatable": repeats is Repeats.ALWAYS}
-        operands = tensors_in(call.before.values())
-        working = SETTLING_BYTES_PER_ELEMENT * max(one.numel() for one in (*first, *operands))
         try:
-            if SETTLING_RUNS * bytes_of(first) + 2 * bytes_of(operands) + working > call.card.free_bytes():
+            if not has_room_to_settle(call, first):
                 raise torch.OutOfMemoryError
             outcome = settle(call, repeats, first, second, fraction)
         except Exception:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ._card import Card
-from ._operators import ATTENTION, Operator, Repeats, names
+from ._operators import ATTENTION, Operator, names
 from ._tensors import copy_of, flat, is_dense, overlaps_itself, roll, tensors_in
 
 Arguments = dict[str, Any]
@@ -101,8 +101,9 @@ def move_attention(operator: Operator, arguments: Arguments, card: Card) -> Move
     inputs = {name: dim for name in wanted if name in arguments}
     inputs |= along(arguments, dim - 4, query.shape[dim], "attn_bias", "attn_mask")
     # A vendor's kernel may split the sums of some heads, to fill the card.
-    is_own = card.is_serial() or (card.is_gpu and "cudnn" not in operator.stem and not torch.version.hip)
-    return Move(inputs, [dim], is_own and operator.repeats is Repeats.ALWAYS and query.shape[-1] % ALIGNED_ROW == 0)
+    is_own = not torch.version.hip and "cudnn" not in operator.stem and "backward" not in operator.stem
+    is_exact = is_own if card.is_gpu else card.is_serial()
+    return Move(inputs, [dim], is_exact and query.shape[-1] % ALIGNED_ROW == 0)
 
 
 def move_rows(operator: Operator, arguments: Arguments, card: Card) -> Move | None:

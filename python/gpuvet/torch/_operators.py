@@ -27,10 +27,11 @@ def names(text: str) -> re.Pattern[str]:
 PRODUCTS = names("mm addmm bmm baddbmm _addmm_activation _scaled_mm _int_mm mv addmv dot")
 ATTENTION = names("_scaled_dot_product_*attention* _flash_attention_* _efficient_attention_* _cudnn_attention_*")
 OPTIMISERS = names("_fused_adam _fused_adamw _fused_sgd _fused_adagrad")
+# Not topk or sort, which may break ties in any way.
 ALWAYS = names(
     """_foreach_* native_layer_norm* _fused_rms_norm* native_group_norm* native_batch_norm* _native_batch_norm_legit*
     _softmax* _log_softmax* _safe_softmax nll_loss_forward nll_loss_backward mse_loss* native_dropout* _to_copy copy
-    cat stack index index_select gather embedding tril triu flip roll repeat constant_pad_nd topk sort masked_fill
+    cat stack index index_select gather embedding tril triu flip roll repeat constant_pad_nd masked_fill
     slice_backward select_backward gelu* silu* threshold* max_pool2d_with_indices avg_pool2d _adaptive_avg_pool2d
     bernoulli normal uniform sum mean amax amin max min argmax argmin linalg_vector_norm var var_mean std"""
 )
@@ -73,11 +74,22 @@ def is_elementwise(packet: Any) -> bool:
     return packet is not None and any(torch.Tag.pointwise in getattr(packet, one).tags for one in packet.overloads())
 
 
-def repeats_of(stem: str, elementwise: bool) -> Repeats:
+def has_ordered_gradient(stem: str, is_deterministic: bool) -> bool:
+    """On a GPU, attention adds the gradient of its queries atomically. cuDNN's does so even when asked not to."""
+    return "for_cpu" in stem or (is_deterministic and "cudnn" not in stem)
+
+
+def repeats_of(stem: str, elementwise: bool, is_deterministic: bool) -> Repeats:
     if not stem or VENDOR_NORMS.match(stem):
         return Repeats.ROUGHLY
     if ATTENTION.match(stem):
-        return Repeats.ROUGHLY if "backward" in stem and "for_cpu" not in stem else Repeats.ALWAYS
+        if not stem.startswith("_scaled"):
+            return Repeats.ROUGHLY  # for sequences of several lengths, whose padding it leaves unwritten
+        return (
+            Repeats.ALWAYS
+            if "backward" not in stem or has_ordered_gradient(stem, is_deterministic)
+            else Repeats.ROUGHLY
+        )
     if PRODUCTS.match(stem):
         return Repeats.ON_REQUEST if torch.version.hip else Repeats.ALWAYS  # rocBLAS may add atomically
     if ON_REQUEST.match(stem):
@@ -98,8 +110,8 @@ def operator_of(function: Any, is_deterministic: bool) -> Operator:
     unrepeatable_part = None
     if ATTENTION.match(stem) and "backward" not in stem:
         returned = returned[:1]  # the others are padded, or are the generator's state
-    elif ATTENTION.match(stem) and "for_cpu" not in stem:
-        is_ordered = is_deterministic and "cudnn" not in stem
+    elif ATTENTION.match(stem):
+        is_ordered = has_ordered_gradient(stem, is_deterministic)
         returned = returned[:3] if is_ordered else returned[1:3]
         unrepeatable_part = None if is_ordered else "the gradient of its queries is not repeatable"
     elif VENDOR_NORMS.match(stem):
@@ -122,7 +134,7 @@ def operator_of(function: Any, is_deterministic: bool) -> Operator:
         arguments=tuple(one.name for one in schema.arguments),
         written=written,
         returned=tuple(returned),
-        repeats=repeats_of(stem, elementwise),
+        repeats=repeats_of(stem, elementwise, is_deterministic),
         is_ignored=is_ignored,
         is_composite=not is_ignored
         and has_kernel("CompositeImplicitAutograd")
