@@ -2,7 +2,9 @@
 
 import html
 import json
+import logging
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +14,7 @@ from ._finding import Action, Finding, finding_from
 
 Verdict = Literal["pass", "inconclusive", "fail"]
 GIB = 1 << 30
+log = logging.getLogger("gpuvet")
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,8 @@ class Device:
     def __repr__(self) -> str:
         passed = sum(check.status == "pass" for check in self.checks)
         tried = sum(check.status != "skip" for check in self.checks)
-        tested = f"{passed} of {tried} checks passed, on {size_text(self.tested_bytes)}"
-        parts = [f"{tested} of {size_text(self.memory_bytes)}" if self.checks else "not tested"]
+        memory = f", on {size_text(self.tested_bytes)} of {size_text(self.memory_bytes)}" if self.tested_bytes else ""
+        parts = [f"{passed} of {tried} checks passed{memory}" if self.checks else "not tested"]
         parts += [finding.code for finding in self.findings]
         return f"<{self.name}{f' at {self.pci}' if self.pci else ''}: {self.verdict}; {'; '.join(parts)}>"
 
@@ -83,6 +86,9 @@ class Report:
     def __repr__(self) -> str:
         lines = [f"<gpuvet.Report: {self.verdict} on {self.host}, in {self.seconds:.1f} s"]
         lines += [f"  {device!r}" for device in self.devices]
+        if self.data["plan"].get("torch"):  # these say what was verified, and how fast the links are
+            notes = [note for card in self.data["devices"] for check in card["checks"] for note in check["notes"]]
+            lines += [f"  {note}" for note in dict.fromkeys(notes)]
         lines += [f"  {finding.severity} [{finding.code}] {finding.message}" for finding in self.findings]
         return "\n".join(lines) + ">"
 
@@ -90,6 +96,12 @@ class Report:
         """In a frame, so that the page's style stays out of the notebook."""
         style = "width:100%;height:40rem;border:0"
         return f'<iframe sandbox title="gpuvet report" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def log_findings(findings: Iterable[Finding]) -> None:
+    """A warning raises nothing, so without this a job that only calls raise_for_failure() would never show it."""
+    for finding in findings:
+        log.log(logging.INFO if finding.ignored else logging.WARNING, "%s", finding)
 
 
 def size_text(size: int) -> str:

@@ -1,0 +1,165 @@
+"""One call of an operator by the job, kept so that it can run again and leave no trace."""
+
+import copy
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ._card import Card
+from ._moves import Arguments, Move, rolled, shift_for
+from ._operators import Operator
+from ._tensors import copy_of, tensors_in
+
+Outputs = list[tuple[int, Tensor]]  # each with its place among the results, which says how it was rolled
+# An operator that takes the host longer is waiting for the card, or is building its kernel.
+LONGEST_LAUNCH_SECONDS = 1e-3
+
+
+def each_tensor(value: Any, change: Callable[[Tensor], Tensor]) -> Any:
+    if isinstance(value, (list, tuple)):
+        return [change(item) if isinstance(item, Tensor) else item for item in value]
+    return change(value) if isinstance(value, Tensor) else value
+
+
+def each_list(values: Arguments, change: Callable[[list[Any]], list[Any]]) -> Arguments:
+    return {name: change(list(one)) if isinstance(one, (list, tuple)) and one else one for name, one in values.items()}
+
+
+def rotated(items: list[Any], fraction: float, direction: int = 1) -> list[Any]:
+    cut = direction * shift_for(len(items), fraction)
+    return items[cut:] + items[:cut]
+
+
+class Call:
+    def __init__(self, function: Any, operator: Operator, args: Sequence[Any], kwargs: Arguments, card: Card) -> None:
+        self.function = function
+        self.operator = operator
+        self.card = card
+        self.positional = len(args)
+        self.arguments: Arguments = {**dict(zip(operator.arguments, args)), **kwargs}  # the job's own
+        self.before = self.arguments  # as they were before the job's run
+        self.is_part = False
+        self.move: Move | None = None
+        self.launch_seconds = LONGEST_LAUNCH_SECONDS
+        self.random_states: list[tuple[Any, Tensor]] = []
+
+    def written(self) -> list[Tensor]:
+        return tensors_in(self.arguments.get(name) for name in self.operator.written)
+
+    def keep_part(self, indexes: Sequence[int]) -> None:
+        """Of an operator that takes lists, only these indexes run again."""
+        self.is_part = True
+        self.before = self.arguments = each_list(self.arguments, lambda items: [items[index] for index in indexes])
+
+    def views_of_written(self) -> list[Tensor]:
+        """The other operands that share memory with what it writes."""
+        storages = {one.untyped_storage().data_ptr() for one in self.written()}
+        others = tensors_in(value for name, value in self.arguments.items() if name not in self.operator.written)
+        return [one for one in others if one.untyped_storage().data_ptr() in storages]
+
+    def remember(self) -> None:
+        """Saves all that the job's run will change: what it writes to, any views of that, and the generators."""
+        if written := self.written():
+            saved = {id(one): copy_of(one) for one in (*written, *self.views_of_written())}
+            self.before = {
+                name: each_tensor(value, lambda one: saved.get(id(one), one)) for name, value in self.arguments.items()
+            }
+        self.random_states = [(one, one.get_state()) for one in self.generators()]
+
+    def generators(self) -> list[Any]:
+        """Those from which the call may draw. A library's wrapper may draw its kernel's seed on the processor."""
+        if not self.operator.is_random:
+            return []
+        given = [value for value in self.arguments.values() if isinstance(value, torch.Generator)]
+        return given or self.card.generators()[: 1 if self.operator.stem else None]
+
+    def forget_unused_generators(self) -> None:
+        """Another thread, such as a loader of data, may be drawing from one."""
+        self.random_states = [(one, old) for one, old in self.random_states if not torch.equal(one.get_state(), old)]
+
+    @contextmanager
+    def same_random_numbers(self) -> Iterator[None]:
+        now = [(generator, generator.get_state()) for generator, _ in self.random_states]
+        for generator, state in self.random_states:
+            generator.set_state(state)
+        try:
+            yield
+        finally:
+            for generator, state in now:
+                generator.set_state(state)
+
+    def split(self, arguments: Arguments) -> tuple[list[Any], Arguments]:
+        """Into those that the job gave by position, and by name."""
+        items = list(arguments.items())
+        return [value for _, value in items[: self.positional]], dict(items[self.positional :])
+
+    def on_card(self, values: Iterable[Any]) -> list[Tensor]:
+        return [one for one in tensors_in(values) if one.device == self.card.device and one.numel() > 0]
+
+    def outputs_of(self, result: Any, arguments: Arguments) -> Outputs:
+        results = result if isinstance(result, tuple) else (result,)
+        values = [(place, results[place]) for place in self.operator.returned]
+        values += [(0, arguments.get(name)) for name in self.operator.written]
+        return [(place, tensor) for place, value in values for tensor in self.on_card([value])]
+
+    def results_of_job(self, result: Any) -> list[Tensor]:
+        return [tensor for _, tensor in self.outputs_of(result, self.arguments)]
+
+    def run_as_job(self, args: Sequence[Any], kwargs: Arguments) -> Any:
+        began = time.perf_counter()
+        result = self.function(*args, **kwargs)
+        self.launch_seconds = min(time.perf_counter() - began, LONGEST_LAUNCH_SECONDS)
+        return result
+
+    def with_arguments(self, changed: Arguments) -> "Call":
+        call = copy.copy(self)
+        call.before = self.before | changed
+        return call
+
+    def launch(self, move: Move | None, fraction: float, displaced: int, hold_seconds: float) -> tuple[Outputs, bool]:
+        """On copies of what it writes. Also returns whether the units were still held when its kernel came."""
+        arguments = dict(self.before)
+        for name, value in self.before.items():
+            if move and name in move.inputs:
+                arguments[name] = each_tensor(value, partial(rolled, dim=move.inputs[name], fraction=fraction))
+            elif name in self.operator.written:
+                arguments[name] = each_tensor(value, copy_of)
+        rotates = move is not None and move.rotates_lists
+        args, kwargs = self.split(each_list(arguments, partial(rotated, fraction=fraction)) if rotates else arguments)
+        with self.same_random_numbers():
+            result, was_held = self.card.launch_displaced(
+                lambda: self.function(*args, **kwargs), displaced, hold_seconds
+            )
+        if rotates and isinstance(result, list):
+            result = rotated(result, fraction, -1)
+        return self.outputs_of(result, arguments), was_held
+
+    def outputs_of_run(self, move: Move | None, fraction: float, displaced: int) -> Outputs:
+        outputs, was_held = self.launch(move, fraction, displaced, 1.5 * self.launch_seconds)
+        if was_held:
+            return outputs
+        del outputs
+        return self.launch(move, fraction, displaced, 2 * LONGEST_LAUNCH_SECONDS)[0]
+
+    def run(self, *, displaced: int = 0) -> list[Tensor]:
+        """Runs it as the job did, while `displaced` compute units are held."""
+        return [tensor for _, tensor in self.outputs_of_run(None, 0, displaced)]
+
+    def run_moved(self, fraction: float) -> list[Tensor]:
+        """Runs it on other compute units, and gives the results in the job's order."""
+        move = self.move
+        outputs = self.outputs_of_run(move, fraction, 0 if move and move.is_enough else 1)
+        if not (move and move.inputs):
+            return [tensor for _, tensor in outputs]
+        dims = [move.output_dim(place) for place, _ in outputs]
+        # A result such as the gradient of a norm's weights has now been added up in another order.
+        unrolled = self.run(displaced=1) if None in dims else []
+        return [
+            unrolled[index] if dim is None else rolled(outputs[index][1], dim, fraction, -1)
+            for index, dim in enumerate(dims)
+        ]

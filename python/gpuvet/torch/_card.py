@@ -1,0 +1,161 @@
+"""What differs between a GPU and the processor: identity, free memory, clocks, generators and compute units."""
+
+import functools
+import re
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .._devices import TorchDevice
+from .._errors import UsageError
+
+DeviceName = str | int | TorchDevice | None
+CYCLES_PER_SECOND = 2e9
+CAPACITY_SECONDS = 0.05
+SWITCH_SECONDS = 50e-6  # for the host to go from one stream to another
+
+
+def device_named(name: DeviceName) -> Any:
+    """The default is a GPU wherever there is one, so that a job's work on the processor never stands in for it."""
+    if name is None:
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    text = f"cuda:{name}" if isinstance(name, int) else str(name)
+    if not re.fullmatch(r"cpu|cuda(:[0-9]+)?", text):
+        raise UsageError(f'device {name!r}: use "cuda", "cuda:N" or "cpu"')
+    device = torch.device(text)
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise UsageError(f"{text}: there is no such GPU; PyTorch sees {torch.cuda.device_count()}")
+    return device
+
+
+@functools.cache
+def side_stream(device: Any, number: int) -> Any:
+    return torch.cuda.Stream(device)
+
+
+@contextmanager
+def determinism(is_on: bool) -> Iterator[None]:
+    """While it is on, PyTorch also fills new memory with NaNs."""
+    before = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
+    torch._C._set_deterministic_algorithms(is_on, warn_only=False)  # the public call imports the whole compiler
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(before[0], warn_only=before[1])
+
+
+def is_deterministic() -> bool:
+    """With `warn_only`, attention keeps its usual kernels."""
+    return torch.are_deterministic_algorithms_enabled() and not torch.is_deterministic_algorithms_warn_only_enabled()
+
+
+def is_refused_as_random(error: Exception) -> bool:
+    """PyTorch has no class of its own for an operator that lacks a deterministic form."""
+    return isinstance(error, RuntimeError) and "use_deterministic_algorithms" in str(error)
+
+
+class Card:
+    def __init__(self, device: Any) -> None:
+        self.is_gpu: bool = device.type == "cuda"
+        is_current = self.is_gpu and device.index is None
+        self.device = torch.device("cuda", torch.cuda.current_device()) if is_current else device
+        self.facts = self.describe_gpu() if self.is_gpu else {"name": "CPU", "kind": "cpu"}
+        self.capacity = 0
+        self.capacity_expires = 0.0
+
+    def describe_gpu(self) -> dict[str, Any]:
+        card = torch.cuda.get_device_properties(self.device)
+        return {
+            "name": card.name,
+            "vendor": "AMD" if torch.version.hip else "NVIDIA",
+            "kind": "gpu",
+            "uuid": None if torch.version.hip else str(card.uuid),  # HIP's is not the one in other reports
+            "pci": f"{card.pci_domain_id:04x}:{card.pci_bus_id:02x}:{card.pci_device_id:02x}.0",
+            "compute_units": card.multi_processor_count,
+            "memory_bytes": card.total_memory,
+        }
+
+    def as_rank(self, rank: int, index: int) -> dict[str, Any]:
+        """The start of its evidence."""
+        card = {**self.facts, "index": index, "driver": f"PyTorch {torch.__version__}"}
+        return {"rank": rank, "host": socket.gethostname(), "card": card}
+
+    def kind(self) -> str:
+        """All that decides which kernels run. Sound cards of one kind give the same bits."""
+        if self.is_gpu:
+            chip = self.facts["name"], self.facts["compute_units"], torch.backends.cudnn.version()
+            return f"{torch.__version__} {chip}"
+        model = re.findall(r"(?m)^(?:model name|CPU part).*", Path("/proc/cpuinfo").read_text())[:1]
+        return f"{torch.__version__} {model} {torch.backends.cpu.get_cpu_capability()} {torch.get_num_threads()}"
+
+    def is_serial(self) -> bool:
+        """Whether one thread does all the work, and so in one order."""
+        return not self.is_gpu and torch.get_num_threads() == 1
+
+    def capacity_bytes(self) -> int:
+        """The most that PyTorch could hold now. The system is asked only now and then, since that is slow."""
+        if time.monotonic() >= self.capacity_expires:
+            self.capacity_expires = time.monotonic() + CAPACITY_SECONDS
+            if self.is_gpu:
+                free, total = torch.cuda.mem_get_info(self.device)
+                allowed = int(total * torch.cuda.get_per_process_memory_fraction(self.device))
+                self.capacity = min(free + torch.cuda.memory_reserved(self.device), allowed)
+            else:
+                self.capacity = int(Path("/proc/meminfo").read_text().partition("MemAvailable:")[2].split()[0]) << 10
+        return self.capacity
+
+    def free_bytes(self) -> int:
+        """What is sure to fit: not the gaps between the job's tensors, but the blocks that PyTorch can give back."""
+        if not self.is_gpu:
+            return self.capacity_bytes()
+        stats = torch.cuda.memory.memory_stats_as_nested_dict(self.device.index)
+        taken = sum(stats[name]["all"]["current"] for name in ("active_bytes", "inactive_split_bytes"))
+        return max(self.capacity_bytes() - int(taken), 0)
+
+    def generators(self) -> list[Any]:
+        """The card's own comes first, and then the processor's."""
+        own = [torch.cuda.default_generators[self.device.index]] if self.is_gpu else []
+        return [*own, torch.default_generator]
+
+    def is_capturing(self) -> bool:
+        return self.is_gpu and bool(torch.cuda.is_current_stream_capturing())
+
+    def mark(self) -> Any:
+        """The moment at which the device reaches this point of its work."""
+        if not self.is_gpu:
+            return time.perf_counter()
+        event = torch.cuda.Event(enable_timing=True)
+        event.record(torch.cuda.current_stream(self.device.index))
+        return event
+
+    def seconds_between(self, start: Any, end: Any) -> float:
+        if not self.is_gpu:
+            return float(end - start)
+        end.synchronize()
+        return float(start.elapsed_time(end)) / 1000
+
+    def launch_displaced(self, launch: Callable[[], Any], count: int, seconds: float) -> tuple[Any, bool]:
+        """Calls `launch` while a small kernel holds a place on each of `count` compute units.
+
+        A GPU gives a kernel's blocks to its emptiest units first, so they go to other units than they would have,
+        and the launch itself is unchanged. `seconds` is how long it may take the host. Also returns whether that was
+        enough.
+        """
+        if count == 0 or not self.is_gpu:
+            return launch(), True
+        stream = torch.cuda.current_stream(self.device.index)
+        sides = [side_stream(self.device, number) for number in range(count)]
+        stream.synchronize()  # so that the kernels start in the order of their launches
+        with torch.cuda.device(self.device.index):
+            try:
+                for side in sides:
+                    torch.cuda.set_stream(side)
+                    torch.cuda._sleep(int((seconds + count * SWITCH_SECONDS) * CYCLES_PER_SECOND))
+            finally:
+                torch.cuda.set_stream(stream)
+        return launch(), not sides[0].query()
