@@ -72,7 +72,8 @@ std::vector<Check> checks() {
 }  // namespace memory
 
 namespace logic {
-std::vector<Check> cool_checks() { return checks_of(Subject::arithmetic, {SEVERAL(search_checks)}); }
+// These follow the memory checks, beside which they begin.
+std::vector<Check> checks_after_memory() { return checks_of(Subject::arithmetic, {SEVERAL(search_checks)}); }
 std::vector<Check> checks() {
   std::vector<Check> all =
       checks_of(Subject::arithmetic, {SEVERAL(lcg_checks), SEVERAL(sequence_checks), SEVERAL(atomics_checks),
@@ -116,7 +117,6 @@ namespace burn {
 std::vector<Check> opening_checks() {
   return checks_of(Subject::arithmetic, {ONE(pulse_check), ONE(power_check)});
 }
-// The wait of memory.fade lets the card cool for this.
 std::vector<Check> checks_after_memory() { return checks_of(Subject::arithmetic, {ONE(reload_check)}); }
 std::vector<Check> closing_checks() {
   return checks_of(Subject::arithmetic,
@@ -129,7 +129,7 @@ namespace {
 // The memory checks stand together, so that the region is taken once.
 std::vector<Check> listed_checks() {
   std::vector<Check> all =
-      concatenate({burn::opening_checks(), memory::checks(), logic::cool_checks(),
+      concatenate({burn::opening_checks(), memory::checks(), logic::checks_after_memory(),
                    burn::checks_after_memory(), logic::checks(), transfer::checks(), api::checks(),
                    blas::checks(), burn::closing_checks(), peer::checks()});
   // A check that watches holds a slice of the region while those before it run.
