@@ -17,13 +17,21 @@ Settings settings_of(const CheckResult& check, const Plan& plan) {
   return settings;
 }
 
+// Arithmetic that went wrong before its own turn did so beside the memory checks, and may need them.
+bool ran_beside(const CheckResult& other, const CheckResult& failed) {
+  const bool failed_early =
+      failed.first_error && !(failed.first_start && failed.first_start <= failed.first_error);
+  return failed_early && failed.traits.subject == Subject::arithmetic &&
+         other.traits.subject == Subject::memory;
+}
+
 }  // namespace
 
 std::string reproducing_command(const DeviceReport& device, const Plan& plan, const CheckResult& check,
                                 const Checks& company) {
   Checks checks;  // in the order of the run
   for (const CheckResult& one : device.checks) {
-    if (&one == &check || contains(company, &one)) checks.push_back(&one);
+    if (&one == &check || contains(company, &one) || ran_beside(one, check)) checks.push_back(&one);
   }
   std::vector<std::string> words{"gpuvet"};
   const auto add = [&](const char* option, const std::string& value) {

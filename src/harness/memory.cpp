@@ -93,13 +93,13 @@ void Memory::launch(const Launch& launch) {
   const auto on_batch = [&](Batch& batch) {
     const auto traffic =
         static_cast<std::uint64_t>(static_cast<double>(batch.size_bytes) * traffic_of(launch));
-    if (!is_walk(launch)) context_.moved(traffic, sharing.time_alone(batch.size_bytes, batch.time));
     if (verifies(launch.operation)) context_.verified(std::min(traffic, batch.size_bytes));
     if (launch.slice_bytes <= largest_ordered_slice_bytes) {
       ordered_slice_bytes_ = std::max(ordered_slice_bytes_, batch.slice_bytes);
     }
     report(batch.found, launch.operation == Operation::invert);
-    sharing.finish_batch();
+    const Seconds time = sharing.finish_batch(batch.size_bytes, batch.time);
+    if (!is_walk(launch)) context_.moved(traffic, time);
     done += batch.size_bytes;
     context_.progress(static_cast<double>(done) / static_cast<double>(total));
   };

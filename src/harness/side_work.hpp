@@ -19,8 +19,8 @@ class SideWork {
   // Starts a launch that leaves room on the device and takes about `most` at most, and gives the time to
   // allow for it. Nothing where no work is left.
   virtual std::optional<Seconds> start_beside_sweeps(Seconds most) = 0;
-  // Waits for that launch, if there is one, and reports its wrong results.
-  virtual void finish() = 0;
+  // Waits for that launch, if there is one, and reports its wrong results. Gives its time.
+  virtual Seconds finish() = 0;
   // Does one launch on the whole device.
   virtual void work_alone() = 0;
 };

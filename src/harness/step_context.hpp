@@ -25,6 +25,7 @@ class StepContext {
 
   [[nodiscard]] const Check& check() const { return assignment_.check; }
   [[nodiscard]] Level level() const { return assignment_.plan.level; }
+  [[nodiscard]] bool stops_on_error() const { return assignment_.plan.stop_on_error; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
   [[nodiscard]] std::uint64_t seed(std::uint64_t round) const;
 

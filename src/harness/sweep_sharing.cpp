@@ -1,5 +1,7 @@
 #include "harness/sweep_sharing.hpp"
 
+#include <algorithm>
+
 #include "harness/check_context.hpp"
 
 namespace gpuvet {
@@ -8,8 +10,10 @@ void SweepSharing::begin(int kind, bool can_share) {
   constexpr std::uint64_t sweeps_for_one_alone = 8;
   const SideWork* work = context_.device_context().side_work();
   running_ = &kinds_[kind];
-  is_shared_ = running_->sweeps++ % sweeps_for_one_alone != 0 && running_->bytes > 0 && can_share &&
-               !context_.check().needs.whole_device && work != nullptr && work->has_work();
+  const bool is_in_doubt =
+      std::chrono::abs(running_->counted - running_->expected) > 0.03 * running_->expected;
+  is_shared_ = running_->sweeps++ % sweeps_for_one_alone != 0 && running_->bytes > 0 && !is_in_doubt &&
+               can_share && !context_.check().needs.whole_device && work != nullptr && work->has_work();
   if (!is_shared_) *running_ = {running_->sweeps};
 }
 
@@ -25,23 +29,22 @@ std::uint64_t SweepSharing::start_batch(std::uint64_t left_bytes) {
   return static_cast<std::uint64_t>(static_cast<double>(left_bytes) * (*time / left));
 }
 
-Seconds SweepSharing::time_alone(std::uint64_t bytes, Seconds taken) {
+// Sharing cannot have made the batch faster, nor have cost it more than the side work took. So a card that
+// slows down shows it at once, and a delay in the sweep that ran alone does not count again.
+Seconds SweepSharing::finish_batch(std::uint64_t bytes, Seconds taken) {
   if (!is_shared_) {
     running_->bytes += bytes;
     running_->time += taken;
     return taken;
   }
-  const Seconds alone = running_->time_of(bytes);
-  context_.allow(taken - alone);
-  // A card that has become slow shows it in the next sweep that runs alone.
-  return alone;
-}
-
-void SweepSharing::finish_batch() const {
-  if (!is_shared_) return;
   const Seconds start = monotonic_now();
-  context_.device_context().side_work()->finish();
-  context_.allow(monotonic_now() - start);
+  const Seconds side_time = context_.device_context().side_work()->finish();
+  const Seconds expected = running_->time_of(bytes);
+  const Seconds alone = std::clamp(expected, taken - side_time, taken);
+  running_->expected += expected;
+  running_->counted += alone;
+  context_.allow(taken - alone + monotonic_now() - start);
+  return alone;
 }
 
 void SweepSharing::rest(Seconds time) const {

@@ -14,13 +14,13 @@ class SweepSharing {
  public:
   explicit SweepSharing(CheckContext& context) : context_(context) {}
 
-  // Sweeps of one `kind` are equally fast. Of each kind, the first and then every eighth runs alone.
+  // Sweeps of one `kind` are equally fast. Of each kind, the first and then every eighth runs alone, and so
+  // does one after sweeps that did not fit that rate.
   void begin(int kind, bool can_share);
   // Starts side work, if the sweep is shared. Returns how many bytes to sweep before waiting for both.
   std::uint64_t start_batch(std::uint64_t left_bytes);
-  // The time that the batch would have taken alone.
-  Seconds time_alone(std::uint64_t bytes, Seconds taken);
-  void finish_batch() const;
+  // Waits for the side work, and gives the time that the batch would have taken alone.
+  Seconds finish_batch(std::uint64_t bytes, Seconds taken);
 
   // Leaves the tested memory alone for this long.
   void rest(Seconds time) const;
@@ -30,6 +30,8 @@ class SweepSharing {
     std::uint64_t sweeps = 0;
     std::uint64_t bytes = 0;  // of the latest sweep that ran alone
     Seconds time{0};
+    Seconds expected{0};  // of the shared sweeps since, by that rate
+    Seconds counted{0};
 
     [[nodiscard]] Seconds time_of(std::uint64_t other_bytes) const {
       return time * (static_cast<double>(other_bytes) / static_cast<double>(bytes));

@@ -22,13 +22,17 @@ Launcher::Launcher(opencl::Device& device, opencl::LaunchTracker& tracker, const
   scratch_ = for_each_item(scratch_words);
 }
 
+void Launcher::reserve(std::size_t row_words) {
+  if (row_words <= row_words_) return;
+  for (cl::Buffer& row : rows_) row = device_.allocate(4 * row_words);
+  row_words_ = row_words;
+}
+
 void Launcher::load(const OperandTable& table) {
   const std::size_t words = table.rows[0].size();
-  for (std::size_t row = 0; row < rows_.size(); ++row) {
-    if (words > row_words_) rows_.at(row) = device_.allocate(4 * words);
+  reserve(words);
+  for (std::size_t row = 0; row < rows_.size(); ++row)
     device_.write(rows_.at(row), 0, 4 * words, table.rows.at(row).data());
-  }
-  row_words_ = std::max(row_words_, words);
 }
 
 std::vector<std::uint32_t> Launcher::read_row(std::size_t row, std::size_t words) const {

@@ -35,6 +35,8 @@ class Launcher {
   [[nodiscard]] Inputs& inputs() { return inputs_; }
   [[nodiscard]] const Window& window() const { return window_; }
 
+  // Takes the memory for tables with rows of that length, as load() otherwise does.
+  void reserve(std::size_t row_words);
   // The operands of the launches to come.
   void load(const OperandTable& table);
   // The first words of one of their rows, as the device holds them.

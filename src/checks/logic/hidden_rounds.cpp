@@ -1,5 +1,7 @@
 #include "checks/logic/hidden_rounds.hpp"
 
+#include <fmt/format.h>
+
 namespace gpuvet::search {
 namespace {
 
@@ -8,13 +10,14 @@ enum class Overlap : std::uint8_t { automatic, on, off };
 // How a driver shares a unit between two queues is known only for the cards that have run this. And one that
 // the sweeps alone take to its power limit gains nothing: its clock falls, and the memory's rate with it.
 bool should_overlap(CheckContext& context) {
-  constexpr double least_watts_for_a_unit = 4.5;
+  constexpr double least_limit_watts = 600;
+  // The run would end at a wrong result before the check's turn, in which it is explained.
+  if (context.stops_on_error()) return false;
   const auto choice = static_cast<Overlap>(context.choice_index("overlap"));
   if (choice != Overlap::automatic) return choice == Overlap::on;
   const opencl::Device& device = context.device();
   return device.capabilities().is_confirmed() && !device.pacer().is_on() &&
-         context.device_context().sensors()->limit_watts() >=
-             least_watts_for_a_unit * device.info().compute_units;
+         context.device_context().sensors()->limit_watts() >= least_limit_watts;
 }
 
 }  // namespace
@@ -34,7 +37,7 @@ std::unique_ptr<SideWork> HiddenRounds::open(CheckContext& context, const Forms&
   } catch (const opencl::BuildFailed&) {
     return nullptr;
   } catch (const cl::Error& error) {
-    if (error.err() != CL_MEM_OBJECT_ALLOCATION_FAILURE) throw;
+    if (!opencl::is_out_of_memory(error)) throw;
     return nullptr;
   }
 }
@@ -44,12 +47,12 @@ HiddenRounds::HiddenRounds(CheckContext& context, const Forms& forms)
     : context_(context),
       device_(context.device().with_own_queue()),
       search_(context, forms, device_, tracker_),
-      most_rounds_(search_.jobs_.all().empty() ? 0 : context.count("rounds") - context.count("rounds") / 4),
+      most_rounds_(context.count("rounds") - context.count("rounds") / 4),
       job_(search_.jobs_.all().begin()),
       tables_to_come_(search_.tables_of(0)) {
   std::ranges::reverse(tables_to_come_);
-  if (!has_work()) return;
-  // A driver may look for the memory only when it is first used.
+  // All its memory is taken now, and used once, since a driver may look for it only then.
+  search_.launcher_.reserve(std::ranges::max(transformed(tables_to_come_, &TableDraw::row_words)));
   load_next_table();
   search_.launcher_.launch(*job_, {.parts = 0});
 }
@@ -90,7 +93,13 @@ std::optional<Seconds> HiddenRounds::start_beside_sweeps(Seconds most) {
   const Seconds step_time =
       margin * job_->hidden_step_time.value_or(usual_word_time * batch.words() * batch.cost);
   const auto fitting_steps = static_cast<std::uint64_t>(most / step_time) + 1;
-  return step_time * start(Circumstances::beside_sweeps(2 * launches_++), fitting_steps);
+  // Every warp slot is to get as many results as the others. The pairs of seats take turns from round to
+  // round, or within a round where there are few.
+  const std::uint32_t parts = most_rounds_ < context_.count("rounds") ? 1 : search_.target_.seats / 2;
+  const std::uint64_t part_steps = divide_up(search_.steps_of(batch), parts);
+  const auto turn = static_cast<std::uint32_t>(2 * (steps_done_ / part_steps + round_));
+  return step_time * start(Circumstances::beside_sweeps(turn),
+                           std::min(fitting_steps, part_steps - steps_done_ % part_steps));
 }
 
 void HiddenRounds::work_alone() {
@@ -101,21 +110,28 @@ void HiddenRounds::work_alone() {
 }
 
 // A launch that some lane had too little of is made again.
-void HiddenRounds::finish() {
+Seconds HiddenRounds::finish() {
   constexpr int most_misplaced = 8;  // in a row
-  if (!std::exchange(is_running_, false)) return;
+  if (!std::exchange(is_running_, false)) return Seconds(0);
   has_given_up_ = true;  // if this throws, so that it ends only one memory check
-  const Seconds taken = search_.launcher_.finish();
+  Seconds taken{0};
+  try {
+    taken = search_.launcher_.finish();
+  } catch (const opencl::DidNotRun& failure) {
+    throw opencl::DidNotRun(
+        fmt::format("in {}, which ran beside it, {}", context_.check().name, failure.what()));
+  }
   search_.compare_latest(*job_, taken);
   search_.faults_.report_without_example();
   const Window& window = search_.launcher_.window();
   const bool is_misplaced = window.circumstances.leaves_room && !search_.launcher_.reached_all_lanes();
   misplaced_launches_ = is_misplaced ? misplaced_launches_ + 1 : 0;
   has_given_up_ = misplaced_launches_ >= most_misplaced;
-  if (is_misplaced) return;
+  if (is_misplaced) return taken;
   if (window.circumstances.leaves_room) job_->hidden_step_time = taken / window.steps;
   steps_done_ += window.steps;
   if (steps_done_ == search_.steps_of(job_->batch)) next_job();
+  return taken;
 }
 
 void HiddenRounds::next_job() {
@@ -132,10 +148,12 @@ void HiddenRounds::next_job() {
 }
 
 void HiddenRounds::run_the_rest() {
-  finish();
-  context_.metrics().listed["rounds_beside_memory"] = static_cast<double>(round_);
-  search_.take_whole_device();
-  search_.run_rounds(std::min(round_, context_.count("rounds") - 1));
+  search_.run([&] {
+    finish();
+    context_.metrics().listed["rounds_beside_memory"] = static_cast<double>(round_);
+    search_.take_whole_device();
+    search_.do_rounds_from(std::min(round_, context_.count("rounds") - 1));
+  });
 }
 
 }  // namespace gpuvet::search

@@ -17,7 +17,7 @@ class HiddenRounds : public SideWork {
 
   [[nodiscard]] bool has_work() const override { return round_ < most_rounds_ && !has_given_up_; }
   std::optional<Seconds> start_beside_sweeps(Seconds most) override;
-  void finish() override;
+  Seconds finish() override;
   void work_alone() override;
 
   void run_the_rest();
@@ -38,7 +38,6 @@ class HiddenRounds : public SideWork {
   std::vector<TableDraw> tables_to_come_;  // in this round, the next one last
   bool needs_table_ = true;
   std::uint32_t steps_done_ = 0;  // of the job, in this round
-  std::uint32_t launches_ = 0;
   bool is_running_ = false;
   int misplaced_launches_ = 0;
   bool has_given_up_ = false;

@@ -89,13 +89,13 @@ Search::Search(CheckContext& context, const Forms& forms, opencl::Device& device
                opencl::LaunchTracker& tracker)
     : Search(context, device, tracker, mib, results_for(context)) {
   jobs_.add(filtered(forms, [](const Form* form) { return !form->needs.cluster; }));
+  if (jobs_.all().empty()) throw Unsupported("no form can run yet");
   put_off_ = filtered(forms, [](const Form* form) { return form->needs.cluster; });
 }
 
 void Search::take_whole_device() {
   launcher_.inputs().sweep_over(swept_bytes_for(context_));
   jobs_.add(std::exchange(put_off_, {}));
-  require_jobs();
 }
 
 void Search::require_jobs() {
@@ -145,12 +145,14 @@ void Search::load(const TableDraw& draw, const OperandTable& table) {
   faults_.expect_table(draw);
 }
 
-void Search::run_rounds(std::uint64_t first) {
+void Search::run_rounds() {
+  run([&] { do_rounds_from(0); });
+}
+
+void Search::do_rounds_from(std::uint64_t first) {
   first_round_ = first;
-  run([&] {
-    context_.rounds(
-        "rounds", [&](std::uint64_t number) { round(number); }, first);
-  });
+  context_.rounds(
+      "rounds", [&](std::uint64_t number) { round(number); }, first);
 }
 
 void Search::round(std::uint64_t number) {

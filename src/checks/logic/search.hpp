@@ -24,8 +24,8 @@ class Search {
 
   // Calls `rounds`, which is to call round(), and reports the outcome however that ends.
   void run(const std::function<void()>& rounds);
-  // The same, for as many rounds as the parameter `rounds` says, less those before the `first`.
-  void run_rounds(std::uint64_t first = 0);
+  // The same, for as many rounds as the parameter `rounds` says.
+  void run_rounds();
   // Tries every form on new operands. The number also says what other work they are mixed with.
   void round(std::uint64_t number);
 
@@ -39,6 +39,7 @@ class Search {
   Search(CheckContext& context, const Forms& forms, opencl::Device& device, opencl::LaunchTracker& tracker);
   void take_whole_device();
   void require_jobs();
+  void do_rounds_from(std::uint64_t first);
   [[nodiscard]] std::uint32_t steps_of(const Batch& batch) const;
   [[nodiscard]] std::uint32_t steps_in(std::uint64_t round, const Job& job) const;
   // In the order of the jobs.

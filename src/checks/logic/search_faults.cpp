@@ -20,10 +20,10 @@ Fault fault_of(const Digests& digests, const Dissent& dissent, const Form& form)
                             where.unit ? fmt::format("compute unit {}, ", *where.unit) : "", where.name())};
 }
 
-// The memory checks are over by then, so company that reads memory stands in for them.
+// The memory checks are over by then, so in the end company that reads memory stands in for them.
 std::vector<Circumstances> ways_to_repeat(const Circumstances& seen) {
   if (!seen.leaves_room) return {seen};
-  return {{}, {seen.all, 0}, {seen.all, 2}};
+  return {{}, seen, {seen.all, 0}, {seen.all, 2}};
 }
 
 }  // namespace

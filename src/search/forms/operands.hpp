@@ -43,6 +43,7 @@ struct TableDraw {
   std::uint64_t seed = 0;
 
   [[nodiscard]] OperandTable draw() const { return OperandTable::draw(kind, entries, seed); }
+  [[nodiscard]] std::size_t row_words() const { return entries * kind.entry_bits() / 32; }
   bool operator==(const TableDraw&) const = default;
 };
 
