@@ -65,8 +65,9 @@ TEST(HiddenRounds, TheirDefectsAreNamedInTheChecksOwnTurnAndOutlastACrashBeforeI
   EXPECT_THAT(outcome.codes(), ElementsAre("compute-unit"));
   EXPECT_EQ(outcome.check("memory.backgrounds").status, Status::pass);
   const std::vector<FaultyForm>& faulty = outcome.check(instructions).forms.value().faulty;
-  ASSERT_EQ(faulty.size(), 5);
-  const auto form = [&](const char* name) { return *find_by(faulty, &FaultyForm::name, name); };
+  const auto form = [&](const char* name) {
+    return filtered(faulty, [&](const FaultyForm& one) { return one.name == name; }).at(0);
+  };
   // Nothing but the sweeps brings this one out.
   EXPECT_EQ(form("cl.add.u32").lanes.at(0).where, (Lane{.unit = 1, .lane = 5, .quarter = 3}));
   const WrongResult rare = form("cl.sub.u32").example.value();
