@@ -20,10 +20,11 @@ Fault fault_of(const Digests& digests, const Dissent& dissent, const Form& form)
                             where.unit ? fmt::format("compute unit {}, ", *where.unit) : "", where.name())};
 }
 
-// The memory checks are over by then, so in the end company that reads memory stands in for them.
+// The memory checks are over by then, so company that reads memory stands in for them. Only the last way
+// gives each warp slot the operands that it had.
 std::vector<Circumstances> ways_to_repeat(const Circumstances& seen) {
   if (!seen.leaves_room) return {seen};
-  return {{}, seen, {seen.all, 0}, {seen.all, 2}};
+  return {{}, {seen.all, 0}, {seen.all, 2}, seen};
 }
 
 }  // namespace
