@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import gpuvet, output_of
+from harness import BIN, output_of
 
 QUERY = ["nvidia-smi", "--id=0", "--format=csv,noheader,nounits"]
 
@@ -66,12 +66,13 @@ def main() -> None:
         reader.start()
         log = Path(folder) / "log"
         try:
-            run = gpuvet(*more, "--log", log)
+            subprocess.run([BIN / "gpuvet", *more, "--quiet", "--log", log], check=False)
+            seconds = time.monotonic() - began
         finally:
             meter.terminate()
             reader.join()
         stretches = list(stretches_of(log))
-    for stretch in [*stretches, ("after the checks", stretches[-1][2], run.seconds), ("the whole run", 0, run.seconds)]:
+    for stretch in [*stretches, ("after the checks", stretches[-1][2], seconds), ("the whole run", 0, seconds)]:
         print_row(*stretch, samples, limit_watts)
 
 
