@@ -53,9 +53,9 @@ def main() -> None:
     samples: list[Sample] = []
     meter_command = [*QUERY, "--query-gpu=power.draw.instant,clocks.sm,utilization.gpu", "--loop-ms=100"]
     with tempfile.TemporaryDirectory() as folder, subprocess.Popen(meter_command, stdout=subprocess.PIPE, text=True) as meter:
-        lines = meter.stdout
-        assert lines is not None
-        lines.readline()
+        assert meter.stdout is not None
+        lines = iter(meter.stdout)
+        next(lines)  # the meter has started
         began = time.monotonic()
 
         def read_meter() -> None:

@@ -55,7 +55,7 @@ void list_operators(const Verification& seen, CheckResult& check) {
                           {"verified_calls", static_cast<double>(verified.calls)},
                           {"verified_share", verified.seconds / whole}};
   if (calls > 0) {
-    check.notes.push_back(fmt::format("Verified {}, which took {:.0f}% of the operators' time.",
+    check.notes.push_back(fmt::format("Verified {}, which took {:.0f}% of the time of those seen.",
                                       format_count(verified.calls, "operator call"),
                                       std::floor(100 * (verified.seconds / whole) + 1e-9)));
   }
