@@ -161,6 +161,28 @@ class Rounding(Seeded):
             self.assertEqual((codes_of(report), left_out_of(report) - {"aten.unfold_backward"}), ([], set()))
 
 
+class Overlaps(Seeded):
+    def test_an_average_of_tied_weights_and_a_shift_in_place_are_no_alarm(self):
+        tied, other, rows = torch.randn(3, 8, 32)
+
+        def work():
+            torch._foreach_lerp_([tied, other, tied[:]], [rows] * 3, 0.1)
+            rows[:, 1:] += rows[:, :-1]
+            rows.neg()
+
+        report = verified(work)
+        self.assertEqual(codes_of(report), [])
+        self.assertEqual(left_out_of(report), {"aten._foreach_lerp_.Scalar", "aten.add_.Tensor"})
+        with Defect(aten._foreach_lerp_, in_one_unit()):
+            self.assertEqual(verified(work).verdict, "fail")
+
+    def test_the_jobs_own_run_is_judged_where_operands_interleave_or_are_the_same(self):
+        rows = torch.randn(8, 32)
+        for target, factor in (rows[:, :16], rows[:, 16:]), (rows, rows):
+            with Defect(aten.mul_, once()):
+                self.assertEqual(codes_of(verified(lambda a=target, b=factor: a.mul_(b))), WRONG_ONCE)
+
+
 class Libraries(Seeded):
     def judge(self, spoil, operator=torch.ops.lab.double, **options):
         rows = torch.randn(4096)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import permutations
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ from torch import Tensor
 from ._card import Card
 from ._moves import Arguments, Move, rolled, shift_for
 from ._operators import Operator
-from ._tensors import copy_of, tensors_in
+from ._tensors import copy_of, share_elements, tensors_in
 
 Outputs = list[tuple[int, Tensor]]  # each with its place among the results, which says how it was rolled
 # An operator that takes the host longer is waiting for the card, or is building its kernel.
@@ -43,6 +44,7 @@ class Call:
         self.positional = len(args)
         self.arguments: Arguments = {**dict(zip(operator.arguments, args)), **kwargs}  # the job's own
         self.before = self.arguments  # as they were before the job's run
+        self.all_arguments = self.arguments  # even where only a part runs again
         self.is_part = False
         self.move: Move | None = None
         self.launch_seconds = LONGEST_LAUNCH_SECONDS
@@ -61,6 +63,19 @@ class Call:
         storages = {one.untyped_storage().data_ptr() for one in self.written()}
         others = tensors_in(value for name, value in self.arguments.items() if name not in self.operator.written)
         return [one for one in others if one.untyped_storage().data_ptr() in storages]
+
+    def reads_what_it_wrote(self) -> bool:
+        """Whether the job's run may have, as with a tied weight that is twice in a list. A run on copies does not."""
+        by_storage: dict[int, list[tuple[str, int, Tensor]]] = {}
+        for name, value in self.all_arguments.items():
+            for index, one in enumerate(self.on_card([value])):
+                by_storage.setdefault(one.untyped_storage().data_ptr(), []).append((name, index, one))
+        for operands in by_storage.values():
+            for (name, index, one), (_, other_index, other) in permutations(operands, 2):
+                if name in self.operator.written and share_elements(one, other):
+                    if not (self.operator.is_elementwise and index == other_index and one.is_set_to(other)):
+                        return True
+        return False
 
     def remember(self) -> None:
         """Saves all that the job's run will change: what it writes to, any views of that, and the generators."""

@@ -27,6 +27,7 @@ from ._tensors import same_bits, tensors_in
 MOST_WRONG_CALLS = 8
 NO_ROOM = "it did not fit in memory"
 BY_DESIGN = "it is not repeatable"
+OVERLAPS = "its operands overlap"
 log = logging.getLogger("gpuvet")
 
 
@@ -213,6 +214,9 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         try:
             if not has_room_to_settle(call, first):
                 raise torch.OutOfMemoryError
+            overlaps = call.reads_what_it_wrote()
+            if overlaps:
+                first = call.run()  # the job's result cannot be judged, but the card still can
             outcome = settle(call, repeats, first, second, fraction)
         except Exception:
             if repeats is Repeats.ALWAYS and (call.move is None or call.move.is_exact):
@@ -225,10 +229,13 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         if outcome is Harmless.BY_DESIGN and repeats is Repeats.ROUGHLY:
             self.varying.add(name)  # each call would take all the further runs again
         if isinstance(outcome, Votes):
+            outcome.in_job &= not overlaps
             self.record(
                 ledger, call, outcome, difference | {"repeatable": repeats in (Repeats.ALWAYS, Repeats.ON_REQUEST)}
             )
             return BY_DESIGN if outcome.is_only_rounding else None
+        if overlaps:
+            return OVERLAPS
         is_verified = outcome is Harmless.SAME or (outcome is Harmless.ORDER and repeats is not Repeats.ON_REQUEST)
         return None if is_verified else BY_DESIGN
 

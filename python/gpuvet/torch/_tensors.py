@@ -48,6 +48,23 @@ def overlaps_itself(tensor: Tensor) -> bool:
     return False
 
 
+def share_elements(first: Tensor, second: Tensor) -> bool:
+    """Views that only interleave, as the halves of each row do, share none."""
+    starts = first.data_ptr(), second.data_ptr()
+    ends = starts[0] + bytes_of([first]), starts[1] + bytes_of([second])
+    if max(starts) >= min(ends):
+        return False
+    marks = first.new_zeros(max(ends) - min(starts), dtype=torch.bool)
+
+    def marks_of(tensor: Tensor) -> Tensor:
+        size = tensor.element_size()
+        strides = [stride * size for stride in tensor.stride()]
+        return marks.as_strided((*tensor.shape, size), (*strides, 1), tensor.data_ptr() - min(starts))
+
+    marks_of(first).fill_(True)
+    return bool(marks_of(second).any())
+
+
 def is_dense(tensor: Tensor) -> bool:
     if tensor.is_contiguous():
         return True
