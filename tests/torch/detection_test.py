@@ -122,6 +122,18 @@ class Defects(Seeded):
         with Defect(aten.scatter_add, in_one_unit(bit=25)):
             self.assertEqual(codes_of(verified(work)), WRONG)
 
+    def test_a_nan_or_a_gross_error_in_the_jobs_run_is_found_though_it_may_add_in_any_order(self):
+        def to_nan(output, launch):
+            if launch == 0:
+                output.view(-1)[5] = torch.nan
+
+        self.addCleanup(torch.set_num_threads, 1)
+        torch.set_num_threads(2)
+        for operator, spoil in itertools.product((aten.convolution, aten.index_add_), (to_nan, once(bit=30))):
+            work = families()[operator]
+            with self.subTest(str(operator)), Defect(operator, spoil):
+                self.assertEqual(codes_of(verified(work)), WRONG_ONCE)
+
 
 class Rounding(Seeded):
     def test_a_product_that_splits_the_sums_of_its_last_rows_is_no_alarm(self):

@@ -39,6 +39,8 @@ ON_REQUEST = names(
     """scatter scatter_add index_add index_copy index_put _index_put_impl embedding_dense_backward convolution
     convolution_backward"""
 )
+# Those of them whose order changes only the rounding. In the others, it decides which of several writes stays.
+ADDING = names("scatter_add index_add embedding_dense_backward convolution convolution_backward")
 VENDOR_NORMS = names("cudnn_batch_norm* miopen_batch_norm* _batch_norm_with_update batch_norm_backward")
 # They compute nothing, or leave their results unwritten.
 IDLE = names(

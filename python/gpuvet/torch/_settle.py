@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ._call import Call
 from ._card import determinism, is_refused_as_random
-from ._operators import Repeats
+from ._operators import ADDING, PRODUCTS, Repeats
 from ._rounding import changes_with_scale, exceeds_bound, exceeds_rounding, is_mostly_other, moves_exact_sums
 from ._tensors import bits, differing, same_bits
 
@@ -165,8 +165,18 @@ def settle_rough(call: Call, first: Run, second: Run, fraction: float) -> Votes 
     return votes if votes.wrong_runs == 1 else Harmless.BY_DESIGN
 
 
+def find_outlier(call: Call, first: Run, second: Run) -> Votes | None:
+    """The job's result is wrong, in any order of adding, if it is far from one that all further runs give."""
+    if not (ADDING.match(call.operator.stem) or PRODUCTS.match(call.operator.stem)):
+        return None
+    if not any(exceeds_rounding(one, two, [two]) for one, two in zip(first, second)):
+        return None
+    votes = vote(call.run(), first, displaced_runs(call, FURTHER_ROUGH_RUNS), unwritten_elements(call))
+    return votes if votes.in_job and votes.wrong_runs == 1 and votes.is_gross else None
+
+
 def settle_on_request(call: Call, repeats: Repeats, fraction: float) -> Votes | Harmless:
-    """The job's result cannot be judged. The card still can, by the operator's deterministic form."""
+    """The job's result cannot be judged by its bits. The card still can, by the operator's deterministic form."""
     try:
         with determinism(True):
             first, second = call.run(), call.run_moved(fraction)
@@ -192,7 +202,7 @@ def settle(call: Call, repeats: Repeats, first: Run, second: Run, fraction: floa
         return settle_exact(call, first, second, fraction)
     if repeats is Repeats.ROUGHLY:
         return settle_rough(call, first, second, fraction)
-    return settle_on_request(call, repeats, fraction)
+    return find_outlier(call, first, second) or settle_on_request(call, repeats, fraction)
 
 
 def settle_shapes(repeats: Repeats, first: Run, second: Run) -> Votes | Harmless:
