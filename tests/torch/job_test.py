@@ -17,6 +17,10 @@ from support import Defect, Seeded, aten, check_of, codes_of, in_one_unit, left_
 from torch import nn
 
 CPU = torch.device("cpu")
+library = torch.library.Library("job", "DEF")
+for name in ("square", "square_in_fp32"):
+    library.impl(library.define(f"{name}(Tensor x) -> Tensor"), lambda x: x @ (x * x.conj()), "CPU")
+torch.library.register_autocast("job::square_in_fp32", "cpu", torch.float32, lib=library)
 
 
 def experts():
@@ -81,6 +85,20 @@ class Job(Seeded):
             checked = work()
         self.assert_same(checked, work())
         self.assertEqual(left_out_of(verifier.report), set())
+
+    def test_what_an_operator_calls_keeps_autocast_and_conjugates(self):
+        rows, waves = torch.randn(32, 32), torch.randn(8, 8, dtype=torch.complex64)
+
+        def work():
+            results = [torch.ops.job.square(rows), torch.ops.job.square(waves)]
+            with torch.autocast("cpu"):
+                results += [torch.ops.job.square(rows), torch.ops.job.square_in_fp32(rows)]
+                with torch.inference_mode():
+                    return [*results, torch.linalg.multi_dot([rows] * 3), torch.cdist(rows, rows)]
+
+        with gpuvet.torch.verify():
+            checked = work()
+        self.assert_same(checked, work())
 
     def test_under_inference_mode_a_layer_is_verified_by_its_parts(self):
         layer, rows = nn.Linear(16, 8), torch.randn(2, 12, 16)

@@ -15,6 +15,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ._call import Call
 from ._card import Card, is_deterministic
+from ._dispatch import dispatch_of_job
 from ._ledger import Ledger
 from ._modules import ModuleNames
 from ._moves import move_for
@@ -102,6 +103,12 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         if any(hasattr(one, "__tensor_flatten__") for one in subclasses):
             return NotImplemented  # a DTensor or its like, whose operators on plain tensors come here next
         operator = operator_of(function, is_deterministic())
+        if operator.is_composite or not (operator.stem or operator.is_ignored):
+            with dispatch_of_job(function):
+                return self.dispatch(function, operator, bool(subclasses), args, kwargs)
+        return self.dispatch(function, operator, bool(subclasses), args, kwargs)
+
+    def dispatch(self, function: Any, operator: Operator, has_subclasses: bool, args: Any, kwargs: Any) -> Any:
         if operator.is_ignored:
             return function(*args, **kwargs)
         tensors = tensors_in((*args, *kwargs.values()))
@@ -109,7 +116,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         is_traced = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
         if device is None or is_traced or (operator.stem == "copy" and tensors[0].device != tensors[-1].device):
             return function(*args, **kwargs)
-        if operator.is_composite and not subclasses:
+        if operator.is_composite and not has_subclasses:
             TorchDispatchMode.__enter__(self)
             try:
                 return function._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
@@ -117,7 +124,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
                 TorchDispatchMode.__exit__(self, None, None, None)
         with self.lock:
             ledger = self.ledger_for(device)
-            reason = self.reason_to_leave_out(operator, ledger, not subclasses and all(map(is_plain, tensors)))
+            reason = self.reason_to_leave_out(operator, ledger, not has_subclasses and all(map(is_plain, tensors)))
             if reason:
                 return self.leave_out(ledger, function, args, kwargs, reason)
             return self.run_twice(ledger, Call(function, operator, args, kwargs, ledger.card), args, kwargs)
