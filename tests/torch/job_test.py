@@ -252,6 +252,10 @@ class Sampling(Seeded):
             taken = set().union(*(self.steps_taken(seconds * drift) for drift in (0.8, 0.9, 1, 1.1)))
             self.assertTrue(0.002 < len(taken) * (seconds - 1) / 20_000 <= 0.01, (seconds, len(taken)))
 
+    def test_it_reaches_every_step_of_an_accumulation_of_gradients(self):
+        for seconds, accumulated in (1.5, 2), (3, 4), (3, 8):
+            self.assertEqual({step % accumulated for step in self.steps_taken(seconds)}, set(range(accumulated)))
+
     def test_a_step_between_samples_runs_once_and_a_later_sample_finds_a_fault(self):
         rows, clock = torch.randn(8, 8), [0]
         verifier = gpuvet.torch.verify(share="10%")

@@ -15,6 +15,9 @@ from ._card import DeviceName, device_named
 from ._judge import report_of_job
 from ._mode import Options, VerifyingMode
 
+# The sampled steps shift by one this often, or they would miss what a job does at every fourth step, say.
+SHIFT_STEPS = 251
+
 
 class Sampler:
     """Chooses the steps to verify, so that they take at most a share of the time. The first is one."""
@@ -32,7 +35,7 @@ class Sampler:
         # Ranks wait for the slowest, so they must verify the same steps, though their clocks differ. Multiples of
         # powers of two coincide.
         period = 1 << ((self.step - self.last_verified).bit_length() - 1)
-        return now >= self.rest_until and self.step % period == 0
+        return now >= self.rest_until and (self.step - self.step // SHIFT_STEPS) % period == 0
 
     def charge(self, began: float, now: float) -> None:
         self.last_verified = self.step
