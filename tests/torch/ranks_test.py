@@ -81,6 +81,14 @@ class Comparing(unittest.TestCase):
         self.assertEqual(named_by(run_ranks(3, with_data)), [(2, "ranks-differ")])
         self.assertEqual(named_by(run_ranks(3, with_logging)), [(0, "ranks-differ")])
 
+    def test_a_rank_with_another_precision_of_products_fails_no_card(self):
+        def work(rank):
+            if rank == 2:
+                torch.set_float32_matmul_precision("high")
+            return comparing({2}, Defect(aten.addmm, on_every_unit))(rank)  # as TF32, it repeats its other bits
+
+        self.assertEqual(named_by(run_ranks(3, work)), [(2, "nothing-verified")])
+
     def test_an_operator_that_is_wrong_on_every_rank_fails_no_card(self):
         outcomes = run_ranks(3, comparing({0, 1, 2}, Defect(aten.addmm, in_one_unit())))
         self.assertEqual(named_by(outcomes), [(rank, "operator-suspect") for rank in range(3)])

@@ -1,6 +1,7 @@
 """What differs between a GPU and the processor: identity, free memory, clocks, generators and compute units."""
 
 import functools
+import os
 import re
 import socket
 import time
@@ -18,6 +19,12 @@ DeviceName = str | int | TorchDevice | None
 CYCLES_PER_SECOND = 2e9
 CAPACITY_SECONDS = 0.05
 SWITCH_SECONDS = 50e-6  # for the host to go from one stream to another
+KERNEL_VARIABLES = (
+    "NVIDIA_TF32_OVERRIDE",
+    "CUBLAS_WORKSPACE_CONFIG",
+    "CUBLASLT_WORKSPACE_SIZE",
+    "DISABLE_ADDMM_CUDA_LT",
+)
 
 
 def device_named(name: DeviceName) -> Any:
@@ -59,6 +66,20 @@ def is_refused_as_random(error: Exception) -> bool:
     return isinstance(error, RuntimeError) and "use_deterministic_algorithms" in str(error)
 
 
+def product_settings() -> list[object]:
+    """They change the bits of a product, and a script or a host's environment can set them for one rank alone."""
+    matmul = torch.backends.cuda.matmul
+    return [
+        matmul.fp32_precision,
+        matmul.allow_fp16_accumulation,
+        matmul.allow_fp16_reduced_precision_reduction,
+        matmul.allow_bf16_reduced_precision_reduction,
+        torch.backends.cudnn.conv.fp32_precision,
+        torch.backends.mkldnn.matmul.fp32_precision,
+        *map(os.environ.get, KERNEL_VARIABLES),
+    ]
+
+
 class Card:
     def __init__(self, device: Any) -> None:
         self.is_gpu: bool = device.type == "cuda"
@@ -87,11 +108,12 @@ class Card:
 
     def kind(self) -> str:
         """All that decides which kernels run. Sound cards of one kind give the same bits."""
+        software = f"{torch.__version__} {product_settings()}"
         if self.is_gpu:
             chip = self.facts["name"], self.facts["compute_units"], torch.backends.cudnn.version()
-            return f"{torch.__version__} {chip}"
+            return f"{software} {chip}"
         model = re.findall(r"(?m)^(?:model name|CPU part).*", Path("/proc/cpuinfo").read_text())[:1]
-        return f"{torch.__version__} {model} {torch.backends.cpu.get_cpu_capability()} {torch.get_num_threads()}"
+        return f"{software} {model} {torch.backends.cpu.get_cpu_capability()} {torch.get_num_threads()}"
 
     def is_serial(self) -> bool:
         """Whether one thread does all the work, and so in one order."""
