@@ -268,6 +268,11 @@ class Sampling(Seeded):
                     self.assertEqual(defect.launches, step)
         self.assertEqual((step, verifier.steps), (16, 2))
 
+    def test_a_full_disk_does_not_stop_the_run(self):
+        with mock.patch.object(Path, "write_text", side_effect=OSError("No space left on device")):
+            with self.assertLogs("gpuvet", "WARNING"), gpuvet.torch.verify(share="1%"):
+                torch.ones(8).sin()
+
     def test_a_sample_that_verifies_nothing_warns_and_does_not_stop_the_run(self):
         with self.assertLogs("gpuvet", "WARNING"), gpuvet.torch.verify(share="1%") as verifier:
             pass

@@ -9,11 +9,11 @@ from types import TracebackType
 
 import torch
 
-from .._errors import UsageError
+from .._errors import Error, UsageError
 from .._report import Report, log_findings
 from ._card import DeviceName, device_named
 from ._judge import report_of_job
-from ._mode import Options, VerifyingMode
+from ._mode import Options, VerifyingMode, log
 
 # The sampled steps shift by one this often, or they would miss what a job does at every fourth step, say.
 SHIFT_STEPS = 251
@@ -84,7 +84,14 @@ class Verifier:
         state = [(len(ledger.tallies), len(ledger.differences)) for ledger in ledgers]
         if self._judged is None or self._judged[0] != state:
             known = self._judged[1].findings if self._judged else ()
-            self._judged = state, self.report
+            try:
+                self._judged = state, self.report
+            except (OSError, Error) as trouble:
+                if self._sampler.share == 1 or any(one.differences for one in ledgers):
+                    raise
+                log.warning("No runs of a verified step differed, but its report could not be made: %s", trouble)
+                self._sampler.charge(began, time.monotonic())
+                return
             log_findings(
                 one for one in self._judged[1].findings if one not in known and not self._is_raised(one.severity)
             )
