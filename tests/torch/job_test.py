@@ -90,7 +90,7 @@ class Job(Seeded):
         rows, waves = torch.randn(32, 32), torch.randn(8, 8, dtype=torch.complex64)
 
         def work():
-            results = [torch.ops.job.square(rows), torch.ops.job.square(waves)]
+            results = [torch.ops.job.square(rows), torch.ops.job.square(waves), torch.linalg.pinv(waves)]
             with torch.autocast("cpu"):
                 results += [torch.ops.job.square(rows), torch.ops.job.square_in_fp32(rows)]
                 with torch.inference_mode():

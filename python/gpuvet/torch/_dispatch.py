@@ -24,3 +24,11 @@ def dispatch_of_job(function: Any) -> Iterator[None]:
                 excluded = excluded.remove(key)
         stack.enter_context(torch._C._ForceDispatchKeyGuard(included, excluded))
         yield
+
+
+@contextmanager
+def lazy_conjugates() -> Iterator[None]:
+    """PyTorch's own kernels need only these. Autocast may have been off by the rule of an operator that calls them."""
+    with torch._C._SetExcludeDispatchKeyGuard(Key.Conjugate, False):
+        with torch._C._SetExcludeDispatchKeyGuard(Key.Negative, False):
+            yield

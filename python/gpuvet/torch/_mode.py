@@ -15,7 +15,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ._call import Call
 from ._card import Card, is_deterministic
-from ._dispatch import dispatch_of_job
+from ._dispatch import dispatch_of_job, lazy_conjugates
 from ._ledger import Ledger
 from ._modules import ModuleNames
 from ._moves import move_for
@@ -104,9 +104,13 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             return NotImplemented  # a DTensor or its like, whose operators on plain tensors come here next
         operator = operator_of(function, is_deterministic())
         if operator.is_composite or not (operator.stem or operator.is_ignored):
-            with dispatch_of_job(function):
-                return self.dispatch(function, operator, bool(subclasses), args, kwargs)
-        return self.dispatch(function, operator, bool(subclasses), args, kwargs)
+            keys = dispatch_of_job(function)
+        elif any(map(Tensor.is_complex, tensors_in(args))):
+            keys = lazy_conjugates()
+        else:
+            return self.dispatch(function, operator, bool(subclasses), args, kwargs)
+        with keys:
+            return self.dispatch(function, operator, bool(subclasses), args, kwargs)
 
     def dispatch(self, function: Any, operator: Operator, has_subclasses: bool, args: Any, kwargs: Any) -> Any:
         if operator.is_ignored:
