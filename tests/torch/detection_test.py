@@ -152,6 +152,13 @@ class Rounding(Seeded):
                 report = verified(lambda a=left, b=right: a @ b)
                 self.assertEqual((codes_of(report), left_out_of(report)), ([], set()))
 
+    def test_a_scatter_whose_terms_cancel_in_another_order_is_no_alarm(self):
+        self.addCleanup(torch.set_num_threads, 1)
+        torch.set_num_threads(2)
+        terms, places = torch.tensor([1, 1e-8, -1]), torch.zeros(3, dtype=torch.long)
+        with Defect(aten.index_add, lambda output, launch: output.fill_(1e-8) if launch == 0 else None):
+            self.assertEqual(codes_of(verified(lambda: torch.zeros(1).index_add(0, places, terms).neg())), [])
+
     def test_a_result_that_does_not_follow_the_roll_is_no_alarm(self):
         rows = torch.randn(24, 16)
         with Defect(aten.gelu, lambda output, launch: output.copy_(output.flip(0))):

@@ -169,7 +169,9 @@ def find_outlier(call: Call, first: Run, second: Run) -> Votes | None:
     """The job's result is wrong, in any order of adding, if it is far from one that all further runs give."""
     if not (ADDING.match(call.operator.stem) or PRODUCTS.match(call.operator.stem)):
         return None
-    if not any(exceeds_rounding(one, two, [two]) for one, two in zip(first, second)):
+    # The terms of a scatter may cancel, and leave a result that is all rounding.
+    terms = call.on_card(map(call.before.get, ("self", "src", "source")))
+    if not any(exceeds_rounding(one, two, [two, *terms]) for one, two in zip(first, second)):
         return None
     votes = vote(call.run(), first, displaced_runs(call, FURTHER_ROUGH_RUNS), unwritten_elements(call))
     return votes if votes.in_job and votes.wrong_runs == 1 and votes.is_gross else None
