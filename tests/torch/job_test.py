@@ -191,6 +191,13 @@ class Telling(Seeded):
         with self.assertRaises(FloatingPointError), gpuvet.torch.verify():
             raise FloatingPointError
 
+    def test_a_later_step_that_verifies_nothing_is_told(self):
+        with gpuvet.torch.verify() as verifier:
+            torch.ones(8).sin()
+        with self.assertLogs("gpuvet", "WARNING"), verifier:
+            pass
+        self.assertIn("CUDA graph", " ".join(check_of(verifier.report)["notes"]))
+
     def test_the_saved_script_repeats_the_call(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()), "it's here")
         rows = torch.randn(24, 16)

@@ -40,6 +40,9 @@ class Ledger:
     def count_left_out(self, name: str, reason: str) -> int:
         return int(self.tallies.get((name, reason), {"calls": 0})["calls"])
 
+    def count_verified(self) -> int:
+        return sum(tally["calls"] for tally in self.tallies.values() if tally["left_out"] is None)
+
     def count_wrong(self) -> int:
         return sum(one["settled"] == "wrong" for one in self.differences)
 

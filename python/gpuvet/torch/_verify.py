@@ -17,6 +17,7 @@ from ._mode import Options, VerifyingMode, log
 
 # The sampled steps shift by one this often, or they would miss what a job does at every fourth step, say.
 SHIFT_STEPS = 251
+IDLE_STEPS = "In some later steps no operator was verified, as happens when a CUDA graph is replayed."
 
 
 class Sampler:
@@ -52,6 +53,7 @@ class Verifier:
         self._began: float | None = None  # of the verified step that is running
         self._is_entered = False
         self._judged: tuple[object, Report] | None = None
+        self._verified_calls = 0
         self.steps = 0  # that were verified
 
     def __enter__(self) -> "Verifier":
@@ -80,6 +82,7 @@ class Verifier:
             ledger.seconds += time.monotonic() - began
         if error is not None and not (isinstance(error, Exception) and any(one.differences for one in ledgers)):
             return
+        self._warn_of_idle_step()
         # Only new kinds of evidence can change the verdict, and most steps bring none.
         state = [(len(ledger.tallies), len(ledger.differences)) for ledger in ledgers]
         if self._judged is None or self._judged[0] != state:
@@ -99,6 +102,15 @@ class Verifier:
         report = self._judged[1]
         if self._is_raised(report.verdict) and (error is None or report.verdict == "fail"):
             report.raise_for_failure()
+
+    def _warn_of_idle_step(self) -> None:
+        """The verdict would otherwise rest on the first steps of a run, with no word of it."""
+        ledgers = list(self._mode.ledgers.values())
+        before, self._verified_calls = self._verified_calls, sum(one.count_verified() for one in ledgers)
+        if 0 < before == self._verified_calls and IDLE_STEPS not in ledgers[0].notes:
+            log.warning(IDLE_STEPS)
+            for ledger in ledgers:
+                ledger.note(IDLE_STEPS)
 
     def _is_raised(self, severity: str) -> bool:
         """A long run is stopped for a failure alone."""
