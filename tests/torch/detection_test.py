@@ -122,6 +122,18 @@ class Defects(Seeded):
         with Defect(aten.scatter_add, in_one_unit(bit=25)):
             self.assertEqual(codes_of(verified(work)), WRONG)
 
+    def test_a_nan_or_a_gross_error_in_the_jobs_run_is_found_though_it_may_add_in_any_order(self):
+        def to_nan(output, launch):
+            if launch == 0:
+                output.view(-1)[5] = torch.nan
+
+        self.addCleanup(torch.set_num_threads, 1)
+        torch.set_num_threads(2)
+        for operator, spoil in itertools.product((aten.convolution, aten.index_add_), (to_nan, once(bit=30))):
+            work = families()[operator]
+            with self.subTest(str(operator)), Defect(operator, spoil):
+                self.assertEqual(codes_of(verified(work)), WRONG_ONCE)
+
 
 class Rounding(Seeded):
     def test_a_product_that_splits_the_sums_of_its_last_rows_is_no_alarm(self):
@@ -139,6 +151,13 @@ class Rounding(Seeded):
                 self.assertFalse(torch.equal((left.roll(9, 0) @ right).roll(-9, 0), left @ right))
                 report = verified(lambda a=left, b=right: a @ b)
                 self.assertEqual((codes_of(report), left_out_of(report)), ([], set()))
+
+    def test_a_scatter_whose_terms_cancel_in_another_order_is_no_alarm(self):
+        self.addCleanup(torch.set_num_threads, 1)
+        torch.set_num_threads(2)
+        terms, places = torch.tensor([1, 1e-8, -1]), torch.zeros(3, dtype=torch.long)
+        with Defect(aten.index_add, lambda output, launch: output.fill_(1e-8) if launch == 0 else None):
+            self.assertEqual(codes_of(verified(lambda: torch.zeros(1).index_add(0, places, terms).neg())), [])
 
     def test_a_result_that_does_not_follow_the_roll_is_no_alarm(self):
         rows = torch.randn(24, 16)
@@ -159,6 +178,28 @@ class Rounding(Seeded):
             torch.set_num_threads(threads)
             report = verified(work)
             self.assertEqual((codes_of(report), left_out_of(report) - {"aten.unfold_backward"}), ([], set()))
+
+
+class Overlaps(Seeded):
+    def test_an_average_of_tied_weights_and_a_shift_in_place_are_no_alarm(self):
+        tied, other, rows = torch.randn(3, 8, 32)
+
+        def work():
+            torch._foreach_lerp_([tied, other, tied[:]], [rows] * 3, 0.1)
+            rows[:, 1:] += rows[:, :-1]
+            rows.neg()
+
+        report = verified(work)
+        self.assertEqual(codes_of(report), [])
+        self.assertEqual(left_out_of(report), {"aten._foreach_lerp_.Scalar", "aten.add_.Tensor"})
+        with Defect(aten._foreach_lerp_, in_one_unit()):
+            self.assertEqual(verified(work).verdict, "fail")
+
+    def test_the_jobs_own_run_is_judged_where_operands_interleave_or_are_the_same(self):
+        rows = torch.randn(8, 32)
+        for target, factor in (rows[:, :16], rows[:, 16:]), (rows, rows):
+            with Defect(aten.mul_, once()):
+                self.assertEqual(codes_of(verified(lambda a=target, b=factor: a.mul_(b))), WRONG_ONCE)
 
 
 class Libraries(Seeded):

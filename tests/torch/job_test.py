@@ -17,6 +17,10 @@ from support import Defect, Seeded, aten, check_of, codes_of, in_one_unit, left_
 from torch import nn
 
 CPU = torch.device("cpu")
+library = torch.library.Library("job", "DEF")
+for name in ("square", "square_in_fp32"):
+    library.impl(library.define(f"{name}(Tensor x) -> Tensor"), lambda x: x @ (x * x.conj()), "CPU")
+torch.library.register_autocast("job::square_in_fp32", "cpu", torch.float32, lib=library)
 
 
 def experts():
@@ -81,6 +85,20 @@ class Job(Seeded):
             checked = work()
         self.assert_same(checked, work())
         self.assertEqual(left_out_of(verifier.report), set())
+
+    def test_what_an_operator_calls_keeps_autocast_and_conjugates(self):
+        rows, waves = torch.randn(32, 32), torch.randn(8, 8, dtype=torch.complex64)
+
+        def work():
+            results = [torch.ops.job.square(rows), torch.ops.job.square(waves), torch.linalg.pinv(waves)]
+            with torch.autocast("cpu"):
+                results += [torch.ops.job.square(rows), torch.ops.job.square_in_fp32(rows)]
+                with torch.inference_mode():
+                    return [*results, torch.linalg.multi_dot([rows] * 3), torch.cdist(rows, rows)]
+
+        with gpuvet.torch.verify():
+            checked = work()
+        self.assert_same(checked, work())
 
     def test_under_inference_mode_a_layer_is_verified_by_its_parts(self):
         layer, rows = nn.Linear(16, 8), torch.randn(2, 12, 16)
@@ -173,6 +191,13 @@ class Telling(Seeded):
         with self.assertRaises(FloatingPointError), gpuvet.torch.verify():
             raise FloatingPointError
 
+    def test_a_later_step_that_verifies_nothing_is_told(self):
+        with gpuvet.torch.verify() as verifier:
+            torch.ones(8).sin()
+        with self.assertLogs("gpuvet", "WARNING"), verifier:
+            pass
+        self.assertIn("CUDA graph", " ".join(check_of(verifier.report)["notes"]))
+
     def test_the_saved_script_repeats_the_call(self):
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()), "it's here")
         rows = torch.randn(24, 16)
@@ -234,6 +259,10 @@ class Sampling(Seeded):
             taken = set().union(*(self.steps_taken(seconds * drift) for drift in (0.8, 0.9, 1, 1.1)))
             self.assertTrue(0.002 < len(taken) * (seconds - 1) / 20_000 <= 0.01, (seconds, len(taken)))
 
+    def test_it_reaches_every_step_of_an_accumulation_of_gradients(self):
+        for seconds, accumulated in (1.5, 2), (3, 4), (3, 8):
+            self.assertEqual({step % accumulated for step in self.steps_taken(seconds)}, set(range(accumulated)))
+
     def test_a_step_between_samples_runs_once_and_a_later_sample_finds_a_fault(self):
         rows, clock = torch.randn(8, 8), [0]
         verifier = gpuvet.torch.verify(share="10%")
@@ -245,6 +274,11 @@ class Sampling(Seeded):
                         rows @ rows if step > 0 else rows.sin()
                     self.assertEqual(defect.launches, step)
         self.assertEqual((step, verifier.steps), (16, 2))
+
+    def test_a_full_disk_does_not_stop_the_run(self):
+        with mock.patch.object(Path, "write_text", side_effect=OSError("No space left on device")):
+            with self.assertLogs("gpuvet", "WARNING"), gpuvet.torch.verify(share="1%"):
+                torch.ones(8).sin()
 
     def test_a_sample_that_verifies_nothing_warns_and_does_not_stop_the_run(self):
         with self.assertLogs("gpuvet", "WARNING"), gpuvet.torch.verify(share="1%") as verifier:

@@ -15,6 +15,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ._call import Call
 from ._card import Card, is_deterministic
+from ._dispatch import dispatch_of_job, lazy_conjugates
 from ._ledger import Ledger
 from ._modules import ModuleNames
 from ._moves import move_for
@@ -27,6 +28,7 @@ from ._tensors import same_bits, tensors_in
 MOST_WRONG_CALLS = 8
 NO_ROOM = "it did not fit in memory"
 BY_DESIGN = "it is not repeatable"
+OVERLAPS = "its operands overlap"
 log = logging.getLogger("gpuvet")
 
 
@@ -101,6 +103,16 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         if any(hasattr(one, "__tensor_flatten__") for one in subclasses):
             return NotImplemented  # a DTensor or its like, whose operators on plain tensors come here next
         operator = operator_of(function, is_deterministic())
+        if operator.is_composite or not (operator.stem or operator.is_ignored):
+            keys = dispatch_of_job(function)
+        elif any(map(Tensor.is_complex, tensors_in(args))):
+            keys = lazy_conjugates()
+        else:
+            return self.dispatch(function, operator, bool(subclasses), args, kwargs)
+        with keys:
+            return self.dispatch(function, operator, bool(subclasses), args, kwargs)
+
+    def dispatch(self, function: Any, operator: Operator, has_subclasses: bool, args: Any, kwargs: Any) -> Any:
         if operator.is_ignored:
             return function(*args, **kwargs)
         tensors = tensors_in((*args, *kwargs.values()))
@@ -108,7 +120,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         is_traced = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
         if device is None or is_traced or (operator.stem == "copy" and tensors[0].device != tensors[-1].device):
             return function(*args, **kwargs)
-        if operator.is_composite and not subclasses:
+        if operator.is_composite and not has_subclasses:
             TorchDispatchMode.__enter__(self)
             try:
                 return function._op_dk(torch._C.DispatchKey.CompositeImplicitAutograd, *args, **kwargs)
@@ -116,7 +128,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
                 TorchDispatchMode.__exit__(self, None, None, None)
         with self.lock:
             ledger = self.ledger_for(device)
-            reason = self.reason_to_leave_out(operator, ledger, not subclasses and all(map(is_plain, tensors)))
+            reason = self.reason_to_leave_out(operator, ledger, not has_subclasses and all(map(is_plain, tensors)))
             if reason:
                 return self.leave_out(ledger, function, args, kwargs, reason)
             return self.run_twice(ledger, Call(function, operator, args, kwargs, ledger.card), args, kwargs)
@@ -213,6 +225,9 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         try:
             if not has_room_to_settle(call, first):
                 raise torch.OutOfMemoryError
+            overlaps = call.reads_what_it_wrote()
+            if overlaps:
+                first = call.run()  # the job's result cannot be judged, but the card still can
             outcome = settle(call, repeats, first, second, fraction)
         except Exception:
             if repeats is Repeats.ALWAYS and (call.move is None or call.move.is_exact):
@@ -225,10 +240,13 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         if outcome is Harmless.BY_DESIGN and repeats is Repeats.ROUGHLY:
             self.varying.add(name)  # each call would take all the further runs again
         if isinstance(outcome, Votes):
+            outcome.in_job &= not overlaps
             self.record(
                 ledger, call, outcome, difference | {"repeatable": repeats in (Repeats.ALWAYS, Repeats.ON_REQUEST)}
             )
             return BY_DESIGN if outcome.is_only_rounding else None
+        if overlaps:
+            return OVERLAPS
         is_verified = outcome is Harmless.SAME or (outcome is Harmless.ORDER and repeats is not Repeats.ON_REQUEST)
         return None if is_verified else BY_DESIGN
 

@@ -9,11 +9,15 @@ from types import TracebackType
 
 import torch
 
-from .._errors import UsageError
+from .._errors import Error, UsageError
 from .._report import Report, log_findings
 from ._card import DeviceName, device_named
 from ._judge import report_of_job
-from ._mode import Options, VerifyingMode
+from ._mode import Options, VerifyingMode, log
+
+# The sampled steps shift by one this often, or they would miss what a job does at every fourth step, say.
+SHIFT_STEPS = 251
+IDLE_STEPS = "In some later steps no operator was verified, as happens when a CUDA graph is replayed."
 
 
 class Sampler:
@@ -32,7 +36,7 @@ class Sampler:
         # Ranks wait for the slowest, so they must verify the same steps, though their clocks differ. Multiples of
         # powers of two coincide.
         period = 1 << ((self.step - self.last_verified).bit_length() - 1)
-        return now >= self.rest_until and self.step % period == 0
+        return now >= self.rest_until and (self.step - self.step // SHIFT_STEPS) % period == 0
 
     def charge(self, began: float, now: float) -> None:
         self.last_verified = self.step
@@ -49,6 +53,7 @@ class Verifier:
         self._began: float | None = None  # of the verified step that is running
         self._is_entered = False
         self._judged: tuple[object, Report] | None = None
+        self._verified_calls = 0
         self.steps = 0  # that were verified
 
     def __enter__(self) -> "Verifier":
@@ -77,11 +82,19 @@ class Verifier:
             ledger.seconds += time.monotonic() - began
         if error is not None and not (isinstance(error, Exception) and any(one.differences for one in ledgers)):
             return
+        self._warn_of_idle_step()
         # Only new kinds of evidence can change the verdict, and most steps bring none.
         state = [(len(ledger.tallies), len(ledger.differences)) for ledger in ledgers]
         if self._judged is None or self._judged[0] != state:
             known = self._judged[1].findings if self._judged else ()
-            self._judged = state, self.report
+            try:
+                self._judged = state, self.report
+            except (OSError, Error) as trouble:
+                if self._sampler.share == 1 or any(one.differences for one in ledgers):
+                    raise
+                log.warning("No runs of a verified step differed, but its report could not be made: %s", trouble)
+                self._sampler.charge(began, time.monotonic())
+                return
             log_findings(
                 one for one in self._judged[1].findings if one not in known and not self._is_raised(one.severity)
             )
@@ -89,6 +102,15 @@ class Verifier:
         report = self._judged[1]
         if self._is_raised(report.verdict) and (error is None or report.verdict == "fail"):
             report.raise_for_failure()
+
+    def _warn_of_idle_step(self) -> None:
+        """The verdict would otherwise rest on the first steps of a run, with no word of it."""
+        ledgers = list(self._mode.ledgers.values())
+        before, self._verified_calls = self._verified_calls, sum(one.count_verified() for one in ledgers)
+        if 0 < before == self._verified_calls and IDLE_STEPS not in ledgers[0].notes:
+            log.warning(IDLE_STEPS)
+            for ledger in ledgers:
+                ledger.note(IDLE_STEPS)
 
     def _is_raised(self, severity: str) -> bool:
         """A long run is stopped for a failure alone."""
