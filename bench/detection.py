@@ -68,8 +68,8 @@ def score(planting: Planting, whole: bool) -> Score:
     if trial.problems:
         return Score(Counter(errors=1), f"ERROR: {'; '.join(trial.problems)}\n  {trial.command}")
     found = trial.report["verdict"] == "fail"
-    named = found and trial.codes == [kind.code]
-    placed = found and (kind.is_placed is None or kind.is_placed(trial))
+    named = found and trial.codes == kind.code.split()
+    placed = found and planting.is_placed_by(trial)
     marks = Counter(planted=1, whole=int(whole), found=int(found), named=int(named), placed=int(placed))
     if named and placed:
         return Score(marks)
@@ -100,7 +100,7 @@ def campaign(pool: Pool, options: argparse.Namespace) -> bool:
 
     trials.print_table(["Fault", "Planted", "In the whole level", "Found", "Of those, right code", "Right place"], [
         [name, mine["planted"], mine["whole"], share(mine["found"], mine["planted"]), share(mine["named"], mine["found"]),
-         share(mine["placed"], mine["found"]) if KINDS[name].is_placed else "-"]
+         share(mine["placed"], mine["found"]) if KINDS[name].is_placed or KINDS[name].shape else "-"]
         for name in counts for mine in [marks[name]]])
     total = sum(marks.values(), Counter[str]())
     print(f"{total['planted']} faults, and {total['errors']} errors of the campaign. {total['whole']} met the whole "
@@ -110,6 +110,10 @@ def campaign(pool: Pool, options: argparse.Namespace) -> bool:
         mine = sum((marks[name] for name in counts if name.startswith(start)), Counter[str]())
         if mine["found"] < target * mine["planted"]:
             print(f"MISSED: at least {target:.0%} of {start} faults must be found.")
+            good = False
+    for name in counts:
+        if KINDS[name].shape and marks[name]["named"] < 0.95 * marks[name]["planted"]:
+            print(f"MISSED: at least 95% of {name} faults must be rightly named.")
             good = False
     return good and not (options.strict and total["remarks"])
 

@@ -6,12 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatch
 
+import fault_shapes as shapes
+from fault_shapes import BUFFER_BYTES, Shape
 from trials import Trial
 
-from harness import MIB
-
 SIZE = "4M"
-BUFFER_BYTES = 2 * MIB
 DEVICE = "limits:buffer=2M"
 # The quick level has no idle wait, and PoCL has no matrix units for its burn.
 STAND_INS = {"burn.fp32": "--only burn.fp32 --set burn.fp32.time=0.5",
@@ -23,11 +22,12 @@ class Kind:
     rule: str  # NTH stands for one of the occasions; KERNEL for one of `kernels`
     count: int  # in a whole campaign
     checks: str  # the quick level's checks that it is aimed at
-    code: str  # the right finding
+    code: str  # the right finding, or several with spaces between them
     is_placed: Callable[[Trial], bool] | None = None
     kernels: str = ""
     evidence: str = "planted"  # how the log's line begins when the fault was really made
     in_quick: bool = True  # or else `checks` is one of STAND_INS
+    shape: Callable[[random.Random], Shape] | None = None  # draws the rules, in the place of `rule`
 
 
 def message_of(trial: Trial) -> str:
@@ -80,6 +80,10 @@ def in_memory(rule: str, count: int, code: str, is_placed: Callable[[Trial], boo
     return Kind(f"{rule},span={SIZE}", count, "memory.*", code, is_placed)
 
 
+def shaped(shape: Callable[[random.Random], Shape], code: str) -> Kind:
+    return Kind("", 40, "memory.*", code, shape=shape)
+
+
 def in_transit(keys: str, count: int, code: str) -> Kind:
     # The transfer checks move 2 MiB at once. Less would hit the planted words, of which only some are read.
     return Kind(f"corrupt:least=2M,{keys}", count, "transfer.*", code, lists_only_spoiled_words, evidence="corrupt")
@@ -103,6 +107,13 @@ KINDS = {
     "coupling": in_memory("coupling:", 100, "wrong-data", names_victim),
     "coupling in 4 KiB": in_memory("coupling:near=4K", 100, "wrong-data", names_victim),
     "lane": in_memory("lane:", 30, "bit-lane", names_lane),
+    "byte lane": shaped(shapes.byte_lane, "bit-lane"),
+    "data lines": shaped(shapes.data_lines, "bit-lane"),
+    "several cells": shaped(shapes.cells, "stuck-cell"),
+    "block": shaped(shapes.block, "bad-block"),
+    "stride": shaped(shapes.stride, "bad-stride"),
+    "byte lane and cell": shaped(shapes.lane_and_cell, "bit-lane stuck-cell"),
+    "scattered blocks": shaped(shapes.scattered_blocks, "wrong-data"),
     "fade": in_memory("fade:ms=80", 40, "retention", names_victim),
     "fade, against memory.fade": Kind(f"fade:ms=500,span={SIZE}", 20, "memory.fade", "retention", names_victim,
                                       in_quick=False),
@@ -132,7 +143,20 @@ class Planting:
     nth: int = 1
 
     @property
+    def shape(self) -> Shape | None:
+        shape = KINDS[self.kind].shape
+        return shape(random.Random(f"{self.kind} {self.seed}")) if shape else None
+
+    def is_placed_by(self, trial: Trial) -> bool:
+        if self.shape:
+            return all(phrase in message_of(trial) for phrase in self.shape.phrases)
+        is_placed = KINDS[self.kind].is_placed
+        return is_placed is None or is_placed(trial)
+
+    @property
     def rules(self) -> str:
+        if self.shape:
+            return ";".join([DEVICE, *self.shape.rules])
         rule = KINDS[self.kind].rule.replace("KERNEL", self.kernel).replace("NTH", str(self.nth))
         return f"{DEVICE};{rule},seed={self.seed}"
 

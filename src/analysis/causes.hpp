@@ -24,6 +24,16 @@ inline constexpr Cause stuck_cell{
     "Take the card out of service. If it can retire bad memory (ECC with row remapping or page retirement), "
     "turn that on, reset it and test again; otherwise return it with this report.",
     of_check("The memory is faulty.")};
+// The same code, for a card that shows no sign of being able to.
+inline constexpr Cause stuck_cell_without_ecc{
+    "stuck-cell", Severity::fail, Action::replace,
+    "Take the card out of service. Restore its memory clock and test again; if the errors stay, its memory "
+    "needs repair, so return it with this report.",
+    stuck_cell.nature};
+inline constexpr Cause bad_block{"bad-block", Severity::fail, Action::replace,
+                                 stuck_cell_without_ecc.next_step, stuck_cell.nature};
+inline constexpr Cause bad_stride{"bad-stride", Severity::fail, Action::replace,
+                                  stuck_cell_without_ecc.next_step, stuck_cell.nature};
 inline constexpr Cause bit_lane{"bit-lane", Severity::fail, Action::replace,
                                 "Take the card out of service. Restore its memory clock and test again; if "
                                 "the errors stay, it needs repair, so return it with this report.",
@@ -74,11 +84,13 @@ inline constexpr Cause hang{"hang", Severity::fail, Action::reset,
                             of_check("The device hung.")};
 inline constexpr Cause device_lost{
     "device-lost", Severity::fail, Action::reboot,
-    "Read the {log}, check the card's seating and power cables, reboot and test again."};
+    "Read the {log}, check the card's seating and power cables, reboot and test again.",
+    Nature{.conclusion = "The card stopped answering."}};
 inline constexpr Cause driver_reset{
     "driver-reset", Severity::fail, Action::retest,
     "Restore the card's clocks and voltage, check its power and cooling, and test again. If it is reset at "
-    "its own settings too, try another driver version, and then return it with this report."};
+    "its own settings too, try another driver version, and then return it with this report.",
+    Nature{.conclusion = "The driver had to reset the card."}};
 inline constexpr Cause api_deviation{"api-deviation", Severity::fail, Action::change_driver,
                                      "The driver is at fault, not the card, which can stay in service. Try "
                                      "another driver version, or send this report to the driver's maker.",
@@ -89,7 +101,7 @@ inline constexpr Cause image_speedup_missed{
     "image-speedup-missed", Severity::fail, Action::none,
     "This is about speed only. Many GPUs read buffers through the same cache as images and gain nothing from "
     "them; if this is one, lower or drop --require-image-speedup.",
-    of_check("", Suspect::other)};
+    of_check("Images are not as much faster as was required.", Suspect::other)};
 inline constexpr Cause ecc_uncorrectable{
     "ecc-uncorrectable", Severity::fail, Action::reset,
     "Take the card out of service. Reset it, so that it can retire the bad memory, and test again; if the "
@@ -168,33 +180,41 @@ inline constexpr Cause broken_driver{
     "Reinstall or remove that driver, or name the devices to test with --device. `gpuvet doctor` says more."};
 inline constexpr Cause not_opened{
     "device-not-opened", Severity::inconclusive, Action::retest,
-    "See whether another program holds the device exclusively. `gpuvet doctor` says more."};
+    "See whether another program holds the device exclusively. `gpuvet doctor` says more.",
+    Nature{.conclusion = "The device could not be opened."}};
 inline constexpr Cause build_failed{"build-failed", Severity::inconclusive, Action::change_driver,
                                     "The driver's compiler is at fault, not the card. The JSON report has "
-                                    "the build log; try another driver version."};
+                                    "the build log; try another driver version.",
+                                    Nature{.conclusion = "The driver could not compile a test."}};
 inline constexpr Cause busy{"memory-busy", Severity::inconclusive, Action::retest,
-                            "Stop the programs that use the card, or accept a part with --memory."};
+                            "Stop the programs that use the card, or accept a part with --memory.",
+                            Nature{.conclusion = "Too much of the memory is in use."}};
 inline constexpr Cause not_allocated{"memory-not-allocated", Severity::inconclusive, Action::retest,
-                                     "Stop the programs that use the card, or ask for less with --memory."};
+                                     "Stop the programs that use the card, or ask for less with --memory.",
+                                     Nature{.conclusion = "The test could not get its memory."}};
 // The same code, for a check that needs more than it may take, where asking for less would not help.
 inline constexpr Cause too_little_allowed{
     "memory-not-allocated", Severity::inconclusive, Action::retest,
     "Allow more with --memory, or stop the programs that use the card."};
 inline constexpr Cause api_error{"driver-error", Severity::inconclusive, Action::retest,
-                                 "Test again. If it repeats, read the {log}."};
+                                 "Test again. If it repeats, read the {log}.",
+                                 Nature{.conclusion = "The driver gave an error."}};
 inline constexpr Cause worker_died{
     "worker-died", Severity::inconclusive, Action::retest,
-    "Test again. If it repeats, read the {log} and try another driver version."};
+    "Test again. If it repeats, read the {log} and try another driver version.",
+    Nature{.conclusion = "The test crashed."}};
 inline constexpr Cause deadline{"deadline", Severity::inconclusive, Action::retest,
-                                "Allow more time with --deadline, or select fewer checks."};
+                                "Allow more time with --deadline, or select fewer checks.",
+                                Nature{.conclusion = "The run was out of time."}};
 inline constexpr Cause interrupted{"interrupted", Severity::inconclusive, Action::retest,
-                                   "Run it again, to the end."};
+                                   "Run it again, to the end.", Nature{.conclusion = "The run ended early."}};
 inline constexpr Cause nothing_verified{"nothing-verified", Severity::inconclusive, Action::none,
                                         "Select checks that this device supports; see `gpuvet checks`."};
 inline constexpr Cause report_not_written{"report-not-written", Severity::inconclusive, Action::none,
                                           "Free some space, or name another place with --report."};
 inline constexpr Cause too_hot{"max-temp-reached", Severity::inconclusive, Action::check_cooling,
-                               "Improve the card's cooling or raise --max-temp, and test again."};
+                               "Improve the card's cooling or raise --max-temp, and test again.",
+                               Nature{.conclusion = "The card became too hot to go on."}};
 inline constexpr Cause floor_not_measured{
     "floor-not-measured", Severity::inconclusive, Action::retest,
     "Select checks that measure that rate and let them finish, or drop the option."};
@@ -421,23 +441,24 @@ constexpr auto addresses_of(const auto&... causes) { return std::array{&causes..
 
 // For nature_of(). A test sees that no row is left out.
 inline constexpr std::array all = addresses_of(
-    wrong_data, stuck_cell, bit_lane, aliasing, retention, bad_read, compute_unit, compiler, host_link,
-    hot_errors, did_not_run, blind, hang, device_lost, driver_reset, api_deviation, missing_device,
-    image_speedup_missed, ecc_uncorrectable, remap_failed, worn_out, recovery_needed, hardware_event,
-    standing_event, errors_since_reset, repair_pending, below_floor, peer_link, peer_card, peer_machine,
-    fabric_fault, no_device, card_dropped, not_started, fabric_not_ready, card_unreadable, broken_driver,
-    not_opened, build_failed, busy, not_allocated, too_little_allowed, api_error, worker_died, deadline,
-    interrupted, nothing_verified, report_not_written, too_hot, floor_not_measured, baseline_unused,
-    not_watched, injection_missed, spilled, path_unusable, worker_left, ecc_corrected, remap_pending,
-    thermal_slowdown, hardware_slowdown, link_replays, narrow_link, driver_event, earlier_errors, damaged,
-    imex_recovery, counts_unknown, overheated, fan_stopped, power_capped, low_clocks, slow_link, link_errors,
-    slow, memory_clock_too_high, claims_differ, tests_stopped, unguarded, peer_slow, port_down, port_errors,
-    fabric_degraded, unreadable, future_date, lost_card, missing_host, inconsistent, fewer_cards, hot,
-    slow_against_baseline, hot_against_baseline, units_stray, ecc_stray, link_stray, driver_stray,
-    vbios_stray, injected, not_tested, shared, repeated, standing_failure, growing_damage, lasting_growth,
-    intermittent, recurring, declining, running_hotter, slot_fault, failing_slot, operator_wrong,
-    operator_wrong_once, rank_differs, rank_link, pair_link, rank_hung, operator_suspect, ranks_differ,
-    rank_missing, collectives_failed, no_operator_verified, operator_varied, rank_slow);
+    wrong_data, stuck_cell, stuck_cell_without_ecc, bad_block, bad_stride, bit_lane, aliasing, retention,
+    bad_read, compute_unit, compiler, host_link, hot_errors, did_not_run, blind, hang, device_lost,
+    driver_reset, api_deviation, missing_device, image_speedup_missed, ecc_uncorrectable, remap_failed,
+    worn_out, recovery_needed, hardware_event, standing_event, errors_since_reset, repair_pending,
+    below_floor, peer_link, peer_card, peer_machine, fabric_fault, no_device, card_dropped, not_started,
+    fabric_not_ready, card_unreadable, broken_driver, not_opened, build_failed, busy, not_allocated,
+    too_little_allowed, api_error, worker_died, deadline, interrupted, nothing_verified, report_not_written,
+    too_hot, floor_not_measured, baseline_unused, not_watched, injection_missed, spilled, path_unusable,
+    worker_left, ecc_corrected, remap_pending, thermal_slowdown, hardware_slowdown, link_replays, narrow_link,
+    driver_event, earlier_errors, damaged, imex_recovery, counts_unknown, overheated, fan_stopped,
+    power_capped, low_clocks, slow_link, link_errors, slow, memory_clock_too_high, claims_differ,
+    tests_stopped, unguarded, peer_slow, port_down, port_errors, fabric_degraded, unreadable, future_date,
+    lost_card, missing_host, inconsistent, fewer_cards, hot, slow_against_baseline, hot_against_baseline,
+    units_stray, ecc_stray, link_stray, driver_stray, vbios_stray, injected, not_tested, shared, repeated,
+    standing_failure, growing_damage, lasting_growth, intermittent, recurring, declining, running_hotter,
+    slot_fault, failing_slot, operator_wrong, operator_wrong_once, rank_differs, rank_link, pair_link,
+    rank_hung, operator_suspect, ranks_differ, rank_missing, collectives_failed, no_operator_verified,
+    operator_varied, rank_slow);
 
 static_assert(std::ranges::all_of(all, [](const Cause* cause) {
   return cause->severity != Severity::warning || suits_a_pass(cause->action);

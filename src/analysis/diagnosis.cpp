@@ -24,16 +24,18 @@ std::vector<Finding> other_findings(const CheckResult& check) {
 }
 
 // Bad memory can spoil every check, and so can a bad compute unit, so the first cause that fits stands for
-// all the wrong data. Only the link is told apart from a lasting fault of a few cells, by its own checks.
+// all the wrong data. The link is told apart from a lasting fault in a part of the memory by its own checks,
+// and bad data lines from other faults by their bits.
 std::vector<Explanation> fewest_explanations(const Evidence& evidence) {
   const std::optional<Explanation> link = explain_link(evidence);
-  for (const auto rule : {explain_stuck_cell, explain_aliasing}) {
+  for (const auto rule : {explain_stuck_cells, explain_aliasing, explain_block, explain_stride}) {
     if (const std::optional<Explanation> cells = rule(evidence)) {
       return link ? std::vector{*cells, *link} : std::vector{*cells};
     }
   }
-  for (const auto rule : {explain_lane, explain_retention, explain_instruction, explain_compiler,
-                          explain_compute_unit, explain_bad_read}) {
+  if (std::vector<Explanation> lanes = explain_lanes(evidence); !lanes.empty()) return lanes;
+  for (const auto rule :
+       {explain_retention, explain_instruction, explain_compiler, explain_compute_unit, explain_bad_read}) {
     if (const std::optional<Explanation> found = rule(evidence)) return {*found};
   }
   return {link && evidence.placed.empty() ? *link : describe_unexplained(evidence)};
@@ -67,7 +69,11 @@ std::vector<Finding> wrong_data_findings(const DeviceReport& device, const Plan&
     const std::string_view conclusion = finding.code == cause::wrong_data.code
                                             ? conclusion_of_wrong_data(evidence, lead)
                                             : nature_of(finding.code).conclusion;
-    finding.message = fmt::format("{} {}: {}", conclusion, lead.name, finding.message);
+    const std::string opening =
+        explanation.gist.empty()
+            ? std::string(conclusion)
+            : fmt::format("{}: {}.", conclusion.substr(0, conclusion.size() - 1), explanation.gist);
+    finding.message = fmt::format("{} {}: {}", opening, lead.name, finding.message);
     finding.command = reproducing_command(device, plan, lead, explanation.company);
   }
   return findings;

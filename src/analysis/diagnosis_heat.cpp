@@ -138,14 +138,15 @@ std::optional<Explanation> explain_heat(const Evidence& evidence, const Explanat
   std::optional<std::string> contrast = describe_cool_work(evidence.device, lead, cool);
   // The burn that failed first speaks for the checks after it, unless their fault is one that it seldom
   // meets.
-  if (!contrast && !is_among(what.finding.code,
-                             {cause::stuck_cell, cause::aliasing, cause::retention, cause::host_link})) {
+  if (!contrast && !is_among(what.finding.code, {cause::stuck_cell, cause::aliasing, cause::bad_block,
+                                                 cause::bad_stride, cause::retention, cause::host_link})) {
     contrast = describe_cool_work(evidence.device, *evidence.wrong.front(), cool);
   }
   if (!contrast) return std::nullopt;
 
   Explanation explanation = what;
   for (const CheckResult* heater : heaters_of(evidence.device, lead)) explanation.company.push_back(heater);
+  explanation.gist = fmt::format("every error came at {:.0f} C or more", *hot);
   explanation.finding = make_finding(
       cause::hot_errors, fmt::format("errors came only at {:.0f} C or more, while {}. When hot: {}", *hot,
                                      *contrast, what.finding.message));

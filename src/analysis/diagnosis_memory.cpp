@@ -1,4 +1,4 @@
-// Causes in memory and on the way to it.
+// Causes in memory that the kind of check shows: aliased addresses, data that fades, and wrong reads.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,35 +10,6 @@
 
 namespace gpuvet::diagnosis {
 namespace {
-
-bool holds_slice(const CheckResult& check) { return check.traits.wait == Wait::while_busy; }
-
-bool lies_in_slice(const Evidence& evidence, std::uint64_t offset) {
-  const CheckResult* holder = find_where(evidence.device.checks, holds_slice);
-  if (holder == nullptr) return false;
-  const double distance = static_cast<double>(offset) - holder->metrics.slice_offset.value_or(0);
-  return holder->tally.words > 0 || (distance >= 0 && distance < holder->metrics.slice_bytes.value_or(0));
-}
-
-// The finished checks that would have seen a stuck cell at `offset`, and how often at least.
-std::map<const CheckResult*, std::uint64_t> due_sightings(const Evidence& evidence, std::uint64_t offset) {
-  std::map<const CheckResult*, std::uint64_t> due;
-  const bool in_slice = lies_in_slice(evidence, offset);
-  for (const CheckResult& check : evidence.device.checks) {
-    const bool finished =
-        check.passes > 0 && !check.finding && (check.status == Status::pass || check.status == Status::fail);
-    const bool covers = in_slice ? !check.traits.spares_slice : !holds_slice(check);
-    if (!finished || !covers || check.traits.stuck_sightings == 0) continue;
-    due[&check] = check.traits.stuck_sightings * static_cast<std::uint64_t>(check.metrics.rounds.value_or(1));
-  }
-  return due;
-}
-
-bool only_own_address_failed(const Evidence& evidence) {
-  return evidence.placed.size() == 1 && evidence.placed[0]->traits.stores_addresses;
-}
-
-bool is_high_half(const Fault& fault) { return (*fault.region_offset & 4) != 0; }
 
 // The one bit in which the address that a word holds differs from its own. The other cell may have been
 // inverted already, which leaves that bit as the only right one.
@@ -90,39 +61,6 @@ std::string describe_loss(const CheckResult& check) {
 
 }  // namespace
 
-std::optional<Explanation> explain_stuck_cell(const Evidence& evidence) {
-  const Tally& tally = evidence.tally;
-  const std::optional<std::size_t> bit = only_wrong_bit(tally);
-  if (!bit || evidence.faults.empty() || tally.lowest_offset != tally.highest_offset) return std::nullopt;
-  const int value = tally.read_as_one[*bit] > 0 ? 1 : 0;
-  const bool held_both = evidence.right_rereads > 0 || (value == 1 && tally.read_as_zero[*bit] > 0) ||
-                         std::ranges::all_of(evidence.placed, [](const CheckResult* check) {
-                           return check->first_bad_pass > 0;
-                         });
-  if (held_both) return std::nullopt;
-
-  std::uint64_t trials = 0;
-  for (const auto& [check, due] : due_sightings(evidence, *tally.lowest_offset)) {
-    if (check->tally.words < due) return std::nullopt;
-    trials += due;
-  }
-  if (trials < 2) return std::nullopt;
-
-  const Fault& fault = evidence.faults.front();
-  std::string message = fmt::format(
-      "bit {} of buffer {} offset {:#x} is stuck at {}, or cannot change to {}. It was wrong {} in {}, and "
-      "no other bit was.",
-      *bit, fault.buffer, fault.offset, value, 1 - value, format_count(tally.words, "time"),
-      format_count(evidence.placed.size(), "check"));
-  constexpr std::uint64_t convincing_trials = 8;
-  if (trials < convincing_trials) {
-    message +=
-        " With so few patterns, a cell that another cell disturbs would look the same; --only 'memory.*' "
-        "tries more.";
-  }
-  return Explanation{make_finding(cause::stuck_cell, message), evidence.placed};
-}
-
 std::optional<Explanation> explain_aliasing(const Evidence& evidence) {
   const CheckResult* own = find_where(evidence.device.checks,
                                       [](const CheckResult& check) { return check.traits.stores_addresses; });
@@ -156,30 +94,10 @@ std::optional<Explanation> explain_aliasing(const Evidence& evidence) {
                                "region's, and need not be the same physical address line.",
                                *bit, offset, offset ^ distance)),
       evidence.placed};
+  explanation.gist = "different addresses lead to the same cells";
   std::erase(explanation.checks, own);
   explanation.checks.insert(explanation.checks.begin(), own);
   return explanation;
-}
-
-std::optional<Explanation> explain_lane(const Evidence& evidence) {
-  const Tally& tally = evidence.tally;
-  const std::optional<std::size_t> bit = only_wrong_bit(tally);
-  constexpr std::size_t fewest_places = 8;
-  if (!bit || evidence.distinct_offsets < fewest_places) return std::nullopt;
-  // Among addresses, aliasing spoils one bit too, but only in one half of them.
-  const auto high_halves = std::ranges::count_if(evidence.faults, is_high_half);
-  if (only_own_address_failed(evidence) && (high_halves == 0 || high_halves == std::ssize(evidence.faults))) {
-    return std::nullopt;
-  }
-  const char* direction = tally.read_as_zero[*bit] == 0  ? "always read as 1"
-                          : tally.read_as_one[*bit] == 0 ? "always read as 0"
-                                                         : "in both directions";
-  std::string message = fmt::format(
-      "bit {} and no other was wrong ({}) {}, from offset {:#x} to {:#x} of the region. That points at a "
-      "line that those words share, not at single cells.",
-      *bit, direction, format_count(tally.words, "time"), *tally.lowest_offset, *tally.highest_offset);
-  if (evidence.right_rereads > 0 && evidence.wrong_rereads == 0) message += " Every second read was right.";
-  return Explanation{make_finding(cause::bit_lane, message), evidence.placed};
 }
 
 std::optional<Explanation> explain_retention(const Evidence& evidence) {

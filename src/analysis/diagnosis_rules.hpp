@@ -8,19 +8,26 @@ namespace gpuvet::diagnosis {
 
 struct Explanation {
   Finding finding;
-  Checks checks;   // whose wrong data the message describes; the command repeats the first
-  Checks company;  // what the command must run as well
+  Checks checks;     // whose wrong data the message describes; the command repeats the first
+  Checks company;    // what the command must run as well
+  std::string gist;  // for the finding's first sentence: no hexadecimal, and no check's name
 };
 
-std::optional<Explanation> explain_stuck_cell(const Evidence& evidence);
+std::optional<Explanation> explain_stuck_cells(const Evidence& evidence);
 std::optional<Explanation> explain_aliasing(const Evidence& evidence);
-std::optional<Explanation> explain_lane(const Evidence& evidence);
+std::optional<Explanation> explain_block(const Evidence& evidence);
+std::optional<Explanation> explain_stride(const Evidence& evidence);
 std::optional<Explanation> explain_retention(const Evidence& evidence);
 std::optional<Explanation> explain_bad_read(const Evidence& evidence);
 std::optional<Explanation> explain_instruction(const Evidence& evidence);
 std::optional<Explanation> explain_compiler(const Evidence& evidence);
 std::optional<Explanation> explain_compute_unit(const Evidence& evidence);
 std::optional<Explanation> explain_link(const Evidence& evidence);
+
+// Bad data lines, and as a second cause whatever was wrong in the other bits.
+std::vector<Explanation> explain_lanes(const Evidence& evidence);
+// Stuck cells in those bits, by the counts alone, since the words of bad lines fill the lists.
+std::optional<Explanation> explain_unlisted_cells(const Evidence& evidence, std::uint32_t bits);
 
 // Heat is a condition under which any of the others may appear, so this keeps the message of `what`.
 std::optional<Explanation> explain_heat(const Evidence& evidence, const Explanation& what);

@@ -21,7 +21,6 @@ bool memory_was_clean(const Evidence& evidence) {
 std::string shape_in_memory(const Evidence& evidence) {
   const Tally& tally = evidence.tally;
   if (tally.words < 2) return "";
-  constexpr std::uint64_t sector_bytes = 32;
   const std::string count = format_count(tally.words, "wrong word");
   if (tally.lowest_offset == tally.highest_offset && only_wrong_bit(tally)) {
     return fmt::format(

@@ -1,5 +1,7 @@
 #include "analysis/fold.hpp"
 
+#include <utility>
+
 #include "analysis/speed.hpp"
 #include "analysis/tuning.hpp"
 #include "analysis/verdict.hpp"

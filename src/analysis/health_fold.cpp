@@ -1,4 +1,6 @@
 // From events to a device's Health.
+#include <utility>
+
 #include "analysis/fold.hpp"
 
 #include "analysis/damage.hpp"

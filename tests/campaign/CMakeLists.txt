@@ -12,6 +12,7 @@ campaign_test(calls ${bench}/calls.py --jobs 1 --runs memory api --sample 18)
 campaign_test(failed_query_is_not_a_bad_argument
   ${bench}/calls.py --jobs 1 --runs blas --kinds fail --function clGetMemObjectInfo --sample 3)
 campaign_test(faults ${bench}/detection.py faults --jobs 1 --each 1 --seed 11 --whole-every 0 --strict
-  --kinds stuck transition bridge alias coupling* "one write" "one read" "one logic result")
+  --kinds stuck transition bridge alias coupling* "one write" "one read" "one logic result"
+  "byte lane*" "data lines" "several cells" block stride "scattered blocks")
 campaign_test(judges ${CMAKE_CURRENT_SOURCE_DIR}/judges_test.py --verbose)
 campaign_test(ptx_defects ${PROJECT_SOURCE_DIR}/tests/ptx_defects/defects_test.py --verbose)

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "layer.hpp"
 
@@ -91,6 +92,24 @@ CellFault lane(Rule& rule) {
               for (cl_uint& word : words) word = (word & ~mask) | (value & mask);
               cells.write(offset, words);
             }
+          }};
+}
+
+// The bits of `mask` are stuck in `count` runs of words, which begin `stride` bytes apart.
+CellFault runs(Rule& rule) {
+  const std::uint64_t first = logged(rule, place_bit(rule)) / 32 * 4;
+  const std::uint64_t run_words = rule.number("bytes", 4) / 4;
+  const std::uint64_t stride = rule.number("stride", 4096);
+  const std::uint64_t last = first + (rule.number("count", 1) - 1) * stride;
+  const auto mask = static_cast<cl_uint>(rule.number("mask", ~0U));
+  const auto value = static_cast<cl_uint>(rule.number("word", 0));
+  return {last + 4 * run_words - 1, [=](const Cells& cells) {
+            std::vector<cl_uint> words = cells.read(first, (last - first) / 4 + run_words);
+            for (std::size_t start = 0; start < words.size(); start += std::max(stride / 4, run_words)) {
+              for (cl_uint& word : std::span(words).subspan(start, run_words))
+                word = (word & ~mask) | (value & mask);
+            }
+            cells.write(first, words);
           }};
 }
 
@@ -188,9 +207,9 @@ CellFault misread(Rule& rule) {
 std::vector<std::pair<const Rule*, CellFault>>& cell_faults() {
   static auto faults = [] {
     const std::map<std::string, CellFault (*)(Rule&)> makers{
-        {"stuck", stuck},       {"lane", lane},      {"transition", transition},
-        {"coupling", coupling}, {"bridge", bridge},  {"alias", alias},
-        {"fade", fade},         {"misread", misread}};
+        {"stuck", stuck},       {"lane", lane},       {"transition", transition},
+        {"coupling", coupling}, {"bridge", bridge},   {"alias", alias},
+        {"fade", fade},         {"misread", misread}, {"runs", runs}};
     std::vector<std::pair<const Rule*, CellFault>> made;
     for (Rule& rule : rules()) {
       if (makers.contains(rule.kind())) made.emplace_back(&rule, makers.at(rule.kind())(rule));
