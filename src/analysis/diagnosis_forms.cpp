@@ -125,7 +125,12 @@ std::optional<Explanation> explain_instruction(const Evidence& evidence) {
     return Explanation{
         make_finding(cause::wrong_data, message + " One sighting is too little to blame that lane."), {lead}};
   }
-  return Explanation{make_finding(cause::compute_unit, message), {lead}};
+  const Lane where = cause->example ? cause->example->where : cause->lanes.front().where;
+  const std::string unit = where.unit ? fmt::format("compute unit {}, ", *where.unit) : "";
+  return Explanation{make_finding(cause::compute_unit, message),
+                     {lead},
+                     {},
+                     fmt::format("errors came from {}{}", unit, where.name())};
 }
 
 // A bad unit or bad memory anywhere else rules it out.

@@ -29,7 +29,10 @@ std::optional<Explanation> explain_compute_unit(const Evidence& evidence) {
                                     format_count(traced, "wrong word"), unit, units_ran - 1);
   if (traced < words) message += fmt::format(" Another {} could not be traced to a unit.", words - traced);
   if (!recurred(checks)) message += " They came at one moment, so see whether the same unit fails again.";
-  return Explanation{make_finding(cause::compute_unit, message), checks};
+  return Explanation{make_finding(cause::compute_unit, message),
+                     checks,
+                     {},
+                     fmt::format("errors came from compute unit {}", unit)};
 }
 
 std::optional<Explanation> explain_link(const Evidence& evidence) {

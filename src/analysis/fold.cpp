@@ -101,8 +101,12 @@ void fold_metrics(CheckResult& check, const event::CheckFinished& end) {
   if (std::exchange(check.differs_in_pass, false) && !added.alike_on_all_units) check.has_differed = true;
   errors.alike_on_all_units = (errors.alike_on_all_units || added.alike_on_all_units) && !check.has_differed;
 
+  std::vector<std::string> details = std::move(check.metrics.details);
+  for (const std::string& detail : end.metrics.details) add_note(details, detail);
+
   if (end.complete) check.metrics = {};
   check.metrics.fill_from(end.metrics);
+  check.metrics.details = std::move(details);
   check.metrics.errors = std::move(errors);
 }
 

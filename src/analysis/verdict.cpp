@@ -42,7 +42,8 @@ void demand_proof(DeviceReport& device, const Plan& plan, const Policy& policy) 
     return;
   }
   if (const CheckResult* unfinished = find_by(device.checks, &CheckResult::passes, 0U)) {
-    add_finding(device.findings, cause::interrupted, "The run ended before {} did.", unfinished->name);
+    add_finding(device.findings, cause::interrupted, "The run ended early. {} did not finish.",
+                unfinished->name);
   } else if (!contains(device.checks, Status::pass, &CheckResult::status)) {
     add_finding(device.findings, cause::nothing_verified, "Every selected check was skipped.");
   } else if (health.counts_current == false &&
@@ -102,6 +103,11 @@ void conclude_device(DeviceReport& device, const Report& report) {
   for (CheckResult& check : device.checks) {
     if (check.tally.words > 0 && check.status == Status::fail) check.reason = describe_faults(check);
     if (check.status == Status::skip && !check.reason) check.reason = "not run: the run ended first";
+  }
+  // These name the check that was running, which a verdict does not open with.
+  for (Finding& finding : device.findings) {
+    if (is_among(finding.code, {cause::too_hot, cause::driver_reset}))
+      finding.message = fmt::format("{} {}", nature_of(finding.code).conclusion, finding.message);
   }
   std::vector<Finding> diagnosed = diagnose(device, plan);
   if (!diagnosed.empty()) diagnosed.front().message += describe_failing_loads(device.tuning);

@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gpuvet {
 
@@ -76,6 +77,9 @@ struct Metrics {
   std::optional<GrowthEnd> ended_by;
 
   NamedValues listed;  // figures that reports list, and that no code reads
+
+  // Those of the check's notes that only say how it worked, such as which kernel ran. by_name() lacks them.
+  std::vector<std::string> details;
 
   [[nodiscard]] NamedValues by_name() const;
   // Takes one entry of by_name() back.

@@ -12,19 +12,6 @@
 namespace gpuvet::output {
 namespace {
 
-// ", with 2 warnings (slow, ecc-corrected), ignoring damaged"
-std::string mention_warnings(const Report& report) {
-  const std::vector<Decisive> warnings =
-      filtered(all_findings(report), [](const Decisive& one) { return !one.finding->is_ignored(); });
-  if (warnings.empty()) return mention_ignored(report);
-  std::vector<std::string> codes;
-  for (const Decisive& warning : warnings) {
-    if (codes.size() < 8) add_once(codes, warning.finding->code);
-  }
-  return fmt::format(", with {} ({}){}", format_count(warnings.size(), "warning"), join(codes, ", "),
-                     mention_ignored(report));
-}
-
 std::string describe_ecc(const Health& health, const Counter& corrected, const Counter& uncorrectable) {
   const std::uint64_t rise = corrected.rise + uncorrectable.rise;
   std::string text = rise == 0 && health.counts_current == false ? "new ECC errors unknown"
@@ -49,11 +36,13 @@ std::vector<Decisive> all_findings(const Report& report) {
   return all;
 }
 
-Grouped<std::string> notes_of_checks(const DeviceReport& device, bool with_rounds) {
+Grouped<std::string> notes_of_checks(const DeviceReport& device, Notes kind) {
   Grouped<std::string> notes;
   for (const CheckResult& check : device.checks) {
     for (const std::string& note : check.notes) {
-      if (with_rounds || note != check.shortened) group_for(notes, note).push_back(check.name);
+      const bool is_detail =
+          note == check.shortened || (check.status == Status::pass && contains(check.metrics.details, note));
+      if (is_detail == (kind == Notes::details)) group_for(notes, note).push_back(check.name);
     }
   }
   return notes;
@@ -164,31 +153,6 @@ std::string mention_ignored(const Report& report) {
 bool tested_nothing(const Report& report) {
   return std::ranges::all_of(report.devices,
                              [&](const DeviceReport& device) { return was_only_read(device, report.plan); });
-}
-
-std::string describe_verdict(const Report& report) {
-  const char* mark = rehearsal_mark(report);
-  const Decisive decisive = decisive_finding(report);
-  if (decisive.finding == nullptr) {
-    if (report.verdict != Verdict::pass) return fmt::format("{}the report gives no cause.", mark);
-    const std::string subject = report.devices.size() == 1
-                                    ? report.devices.front().info.name
-                                    : fmt::format("all {} devices", report.devices.size());
-    if (tested_nothing(report)) {
-      return fmt::format("nothing was tested. The records and sensors of {} show no failure{}.", subject,
-                         mention_warnings(report));
-    }
-    const bool partitioned = std::ranges::any_of(report.devices, [](const DeviceReport& device) {
-      return device.health.properties.is_partition == true;
-    });
-    return fmt::format("{}{} passed every check that ran{}.{}", mark, subject, mention_warnings(report),
-                       partitioned ? " A partition's pass says nothing of the rest of its card." : "");
-  }
-  if (decisive.device == nullptr) return mark + decisive.finding->message;
-  const auto alike = std::ranges::count_if(
-      report.devices, [&](const DeviceReport& device) { return device.verdict == report.verdict; });
-  return fmt::format("{}device {} ({}){}: {}", mark, decisive.device->info.index, decisive.device->info.name,
-                     alike > 1 ? fmt::format(" and {} more", alike - 1) : "", decisive.finding->message);
 }
 
 std::string describe_finding(const Finding& finding) {

@@ -22,8 +22,10 @@ std::vector<Item>& group_for(Grouped<Item>& groups, const std::string& key) {
 // The run's findings and then each device's, the heaviest first.
 std::vector<Decisive> all_findings(const Report& report);
 
-// Each note once, with the checks that made it. describe_shortened() sums up those on rounds left out.
-Grouped<std::string> notes_of_checks(const DeviceReport& device, bool with_rounds = false);
+// Each note once, with the checks that made it. The details are the notes on how a check that passed did its
+// work, and on rounds left out, which describe_shortened() sums up.
+enum class Notes { main, details };
+Grouped<std::string> notes_of_checks(const DeviceReport& device, Notes kind);
 std::string describe_shortened(const DeviceReport& device);
 
 inline constexpr std::string_view offsets_caveat =
@@ -65,8 +67,22 @@ std::string mention_ignored(const Report& report);
 // Whether only records and sensors were read, of every device.
 bool tested_nothing(const Report& report);
 
-// The verdict in a sentence, without the verdict's word.
+// The verdict, without its word, in two parts: what the reader must know, and the rest of the finding that
+// decided it.
+struct VerdictText {
+  std::string headline;
+  std::string details;
+};
+VerdictText verdict_text(const Report& report);
+
+// Both parts as one.
 std::string describe_verdict(const Report& report);
+
+// Whether the card had enough of a burn to become hot.
+bool was_tested_hot(const DeviceReport& device);
+
+// Whether the plan is one burn whose time was given, of which the level says nothing.
+bool is_timed_burn(const Plan& plan);
 
 // "[hang] What happened. What to do. Reproduce: gpuvet ..."
 std::string describe_finding(const Finding& finding);

@@ -82,6 +82,7 @@ void fields(auto& visit, CheckFinished& body) {
   visit("log", body.log);
   visit("forms", body.forms);
   visit("shortened", body.shortened);
+  visit.unless_empty("details", body.metrics.details, body.metrics.details.empty());
 }
 
 void fields(auto& visit, Reproduced& body) {

@@ -196,6 +196,7 @@ void fields(auto& visit, CheckResult& check) {
   visit("cases", check.cases);
   visit("notes", check.notes);
   visit("shortened", check.shortened);
+  visit.unless_empty("details", check.metrics.details, check.metrics.details.empty());
   visit("log", check.log);
   visit("forms", check.forms);
   visit("fall", check.fall);

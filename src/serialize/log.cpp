@@ -185,7 +185,7 @@ void LogReader::conclude_without_end(Run& run) const {
   // First, so that it leads the findings of its weight.
   report.findings.insert(
       report.findings.begin(),
-      no_end_finding(fmt::format("The log stops {}, after {}; the run has no end.",
+      no_end_finding(fmt::format("The run did not finish. Its log stops {}, after {}.",
                                  places.empty() ? "outside any check" : "in " + join(places, " and "),
                                  format_time(report.seconds))));
   if (run.damage) report.notes.push_back(*run.damage);

@@ -64,6 +64,16 @@ TEST(Tuning, EachPairOfClocksHasItsTimeRateAndErrorsInEveryFormat) {
               HasSubstr("<td>11500</td><td>2700</td><td>8.0 s</td><td>1</td>"));
 }
 
+TEST(Tuning, TheClocksOfACardThatPassedUntunedAreLeftToVerboseAndAFold) {
+  TunedRun run;
+  run.hold(2700, 10500, 900e9);
+  run.hold(2400, 10500, 900e9);
+  run.conclude();
+  EXPECT_THAT(output::render_text(run.report, {}), testing::Not(ContainsRegex("10500 +2700")));
+  EXPECT_THAT(output::render_text(run.report, {.verbose = true}), ContainsRegex("10500 +2700"));
+  EXPECT_THAT(output::render_html(run.report, {}), ContainsRegex("<details>.*<td>10500</td>.*</details>"));
+}
+
 TEST(Tuning, AnErrorJustAfterAChangeBelongsToTheNewClocks) {
   TunedRun run;
   run.hold(2700, 10500, 900e9);

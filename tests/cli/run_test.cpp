@@ -31,6 +31,15 @@ TEST(Runs, TheVerdictGoesToStandardOutputAndPlainProgressToStandardError) {
   EXPECT_EQ((outcome.out + outcome.err).find_first_of("\x1b\r"), std::string::npos);
 }
 
+TEST(Runs, WhichKernelRanIsSavedAndLeftToVerbose) {
+  const Scratch scratch;
+  const Outcome burn = run_gpuvet(
+      "--device cpu --memory 4M --only burn.fp32 --set burn.fp32.time=1 --report " + scratch / "a.json");
+  EXPECT_THAT(burn.out, testing::AllOf(HasSubstr("\nPASS: "), testing::Not(HasSubstr("portable"))));
+  EXPECT_EQ(run_gpuvet("report " + scratch / "a.json").out, burn.out);
+  EXPECT_THAT(run_gpuvet("report --verbose " + scratch / "a.json").out, HasSubstr("portable"));
+}
+
 TEST(Runs, OptionsReachTheWorkerAndTheLastOfARepeatedOneCounts) {
   const Outcome outcome =
       run_gpuvet("run " + tiny_run("--memory 3M --passes 2 --seed 0x2a --format json -q"));

@@ -46,6 +46,19 @@ TEST_F(Display, ATerminalShowsCheckProgressTimeLeftRateAndErrorsForEachDevice) {
   EXPECT_THAT(lines.at(1), testing::AllOf(HasSubstr("1 Sample GPU"), testing::Not(HasSubstr("%"))));
 }
 
+TEST_F(Display, ARateIsNotShownForTheNextCheck) {
+  terminal = os::Terminal{120, 24};
+  reach_a_quarter_in_ten_seconds();
+  run.tell(event::CheckStarted{"memory.copy"}, 0);
+  EXPECT_THAT(frame(), testing::AllOf(HasSubstr("memory.copy"), testing::Not(HasSubstr("GB/s"))));
+}
+
+TEST_F(Display, ALogGivesTheTestedMemoryAgainOnlyWhenItGrows) {
+  for (const std::uint64_t bytes : {4 * gib, 4 * gib, 4 * gib + mib, 6 * gib})
+    run.tell(event::MemoryTaken{{.total_bytes = 8 * gib, .tested_bytes = bytes}}, 0);
+  EXPECT_THAT(split(shown, '\n'), testing::ElementsAre(HasSubstr("4.0 GiB"), HasSubstr("6.0 GiB"), ""));
+}
+
 TEST_F(Display, TemperatureAndPowerFitEightyColumns) {
   terminal = os::Terminal{};
   reach_a_quarter_in_ten_seconds();

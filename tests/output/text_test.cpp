@@ -27,9 +27,64 @@ TEST(TextReport, AFailureEndsWithItsCauseTheNextStepAndACommand) {
   const std::string ending = ending_of(output::render_text(run.finish(), {}));
   const Finding& finding = run.report.devices[1].findings.at(0);
   EXPECT_THAT(ending,
-              testing::AllOf(testing::StartsWith("FAIL: device 1 "), HasSubstr(finding.message + "\n"),
+              testing::AllOf(testing::StartsWith("FAIL: device 1 "),
+                             HasSubstr(finding.message.substr(finding.message.find("memory.march")) + "\n"),
                              HasSubstr(finding.next_step.substr(0, 40)),
                              testing::EndsWith(" gpuvet --device 1 --only memory.march --seed 42\n")));
+}
+
+TEST(TextReport, AVerdictOpensWithoutHexadecimalOrAChecksNameAndSaysThatOnce) {
+  for (const Status status : {Status::fail, Status::error, Status::hung, Status::skip}) {
+    SampleRun run;
+    if (status == Status::fail) run.tell(one_bad_bit("memory.march"), 0);
+    if (status != Status::skip) run.end_checks(0, status);
+    const output::VerdictText verdict = output::verdict_text(run.finish());
+    EXPECT_THAT(verdict.headline, Not(testing::ContainsRegex("0x|memory\\.[a-z]")));
+    EXPECT_THAT(verdict.details, HasSubstr("memory.march"));
+    const std::string sentence = verdict.headline.substr(verdict.headline.find("): ") + 3);
+    for (const auto render : {output::render_text, output::render_html}) {
+      const std::string shown = render(run.report, {});
+      EXPECT_THAT(shown, HasSubstr(sentence));
+      EXPECT_EQ(shown.find(sentence), shown.rfind(sentence)) << sentence;
+    }
+  }
+}
+
+TEST(TextReport, APassSaysItsLevelItsTimeAndWhatItLeavesOpen) {
+  SampleRun run;
+  run.tell(event::MemoryTaken{{.total_bytes = 8 * gib, .tested_bytes = 2 * gib}}, 0);
+  run.end_checks();
+  run.now = Seconds(4);
+  Report report = run.finish();
+  EXPECT_THAT(
+      output::describe_verdict(report),
+      testing::ContainsRegex("2 checks.*quick.*4.0 s.*75% of the memory.*arithmetic.*link.*hot.*standard"));
+  report.plan.level = Level::standard;
+  DeviceReport& device = report.devices[0];
+  device.memory.tested_bytes = 8 * gib - mib;
+  for (const char* name : {"burn.power", "transfer.pinned"})
+    device.checks.push_back(
+        {.name = name, .traits = traits_of(name), .status = Status::pass, .seconds = Seconds(60)});
+  EXPECT_THAT(output::describe_verdict(report),
+              testing::AllOf(testing::ContainsRegex("4 checks.*standard.*thorough"),
+                             Not(testing::ContainsRegex("hot|memory|link"))));
+}
+
+TEST(TextReport, HowAPassedCheckWorkedIsLeftToVerboseButNotWhatItLeftOut) {
+  for (const Status status : {Status::pass, Status::error}) {
+    SampleRun run;
+    run.tell(event::CheckFinished{.check = "memory.march",
+                                  .status = status,
+                                  .metrics = {.host_seconds = 1, .details = {"Kernel K ran."}},
+                                  .notes = {"Kernel K ran.", "Half was left out."}},
+             0);
+    const Report& report = run.finish();
+    const std::string text = output::render_text(report, {});
+    EXPECT_THAT(text, testing::AllOf(HasSubstr("Half was left out."), Not(HasSubstr("int32"))));
+    EXPECT_EQ(text.find("Kernel K") == std::string::npos, status == Status::pass);
+    EXPECT_THAT(output::render_text(report, {.verbose = true}), HasSubstr("Kernel K"));
+    EXPECT_THAT(output::render_html(report, {}), HasSubstr("Kernel K"));
+  }
 }
 
 TEST(TextReport, OnANarrowTerminalEveryLineFitsAndOnlyTheCommandIsContinued) {

@@ -3,6 +3,8 @@
 
 #include "checks/burn/burner.hpp"
 
+#include "checks/detail_note.hpp"
+
 namespace gpuvet::burn {
 namespace {
 
@@ -65,8 +67,8 @@ void run_highest_power(CheckContext& context, Seconds time) {
       best = kind;
     }
   }
-  context.note(fmt::format("Of the loads tried, {} drew the most: {:.0f}% of the power limit.", best.name,
-                           100 * most));
+  note_detail(context, fmt::format("Of the loads tried, {} drew the most: {:.0f}% of the power limit.",
+                                   best.name, 100 * most));
   const Seconds left = end - monotonic_now();
   context.within(1 - left / time, 1, [&] { run_load(context, best, left); });
 }
@@ -91,7 +93,7 @@ void run_each_format(CheckContext& context) {
     context.run_case(kind.name, [&] {
       Burner burner(context, kind, {.time = time, .seed = context.seed(index), .spread = time >= Seconds(1)});
       burner.burn_for(time);
-      context.note(fmt::format("The matrix units ran through {}.", burner.load().kernel));
+      note_detail(context, fmt::format("The matrix units ran through {}.", burner.load().kernel));
       const std::optional<double> rate = burner.rate();
       if (!rate) return;
       context.metrics().listed[kind.name + "_flops_per_second"] = *rate;

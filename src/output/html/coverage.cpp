@@ -125,13 +125,21 @@ Html memory_lines(const DeviceReport& device) {
                                     : Html{});
 }
 
+Html note_items(const DeviceReport& device, Notes kind) {
+  Html items;
+  for (const auto& [note, names] : notes_of_checks(device, kind)) {
+    items += fill("<li>{} <span class=\"muted\">({})</span></li>\n", note, first_names(names));
+  }
+  return items;
+}
+
 Html note_list(const DeviceReport& device) {
   Html items;
   for (const std::string& note : device.notes) items += fill("<li>{}</li>\n", note);
-  for (const auto& [note, names] : notes_of_checks(device)) {
-    items += fill("<li>{} <span class=\"muted\">({})</span></li>\n", note, first_names(names));
-  }
-  return fill_unless_empty("<h4>Notes</h4>\n<ul class=\"notes\">\n{}</ul>\n", items);
+  items += note_items(device, Notes::main);
+  return fill_unless_empty("<h4>Notes</h4>\n<ul class=\"notes\">\n{}</ul>\n", items) += fill_unless_empty(
+             "<details><summary>How the checks ran</summary><ul class=\"notes\">\n{}</ul></details>\n",
+             note_items(device, Notes::details));
 }
 
 }  // namespace

@@ -112,8 +112,9 @@ Html fault_table(const Faulty& checks) {
     listed += check->faults.size();
     for (std::size_t index = 0; index < std::min(each, check->faults.size()); ++index, ++shown) {
       const Fault& fault = check->faults[index];
-      const Html place =
-          fill("buffer&nbsp;{}, <code>{:#x}</code> {}", fault.buffer, fault.offset, fault.detail);
+      const Html place = fault.detail.empty()
+                             ? fill("buffer&nbsp;{}, <code>{:#x}</code>", fault.buffer, fault.offset)
+                             : fill("{}", fault.detail);
       rows += table_row(check->name, place, hex_word(fault.expected, fault.expected),
                         hex_word(fault.actual, fault.expected),
                         fault.reread ? hex_word(*fault.reread, fault.expected) : fill("&ndash;"));

@@ -40,6 +40,10 @@ Html rehearsal_banner(const Report& report) {
       report.plan.injection ? name_of(*report.plan.injection) : "", harm);
 }
 
+Html advice_line(const Finding& finding) {
+  return fill_unless_empty("<p><b>Next:</b>{}</p>", describe_advice(finding));
+}
+
 Html verdict_box(const Report& report) {
   Html extent;
   if (report.devices.size() == 1 && !was_only_read(report.devices.front(), report.plan)) {
@@ -47,13 +51,33 @@ Html verdict_box(const Report& report) {
     extent =
         fill(R"(<p class="muted">{}. Memory tested: {}.</p>)", count_checks(device), describe_swept(device));
   }
-  return fill("<div class=\"verdict {}\"><h1>{}</h1><p>{}</p>{}</div>\n", name_of(report.verdict),
-              verdict_label(report.verdict, report), describe_verdict(report), extent);
+  const Finding* decisive = decisive_finding(report).finding;
+  return fill("<div class=\"verdict {}\"><h1>{}</h1><p>{}</p>{}{}</div>\n", name_of(report.verdict),
+              verdict_label(report.verdict, report), verdict_text(report).headline,
+              decisive != nullptr ? advice_line(*decisive) : Html{}, extent);
+}
+
+Html box_round(const Finding& finding, const DeviceReport* device, const Html& words) {
+  return fill(
+      "<div class=\"finding {}\"><b>{}: {}</b>{}{}{}</div>\n",
+      finding.is_ignored() ? "muted" : name_of(finding.severity), severity_word(finding), finding.code,
+      device != nullptr
+          ? fill(R"( <span class="muted">on device {}, {}</span>)", device->info.index, device->info.name)
+          : Html{},
+      words,
+      finding.command ? fill("<p class=\"lead\"><b>Reproduce:</b></p><pre>{}</pre>", *finding.command)
+                      : Html{});
 }
 
 Html findings_section(const Report& report) {
   Html boxes;
-  for (const auto& [finding, device] : all_findings(report)) boxes += finding_box(*finding, device);
+  const Finding* decisive = decisive_finding(report).finding;
+  for (const auto& [finding, device] : all_findings(report)) {
+    // The verdict has the decisive finding's first sentence and its advice.
+    boxes += finding == decisive
+                 ? box_round(*finding, device, fill_unless_empty("<p>{}</p>", verdict_text(report).details))
+                 : finding_box(*finding, device);
+  }
   return fill_unless_empty("<h2>Findings</h2>\n{}", boxes);
 }
 
@@ -69,15 +93,23 @@ Html overview_section(const Report& report) {
               scrolling_table({"Device", "Verdict", "Serial number", "Checks", "Memory tested"}, rows));
 }
 
+Html tables_section(const DeviceReport& device, const Plan& plan) {
+  Html shown;
+  Html folded;
+  (is_being_tuned(device, plan) ? shown : folded) += sum_of(tuning_tables(device.tuning), table_html);
+  const Html asked_for = sum_of(rate_tables(device, Rated::asked_for), table_html);
+  (asked_for.empty() ? folded : shown) += sum_of(rate_tables(device, Rated::all), table_html);
+  return shown += fill_unless_empty("<details><summary>More measurements</summary>{}</details>\n", folded);
+}
+
 Html device_section(const DeviceReport& device, const Report& report) {
   return fill(
       "<section class=\"device\" id=\"device-{0}\">\n<h2>Device {0}: {1} "
-      "{2}</h2>\n{3}{4}{5}{6}{7}{8}{9}{10}{11}</section>\n",
+      "{2}</h2>\n{3}{4}{5}{6}{7}{8}{9}{10}</section>\n",
       device.info.index, device.info.name, badge(device, report), card_section(device),
       is_rehearsal(report) ? Html{} : vendor_section(device, report.host), faults_section(device),
       was_only_read(device, report.plan) ? Html{} : coverage_section(device), forms_section(device),
-      timeline_section(device, report.seconds), sum_of(tuning_tables(device.tuning), table_html),
-      sum_of(rate_tables(device, true), table_html), logs_section(device));
+      timeline_section(device, report.seconds), tables_section(device, report.plan), logs_section(device));
 }
 
 std::string level_text(const Plan& plan) {
@@ -119,15 +151,7 @@ Html page_body(const Report& report) {
 }  // namespace
 
 Html finding_box(const Finding& finding, const DeviceReport* device) {
-  return fill(
-      "<div class=\"finding {}\"><b>{}: {}</b>{}<p>{}</p>{}{}</div>\n",
-      finding.is_ignored() ? "muted" : name_of(finding.severity), severity_word(finding), finding.code,
-      device != nullptr
-          ? fill(R"( <span class="muted">on device {}, {}</span>)", device->info.index, device->info.name)
-          : Html{},
-      finding.message, fill_unless_empty("<p><b>Next:</b>{}</p>", describe_advice(finding)),
-      finding.command ? fill("<p class=\"lead\"><b>Reproduce:</b></p><pre>{}</pre>", *finding.command)
-                      : Html{});
+  return box_round(finding, device, fill("<p>{}</p>{}", finding.message, advice_line(finding)));
 }
 
 }  // namespace html

@@ -66,7 +66,11 @@ void Progress::log(DeviceState& state, const Event& event, const DeviceReport& d
   constexpr Seconds quiet_limit{30};
   std::string line;
   if (const auto* taken = std::get_if<event::MemoryTaken>(&event.body)) {
-    line = fmt::format("testing {} on {}", describe_coverage(taken->coverage), device.info.name);
+    // The memory is taken again after each check that needs it free, at much the same size.
+    if (taken->coverage.tested_bytes > state.told_bytes + state.told_bytes / 100) {
+      state.told_bytes = taken->coverage.tested_bytes;
+      line = fmt::format("testing {} on {}", describe_coverage(taken->coverage), device.info.name);
+    }
   } else if (const auto* found = std::get_if<event::FaultsFound>(&event.body)) {
     if (device.wrong_words() == found->tally.words) line = fmt::format("{} found wrong data", found->check);
   } else if (const auto* end = std::get_if<event::CheckFinished>(&event.body)) {
@@ -126,6 +130,7 @@ void Progress::show(const Event& event, const Report& report) {
   const DeviceReport* device = device_at(report, event.device);
   if (device == nullptr) return;
   DeviceState& state = states_[*event.device];
+  if (std::holds_alternative<event::CheckStarted>(event.body)) state.rate.clear();
   if (const auto* step = std::get_if<event::Progress>(&event.body)) {
     if (!state.began) state.began = event.time;
     if (const std::string rate = describe_rate(step->rates); !rate.empty()) state.rate = rate;

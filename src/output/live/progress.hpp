@@ -19,7 +19,8 @@ class Progress {
 
  private:
   struct DeviceState {
-    std::string rate;  // the latest, which stays on show between checks
+    std::string rate;              // the latest of the check that started last
+    std::uint64_t told_bytes = 0;  // of tested memory, as the log last said
     std::optional<Seconds> began;
     Seconds last_line{0};
     CardPanel panel;

@@ -116,11 +116,14 @@ bool memory_rates_differ(const DeviceReport& device) {
   return !rates.empty() && std::ranges::max(rates) > 1.5 * std::ranges::min(rates);
 }
 
-std::vector<Table> rate_tables(const DeviceReport& device, bool all) {
+std::vector<Table> rate_tables(const DeviceReport& device, Rated extent) {
   const bool is_bench = std::ranges::any_of(
       device.checks, [](const CheckResult& check) { return check.traits.benchmark == Benchmark::only; });
+  const bool all = extent == Rated::all;
+  const bool wants_host_time = is_bench || extent != Rated::asked_for || device.checks.size() == 1;
   return {is_bench ? bandwidth_table(device) : Table{}, is_bench || all ? host_link_table(device) : Table{},
-          integer_table(device), benchmark_paths(device), all ? checked_paths(device) : Table{}};
+          wants_host_time ? integer_table(device) : Table{}, benchmark_paths(device),
+          all ? checked_paths(device) : Table{}};
 }
 
 }  // namespace gpuvet::output

@@ -38,6 +38,18 @@ Row error_row(const ErrorMoment& moment) {
 
 }  // namespace
 
+// A card that wakes up changes its memory clock too, but does not stay at the first for long.
+bool is_being_tuned(const DeviceReport& device, const Plan& plan) {
+  std::optional<Range> lasting_mhz;
+  for (const ClockPair& pair : device.tuning.clocks) {
+    if (pair.time >= Seconds(2) && pair.bytes_per_second) widen(lasting_mhz, pair.memory_mhz.lowest);
+  }
+  return (plan.duration && device.verdict == Verdict::fail) ||
+         (lasting_mhz && lasting_mhz->lowest < lasting_mhz->highest) ||
+         std::ranges::any_of(device.tuning.errors,
+                             [](const ErrorMoment& one) { return one.load_percent.has_value(); });
+}
+
 std::vector<Table> tuning_tables(const Tuning& tuning) {
   const Row heading{"Memory MHz",
                     "Core MHz",

@@ -79,9 +79,12 @@ std::string describe_findings(const std::vector<Finding>& findings, const Findin
 std::string describe_notes(const DeviceReport& device, bool verbose) {
   std::string text;
   for (const std::string& note : device.notes) text += wrap("Note: " + note, "  ", 2);
-  for (const auto& [note, checks] : notes_of_checks(device, verbose)) {
-    text += wrap(fmt::format("Note: {}: {}", join(checks, ", "), note), "  ", 2);
-  }
+  const auto add = [&](Notes kind) {
+    for (const auto& [note, checks] : notes_of_checks(device, kind))
+      text += wrap(fmt::format("Note: {}: {}", join(checks, ", "), note), "  ", 2);
+  };
+  add(Notes::main);
+  if (verbose) add(Notes::details);
   const bool has_offsets = std::ranges::any_of(device.checks, [](const CheckResult& check) {
     return check.traits.subject == Subject::memory && check.tally.words > 0;
   });
@@ -101,18 +104,6 @@ std::string describe_evidence(const DeviceReport& device, const Plan& plan) {
          labelled("Not read", health.properties.source ? join(unread_evidence(health), ", ") : "") +
          (plan.records_only || plan.is_watch ? labelled("In use", sharing)
                                              : labelled("Speed", describe_speed(device)));
-}
-
-// Whether somebody made the run to try clocks. A card that wakes up changes its memory clock too, but does
-// not stay at the first for long.
-bool is_being_tuned(const DeviceReport& device, const Plan& plan) {
-  std::optional<Range> lasting_mhz;
-  for (const ClockPair& pair : device.tuning.clocks) {
-    if (pair.time >= Seconds(2) && pair.bytes_per_second) widen(lasting_mhz, pair.memory_mhz.lowest);
-  }
-  return plan.duration || (lasting_mhz && lasting_mhz->lowest < lasting_mhz->highest) ||
-         std::ranges::any_of(device.tuning.errors,
-                             [](const ErrorMoment& one) { return one.load_percent.has_value(); });
 }
 
 std::string tables_text(const std::vector<Table>& tables) {
@@ -141,7 +132,7 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
   const bool grouped = !style.verbose && device.checks.size() * report.devices.size() > most_rows;
   text += check_table(device, grouped);
   if (!grouped && memory_rates_differ(device)) text += labelled("Note", std::string(rates_caveat));
-  text += tables_text(rate_tables(device, false));
+  text += tables_text(rate_tables(device, style.verbose ? Rated::more : Rated::asked_for));
   if (style.verbose || is_being_tuned(device, report.plan)) text += tables_text(tuning_tables(device.tuning));
   text += describe_notes(device, style.verbose);
   const auto logged =
@@ -154,14 +145,11 @@ std::string describe_device(const DeviceReport& device, const Report& report, co
   return text + describe_findings(device.findings, decisive_finding(report).finding, "  ");
 }
 
-// The level says nothing of a burn whose time was given.
 std::string describe_plan(const Plan& plan) {
   if (plan.is_torch) return "PyTorch";
   if (plan.is_watch) return "watch";
   if (plan.records_only) return "status";
-  const bool burn =
-      plan.steps.size() == 1 && plan.steps[0].traits.heats && plan.steps[0].settings.contains("time");
-  return burn ? "burn" : fmt::format("{} level", name_of(plan.level));
+  return is_timed_burn(plan) ? "burn" : fmt::format("{} level", name_of(plan.level));
 }
 
 }  // namespace
@@ -178,10 +166,11 @@ std::string render_text(const Report& report, const Style& style) {
   text += tables_text(link_matrices(report, style.verbose));
   const Finding* decisive = decisive_finding(report).finding;
   text += "\n" + describe_findings(report.findings, decisive, "");
-  text +=
-      fmt::format("{}: {}\n", coloured_verdict(report.verdict, style), printable(describe_verdict(report)));
+  const VerdictText verdict = verdict_text(report);
+  text += fmt::format("{}: {}\n", coloured_verdict(report.verdict, style), printable(verdict.headline));
   if (decisive != nullptr)
     text += wrap("Next: " + decisive->next_step + describe_action(decisive->action), "", 2);
+  if (!verdict.details.empty()) text += fmt::format("Details: {}\n", printable(verdict.details));
   text = fit_to_width(text, style.columns);
   if (decisive == nullptr || !decisive->command) return text;
   // A shell takes the broken lines as one.

@@ -34,7 +34,7 @@ TEST(Page, TheVerdictAndFindingsComeBeforeTheCard) {
   run.tell(one_bad_bit("memory.march"), 0);
   const Finding& finding = run.finish().devices[0].findings.at(0);
   expect_in_order(words_of(run.report),
-                  {"FAIL", "wrong-data", finding.next_step.substr(0, 20), "--only memory.march --seed 42",
+                  {"FAIL", finding.next_step.substr(0, 20), "wrong-data", "--only memory.march --seed 42",
                    "S123", "96.00", "0x1000", "0xffffffff0xffffff7f"});
 }
 
@@ -50,7 +50,7 @@ TEST(Page, AnInjectedRunIsMarkedAtTheTopInTheTitleAndOnEachDevice) {
 }
 
 TEST(Page, ARunWithNoDeviceSaysWhy) {
-  expect_in_order(words_of(passing_report(0)), {"INCONCLUSIVE", "no-device", "gpuvet doctor", "42"});
+  expect_in_order(words_of(passing_report(0)), {"INCONCLUSIVE", "gpuvet doctor", "no-device", "42"});
 }
 
 TEST(Page, EachOfSeveralDevicesHasItsOwnVerdictAndTheWorstFindingIsFirst) {
@@ -124,6 +124,14 @@ TEST(Page, AFaultWithNoPlaceInMemoryIsNotMapped) {
   const std::string page = page_of(run.finish());
   EXPECT_THAT(page, Not(HasSubstr(R"(class="map")")));
   expect_in_order(page, {R"(class="as-zero")", "bit 7 "});
+}
+
+TEST(Page, AFaultThatStatesItsOwnOffsetIsNotGivenItTwice) {
+  SampleRun run;
+  event::FaultsFound found = one_bad_bit("transfer.pinned");
+  found.faults[0].detail = "offset 0x1000 (spoiled)";
+  run.tell(found, 0);
+  EXPECT_THAT(page_of(run.finish()), HasSubstr("<td>offset 0x1000 (spoiled)</td>"));
 }
 
 TEST(Page, APlotBreaksWhereAReadingIsMissing) {

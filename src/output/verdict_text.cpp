@@ -1,0 +1,130 @@
+// The verdict in words: the one sentence of a failure, and what a pass does and does not show.
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "model/names.hpp"
+#include "output/plain.hpp"
+#include "output/wording.hpp"
+
+namespace gpuvet::output {
+namespace {
+
+// ", with 2 warnings (slow, ecc-corrected), ignoring damaged"
+std::string mention_warnings(const Report& report) {
+  const std::vector<Decisive> warnings =
+      filtered(all_findings(report), [](const Decisive& one) { return !one.finding->is_ignored(); });
+  if (warnings.empty()) return mention_ignored(report);
+  std::vector<std::string> codes;
+  for (const Decisive& warning : warnings) {
+    if (codes.size() < 8) add_once(codes, warning.finding->code);
+  }
+  return fmt::format(", with {} ({}){}", format_count(warnings.size(), "warning"), join(codes, ", "),
+                     mention_ignored(report));
+}
+
+// It counts the checks, since --only may have left out most of the level.
+std::string describe_passed_work(const Report& report) {
+  if (report.plan.is_torch || report.plan.is_watch) return "every check that ran";
+  if (is_timed_burn(report.plan)) return "a burn";
+  const auto passed = std::ranges::count(report.devices.front().checks, Status::pass, &CheckResult::status);
+  return fmt::format("{} at the {} level",
+                     report.devices.size() == 1 ? format_count(passed, "check") : "their checks",
+                     name_of(report.plan.level));
+}
+
+bool has_passed(const DeviceReport& device, Subject subject) {
+  return std::ranges::any_of(device.checks, [&](const CheckResult& check) {
+    return check.traits.subject == subject && check.status == Status::pass;
+  });
+}
+
+// What any of the devices was spared.
+std::vector<std::string> untested_parts(const Report& report) {
+  std::vector<std::string> parts;
+  for (const auto& [subject, name] : {std::pair{Subject::memory, "the memory"},
+                                      {Subject::arithmetic, "the arithmetic"},
+                                      {Subject::link, "the link to the host"}}) {
+    for (const DeviceReport& device : report.devices) {
+      if (!has_passed(device, subject)) add_once(parts, name);
+    }
+  }
+  double least_share = 1;
+  for (const DeviceReport& device : report.devices) {
+    if (!memory_was_swept(device) || device.memory.total_bytes == 0) continue;
+    least_share = std::min(least_share, static_cast<double>(device.memory.tested_bytes) /
+                                            static_cast<double>(device.memory.total_bytes));
+  }
+  // The driver keeps a little of every card's memory.
+  if (least_share < 0.95) {
+    parts.insert(parts.begin(), fmt::format("{}{}% of the memory", report.devices.size() > 1 ? "up to " : "",
+                                            static_cast<int>(100 * (1 - least_share))));
+  }
+  return parts;
+}
+
+std::string describe_left_open(const Report& report) {
+  if (report.plan.is_torch || report.plan.is_watch) return "";
+  const std::vector<std::string> parts = untested_parts(report);
+  const std::string text =
+      parts.empty() ? "" : fmt::format(" Not tested: {}.", name_few(parts, parts.size()));
+  if (!std::ranges::all_of(report.devices, was_tested_hot)) {
+    return fmt::format("{} {} not tested hot; {} does that.", text,
+                       report.devices.size() == 1 ? "It was" : "They were",
+                       report.plan.level == Level::quick ? "--level standard" : "gpuvet burn 10m");
+  }
+  return text + (report.plan.level == Level::thorough ? " A rarer fault may still have been missed."
+                                                      : " A rare fault may need --level thorough.");
+}
+
+std::string describe_pass(const Report& report) {
+  const std::string subject = report.devices.size() == 1
+                                  ? report.devices.front().info.name
+                                  : fmt::format("all {} devices", report.devices.size());
+  if (tested_nothing(report)) {
+    return fmt::format("nothing was tested. The records and sensors of {} show no failure{}.", subject,
+                       mention_warnings(report));
+  }
+  const bool partitioned = std::ranges::any_of(report.devices, [](const DeviceReport& device) {
+    return device.health.properties.is_partition == true;
+  });
+  return fmt::format("{}{} passed {} in {}{}.{}{}", rehearsal_mark(report), subject,
+                     describe_passed_work(report), format_time(report.seconds), mention_warnings(report),
+                     describe_left_open(report),
+                     partitioned ? " A partition's pass says nothing of the rest of its card." : "");
+}
+
+}  // namespace
+
+bool was_tested_hot(const DeviceReport& device) {
+  constexpr Seconds warming_time{30};
+  return sum_of(device.checks, [](const CheckResult& check) {
+           return check.traits.heats && check.status != Status::skip ? check.seconds : Seconds(0);
+         }) >= warming_time;
+}
+
+bool is_timed_burn(const Plan& plan) {
+  return plan.steps.size() == 1 && plan.steps[0].traits.heats && plan.steps[0].settings.contains("time");
+}
+
+VerdictText verdict_text(const Report& report) {
+  std::string opening = rehearsal_mark(report);
+  const Decisive decisive = decisive_finding(report);
+  if (decisive.finding == nullptr)
+    return {report.verdict == Verdict::pass ? describe_pass(report) : opening + "the report gives no cause."};
+  if (decisive.device != nullptr) {
+    const auto alike = std::ranges::count(report.devices, report.verdict, &DeviceReport::verdict);
+    opening += fmt::format("device {} ({}){}: ", decisive.device->info.index, decisive.device->info.name,
+                           alike > 1 ? fmt::format(" and {} more", alike - 1) : "");
+  }
+  const std::string& message = decisive.finding->message;
+  const std::size_t stop = message.find(". ");
+  if (stop == std::string::npos) return {opening + message};
+  return {opening + message.substr(0, stop + 1), message.substr(stop + 2)};
+}
+
+std::string describe_verdict(const Report& report) {
+  const VerdictText text = verdict_text(report);
+  return text.details.empty() ? text.headline : text.headline + " " + text.details;
+}
+
+}  // namespace gpuvet::output
