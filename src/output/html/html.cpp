@@ -102,11 +102,22 @@ Html tables_section(const DeviceReport& device, const Plan& plan) {
   return shown += fill_unless_empty("<details><summary>More measurements</summary>{}</details>\n", folded);
 }
 
+// The device whose picture stands under the verdict, if any.
+const DeviceReport* leading_device(const Report& report) {
+  return report.devices.size() == 1 ? &report.devices.front() : decisive_finding(report).device;
+}
+
+Html top_pictures(const Report& report) {
+  const DeviceReport* leader = leading_device(report);
+  return node_picture(report) += leader != nullptr ? card_picture(*leader, report.plan) : Html{};
+}
+
 Html device_section(const DeviceReport& device, const Report& report) {
   return fill(
       "<section class=\"device\" id=\"device-{0}\">\n<h2>Device {0}: {1} "
-      "{2}</h2>\n{3}{4}{5}{6}{7}{8}{9}{10}</section>\n",
-      device.info.index, device.info.name, badge(device, report), card_section(device),
+      "{2}</h2>\n{3}{4}{5}{6}{7}{8}{9}{10}{11}</section>\n",
+      device.info.index, device.info.name, badge(device, report),
+      &device == leading_device(report) ? Html{} : card_picture(device, report.plan), card_section(device),
       is_rehearsal(report) ? Html{} : vendor_section(device, report.host), faults_section(device),
       was_only_read(device, report.plan) ? Html{} : coverage_section(device), forms_section(device),
       timeline_section(device, report.seconds), tables_section(device, report.plan), logs_section(device));
@@ -138,8 +149,8 @@ Html page_body(const Report& report) {
   Html body = fill(
       "<header><b>gpuvet test report</b><span class=\"muted\">{} &middot; {} &middot; {}</span></header>\n",
       report.host.name, report.started, format_time(report.seconds));
-  body += fill("{}{}{}{}", rehearsal_banner(report), verdict_box(report), findings_section(report),
-               overview_section(report));
+  body += fill("{}{}{}{}{}", rehearsal_banner(report), verdict_box(report), top_pictures(report),
+               findings_section(report), overview_section(report));
   if (!report.links.empty()) {
     body += fill("<h2>Links between the cards</h2>\n<p>{}</p>\n<div class=\"heat\">{}</div>\n",
                  describe_paths(report), sum_of(link_matrices(report, true), table_html));

@@ -98,6 +98,43 @@ margin:.5rem 0;font-size:.88rem}
 .trace{fill:none;stroke:var(--first);stroke-width:2;stroke-linecap:round;stroke-linejoin:round;
 vector-effect:non-scaling-stroke}
 .trace.dots{stroke-width:4.5}
+.card{display:grid;gap:.4rem;padding:.6rem;border:2px solid var(--rule);border-radius:8px}
+.card figcaption,.card p{margin:0;font-size:.92rem}
+.sound{--tone:var(--pass);--edge:1px solid}
+.untested{--tone:var(--muted);--edge:1px dashed}
+.doubted{--tone:var(--doubt);--edge:3px double}
+.faulty{--tone:var(--fail);--edge:4px solid}
+.parts{display:flex;flex-wrap:wrap;gap:.4rem}
+.parts .part{flex:1 1 auto}
+.part{padding:.3rem .6rem;border:var(--edge) var(--tone);border-radius:4px}
+.part em{color:var(--tone);font-style:normal;white-space:nowrap}
+.part.faulty em{padding:.05rem .4rem;background:var(--fail);color:var(--paper);font-weight:700}
+.part p span{color:var(--muted)}
+.part.faulty em+span{color:var(--ink)}
+.cells{display:grid;grid-template-columns:repeat(auto-fill,minmax(2.5rem,1fr));gap:3px;margin:.3rem 0;padding:0;
+list-style:none;font-size:.72rem;text-align:center;white-space:nowrap}
+.cells li{border:var(--edge) var(--tone);border-radius:2px}
+.cells .faulty{border-width:1px;background:var(--fail);color:var(--paper);font-weight:700}
+.cells span{display:flex;gap:2px;padding:2px;background:var(--paper)}
+.cells i{flex:1;height:6px;background:var(--rule)}
+.cells .bad{background:var(--fail)}
+.bits{grid-template-columns:repeat(auto-fit,minmax(1.3rem,1fr))}
+.strip{position:relative;height:1rem;margin:.3rem 0;border:1px dashed var(--muted)}
+.strip i{position:absolute;top:-1px;bottom:-1px}
+.swept{background:var(--rule);border:1px solid var(--muted)}
+.spoiled{min-width:5px;border:2px solid var(--fail);
+background:repeating-linear-gradient(135deg,var(--fail) 0 3px,var(--paper) 3px 7px)}
+.node{display:flex;flex-wrap:wrap;align-items:center;gap:1rem}
+.node>svg{width:14rem}
+.node>div{flex:1 1 18rem;display:grid;gap:.8rem}
+.node circle{fill:var(--paper);stroke:var(--tone);stroke-width:2}
+.node text{fill:var(--tone);font-size:15px;font-weight:700;text-anchor:middle}
+.node .faulty circle{fill:var(--fail)}
+.node .faulty text{fill:var(--paper)}
+.node line{stroke:var(--tone)}
+.node line.untested{stroke-dasharray:2 4}
+.node line.doubted{stroke-width:3;stroke-dasharray:8 5}
+.node line.faulty{stroke-width:7}
 @media screen and (max-width:40rem){body{padding:1rem}.facts .wide{grid-column:auto}.minor{display:none}}
 @media print{.device+.device{break-before:page}.scroll{overflow:visible}.lead{break-after:avoid}}
 @page{margin:14mm}

@@ -14,6 +14,11 @@ Html fact(std::string_view name, const std::optional<std::string>& value, bool w
 // It names `device` unless that is null.
 Html finding_box(const Finding& finding, const DeviceReport* device);
 
+// Each part of a card, or each card and link of a node, with what the run showed of it. Nothing for a run
+// that tested no parts, and no node for one card.
+Html card_picture(const DeviceReport& device, const Plan& plan);
+Html node_picture(const Report& report);
+
 // What the card is and claims to be, and what it has on record.
 Html card_section(const DeviceReport& device);
 

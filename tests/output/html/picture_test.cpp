@@ -1,0 +1,165 @@
+#include <gmock/gmock.h>
+
+#include "analysis/causes.hpp"
+#include "analysis/verdict.hpp"
+#include "output/html/card_map.hpp"
+#include "output/html/reports.hpp"
+
+namespace gpuvet::test {
+namespace {
+
+using output::html::map_card;
+using output::html::Part;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using enum output::html::PartState;
+
+// A card of eight units, whose checks have yet to be judged.
+struct Pictured {
+  Report report{.devices = {{.info = {.vendor = "NVIDIA", .compute_units = 8},
+                             .memory = {.total_bytes = 8 * gib, .tested_bytes = 4 * gib}}}};
+
+  Pictured() {
+    card().checks = {passed_check("memory.march"),
+                     passed_check("logic.instructions", {.compute_units_ran = 8}),
+                     passed_check("logic.parts", {.compute_units_ran = 8}), passed_check("transfer.pinned")};
+    check(1).forms = {.lanes = 128};
+    check(2).forms = {.lanes = 128,
+                      .groups = {{.part = "the register file"},
+                                 {.part = "the L1 cache"},
+                                 {.left_out = "no such thing", .part = "the constant cache"}}};
+  }
+
+  DeviceReport& card() { return report.devices.front(); }
+  CheckResult& check(std::size_t index) { return card().checks.at(index); }
+
+  CheckResult& spoil(std::size_t index) {
+    check(index).status = Status::fail;
+    for (const std::uint64_t offset : {gib, 2 * gib}) check(index).tally.add_word(offset, 0x100, 0);
+    return check(index);
+  }
+
+  void spoil_lane(std::size_t index, const std::optional<std::string>& part = {}) {
+    spoil(index).metrics.errors.by_unit = {{5, 2}};
+    check(index).forms.value().faulty = {{.name = "form", .lanes = {{{5, 27, 2}, 2}}, .part = part}};
+  }
+
+  // The states of the units, the registers, the L1 cache, the memory and the host link.
+  std::vector<output::html::PartState> states() {
+    conclude(report);
+    const output::html::CardMap map = map_card(card());
+    return {map.compute.state, map.storage.at(0).state, map.storage.at(2).state, map.memory.state,
+            map.surroundings.at(0).state};
+  }
+};
+
+TEST(Picture, OnlyWhatWasTestedIsShownAsPassed) {
+  Pictured sound;
+  EXPECT_THAT(sound.states(), testing::Each(passed));
+  const output::html::CardMap map = map_card(sound.card());
+  EXPECT_EQ(map.units.size(), 8U);
+  EXPECT_TRUE(map.has_quarters);
+  EXPECT_THAT(transformed(map.storage, &Part::state),
+              ElementsAre(passed, untested, passed, untested, untested, untested));
+  EXPECT_EQ(map.surroundings.back().state, untested) << "it never became hot";
+  EXPECT_THAT(page_of(sound.report), Not(HasSubstr("FAULTY")));
+
+  Pictured cut_short;
+  for (CheckResult& check : cut_short.card().checks) check.passes = 0;
+  EXPECT_THAT(cut_short.states(), testing::Each(untested));
+}
+
+TEST(Picture, UnitsAreNotDrawnAsPassedUnlessAllRan) {
+  Pictured run;
+  run.card().info.compute_units = 10;
+  EXPECT_THAT(map_card(run.card()).units, testing::IsEmpty());
+  EXPECT_THAT(map_card(run.card()).compute.remark, HasSubstr("8 of the 10"));
+  Pictured unnumbered;
+  unnumbered.card().info.vendor = "Advanced Micro Devices, Inc.";
+  EXPECT_THAT(map_card(unnumbered.card()).units, testing::IsEmpty());
+}
+
+TEST(Picture, ABadLaneMarksItsUnitAndQuarterAlone) {
+  Pictured run;
+  run.spoil_lane(1);
+  EXPECT_THAT(run.states(), ElementsAre(faulty, passed, passed, passed, passed));
+  EXPECT_THAT(transformed(map_card(run.card()).units, &output::html::ComputeUnit::state),
+              ElementsAre(passed, passed, passed, passed, passed, faulty, passed, passed));
+  EXPECT_THAT(page_of(run.report),
+              HasSubstr("\u27175<span><i></i><i></i><i class=\"bad\"></i><i></i></span>"));
+}
+
+TEST(Picture, AStoreIsFaultyOnlyIfNothingElseFailed) {
+  Pictured alone;
+  alone.spoil_lane(2, "the L1 cache");
+  EXPECT_THAT(alone.states(), ElementsAre(faulty, passed, faulty, passed, passed));
+  Pictured both;
+  both.spoil_lane(1);
+  both.spoil_lane(2, "the L1 cache");
+  EXPECT_THAT(both.states(), ElementsAre(faulty, passed, in_doubt, passed, passed));
+}
+
+TEST(Picture, BadMemoryIsMarkedAndTheTestsThatItSpoiledBlameNothingElse) {
+  Pictured run;
+  run.spoil(0);
+  run.spoil_lane(1);
+  run.check(1).metrics.errors.by_unit[6] = 1;
+  run.spoil(3).metrics.errors.on_device = 2;
+  EXPECT_THAT(run.states(), ElementsAre(in_doubt, passed, passed, faulty, in_doubt));
+  EXPECT_THAT(page_of(run.report),
+              testing::AllOf(HasSubstr(R"("spoiled" style="left:12.5%;width:12.5%")"),
+                             HasSubstr(R"("sound">9<li class="faulty">8<li class="sound">7)")));
+}
+
+TEST(Picture, ALinkIsFaultyForWrongDataAndInDoubtForAWarning) {
+  Pictured bad;
+  bad.spoil(3).metrics.errors.to_device = 2;
+  EXPECT_THAT(bad.states(), ElementsAre(passed, passed, passed, passed, faulty));
+  Pictured narrow;
+  narrow.card().findings = {make_finding(cause::narrow_link, "x4")};
+  EXPECT_THAT(narrow.states(), ElementsAre(passed, passed, passed, passed, in_doubt));
+}
+
+TEST(Picture, ErrorsWhenHotAreMarkedAndAFailureWithNoPlaceSaysSo) {
+  for (const Cause* why : {&cause::hot_errors, &cause::hardware_event}) {
+    Pictured run;
+    run.card().findings = {make_finding(*why, "It failed.")};
+    EXPECT_THAT(run.states(), testing::Each(passed));
+    const bool is_hot = why == &cause::hot_errors;
+    EXPECT_EQ(map_card(run.card()).surroundings.back().state, is_hot ? faulty : untested);
+    EXPECT_EQ(page_of(run.report).find("could not be traced") == std::string::npos, is_hot);
+  }
+}
+
+TEST(Picture, ACardThatMissesAPlantedFaultHasPassedNothing) {
+  Pictured run;
+  run.card().findings = {make_finding(cause::blind, "It saw nothing.")};
+  EXPECT_THAT(run.states(), testing::Each(in_doubt));
+}
+
+TEST(Picture, ANodeMarksTheLinkThatAFindingBlames) {
+  Report report = passing_report(3);
+  report.links = {{.from = 0, .to = 1, .verified_bytes = 4},
+                  {.from = 1, .to = 0, .status = Status::fail},
+                  {.from = 0, .to = 2, .verified_bytes = 4},
+                  {.from = 1, .to = 2, .status = Status::skip}};
+  const auto states = [&] {
+    return transformed(output::html::map_links(report), [](const auto& pair) { return pair.second; });
+  };
+  EXPECT_THAT(states(), ElementsAre(in_doubt, passed, untested));
+  report.devices[0].findings = {make_finding(cause::peer_link, "It failed.")};
+  EXPECT_THAT(states(), ElementsAre(faulty, passed, untested));
+  EXPECT_THAT(page_of(report),
+              testing::AllOf(HasSubstr(R"(<line class="faulty")"), HasSubstr("devices 0\u21941")));
+}
+
+TEST(Picture, ARunThatTestsNothingHasNone) {
+  Report report = passing_report(2);
+  EXPECT_THAT(page_of(report), HasSubstr(R"(<figure class="card)"));
+  report.plan.records_only = true;
+  EXPECT_THAT(page_of(report), Not(HasSubstr(R"(<figure class="card)")));
+}
+
+}  // namespace
+}  // namespace gpuvet::test
