@@ -90,6 +90,11 @@ class StepContext {
   void forget_verified() { verified_bytes_ = 0; }
   [[nodiscard]] Metrics& metrics() { return end_.metrics; }
   void note(std::string text) { end_.notes.push_back(std::move(text)); }
+  // A note that only says how the check worked. One that says what was left untested is never a detail.
+  void note_detail(const std::string& text) {
+    note(text);
+    add_once(end_.metrics.details, text);
+  }
   void log(std::string text) { end_.log = std::move(text); }
 
   // For the engine: records how the check ended, and gives the closing event.

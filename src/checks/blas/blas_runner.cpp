@@ -5,7 +5,6 @@
 #include "blas/routines.hpp"
 #include "blas/tile_log.hpp"
 #include "checks/blas/fill.cl.hpp"
-#include "checks/detail_note.hpp"
 #include "harness/wrong_product.hpp"
 
 namespace gpuvet::blas {
@@ -32,7 +31,7 @@ BlasRunner::BlasRunner(CheckContext& context) : context_(context) {
 
 void BlasRunner::prepare(const Call& call) {
   if (context_.device_context().routines().prepare(call).mma > 0)
-    note_detail(context_, "The buffer path multiplied with mma.sync.");
+    context_.note_detail("The buffer path multiplied with mma.sync.");
 }
 
 Storage BlasRunner::allocate(const Call& call) {

@@ -6,7 +6,6 @@
 #include "checks/blas/rounded.hpp"
 #include "checks/blas/shapes.hpp"
 #include "checks/blas/sizing.hpp"
-#include "checks/detail_note.hpp"
 
 namespace gpuvet::blas {
 namespace {
@@ -53,7 +52,7 @@ std::size_t choose_size(BlasRunner& runner, const Call& base) {
   const std::size_t timely = size_for_time(runner, base, fitting, allowed);
   if (context.is_set("size")) return fitting;
   if (timely < fitting)
-    note_detail(context, "The size was cut to keep the level's time; one given with --set is kept.");
+    context.note_detail("The size was cut to keep the level's time; one given with --set is kept.");
   context.adapt("size", timely);
   return timely;
 }

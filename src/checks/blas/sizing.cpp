@@ -8,7 +8,6 @@
 #include "blas/routines.hpp"
 #include "checks/blas/exact.hpp"
 #include "checks/blas/shapes.hpp"
-#include "checks/detail_note.hpp"
 #include "memory/allocation.hpp"
 
 namespace gpuvet::blas {
@@ -49,8 +48,8 @@ std::size_t MatrixBudget::fitting_size(const std::function<bool(std::size_t)>& f
   const std::size_t wanted = context_.count("size");
   const std::size_t size = largest(wanted, context_.is_set("size") ? wanted : 32, fits);
   if (size < wanted) {
-    note_detail(context_,
-                fmt::format("The size was cut from {} to fit in {}.", wanted, format_size(size_bytes_)));
+    context_.note_detail(
+        fmt::format("The size was cut from {} to fit in {}.", wanted, format_size(size_bytes_)));
   }
   return size;
 }

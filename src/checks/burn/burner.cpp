@@ -5,7 +5,6 @@
 #include "analysis/causes.hpp"
 #include "base/seed.hpp"
 #include "blas/tile_log.hpp"
-#include "checks/detail_note.hpp"
 #include "memory/allocation.hpp"
 
 namespace gpuvet::burn {
@@ -177,9 +176,9 @@ void Burner::burn_for(Seconds time) {
 
 void Burner::burn_with_note(Seconds time) {
   if (time >= Seconds(1)) {
-    note_detail(context_, fmt::format("{} products of {} x {} x {} ran on the {} kernel.",
-                                      traits_of(load_->format).name, fit_.size.rows, fit_.size.columns,
-                                      fit_.size.depth, load_->kernel));
+    context_.note_detail(fmt::format("{} products of {} x {} x {} ran on the {} kernel.",
+                                     traits_of(load_->format).name, fit_.size.rows, fit_.size.columns,
+                                     fit_.size.depth, load_->kernel));
   }
   burn_for(time);
 }

@@ -3,8 +3,6 @@
 
 #include "checks/burn/burner.hpp"
 
-#include "checks/detail_note.hpp"
-
 namespace gpuvet::burn {
 namespace {
 
@@ -67,8 +65,8 @@ void run_highest_power(CheckContext& context, Seconds time) {
       best = kind;
     }
   }
-  note_detail(context, fmt::format("Of the loads tried, {} drew the most: {:.0f}% of the power limit.",
-                                   best.name, 100 * most));
+  context.note_detail(fmt::format("Of the loads tried, {} drew the most: {:.0f}% of the power limit.",
+                                  best.name, 100 * most));
   const Seconds left = end - monotonic_now();
   context.within(1 - left / time, 1, [&] { run_load(context, best, left); });
 }
@@ -93,7 +91,7 @@ void run_each_format(CheckContext& context) {
     context.run_case(kind.name, [&] {
       Burner burner(context, kind, {.time = time, .seed = context.seed(index), .spread = time >= Seconds(1)});
       burner.burn_for(time);
-      note_detail(context, fmt::format("The matrix units ran through {}.", burner.load().kernel));
+      context.note_detail(fmt::format("The matrix units ran through {}.", burner.load().kernel));
       const std::optional<double> rate = burner.rate();
       if (!rate) return;
       context.metrics().listed[kind.name + "_flops_per_second"] = *rate;
