@@ -63,9 +63,9 @@ class Rewriting(unittest.TestCase):
         defect = Defect("mul.f32", 3, 4)
         self.assertEqual(judge(report_with(3, 4, "mul.rn.f32"), defect), "named")
         self.assertEqual(judge(report_with(2, 4, "mul.rn.f32"), defect), "missed")
-        self.assertIn("misnamed", judge(report_with(3, 5, "mul.rn.f32"), defect))
+        self.assertIn("misplaced", judge(report_with(3, 5, "mul.rn.f32"), defect))
         self.assertIn("misnamed", judge(report_with(3, 4, "mul.rz.f32"), defect))
-        self.assertIn("misnamed", judge(report_with(3, 4, "mul.rn.f32", quarter=1), defect))
+        self.assertIn("misplaced", judge(report_with(3, 4, "mul.rn.f32", quarter=1), defect))
         self.assertIn("misnamed", judge(report_with(3, 4, "mul.rn.f32", needs=["products"]), defect))
         defect.only = "beside-matrix"
         self.assertEqual(judge(report_with(3, 4, "mul.rn.f32", needs=["products"]), defect), "named")
