@@ -6,7 +6,7 @@ namespace {
 // The other sequences touch memory just as logic.attention does.
 TEST(LogicUnderOclgrind, TheKernelsAreClean) {
   expect_clean_under_oclgrind(
-      "--only "
+      "--memory 1M --only "
       "logic.lcg.*,logic.atomics.*,logic.local_memory,logic.cache,logic.parts,logic.attention,memory.pages "
       "--set logic.*.repeats=3 --set logic.*.steps=1 --set logic.lcg.*.period=128 --set "
       "logic.lcg.*.repeats=1 "
