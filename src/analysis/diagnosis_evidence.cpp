@@ -38,11 +38,9 @@ std::uint64_t wrong_at(const Tally& tally, std::size_t bit) {
 }
 
 std::optional<std::size_t> only_wrong_bit(const Tally& tally) {
-  for (std::size_t bit = 0; bit < 32; ++bit) {
-    if (wrong_at(tally, bit) > 0)
-      return wrong_at(tally, bit) == tally.bits() ? std::optional(bit) : std::nullopt;
-  }
-  return std::nullopt;
+  const std::uint32_t bits = wrong_bits(tally);
+  if (!std::has_single_bit(bits)) return std::nullopt;
+  return static_cast<std::size_t>(std::countr_zero(bits));
 }
 
 std::uint32_t wrong_bits(const Tally& tally) {

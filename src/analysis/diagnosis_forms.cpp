@@ -126,11 +126,8 @@ std::optional<Explanation> explain_instruction(const Evidence& evidence) {
         make_finding(cause::wrong_data, message + " One sighting is too little to blame that lane."), {lead}};
   }
   const Lane where = cause->example ? cause->example->where : cause->lanes.front().where;
-  const std::string unit = where.unit ? fmt::format("compute unit {}, ", *where.unit) : "";
-  return Explanation{make_finding(cause::compute_unit, message),
-                     {lead},
-                     {},
-                     fmt::format("errors came from {}{}", unit, where.name())};
+  return Explanation{
+      make_finding(cause::compute_unit, message), {lead}, {}, "errors came from " + where.name_with_unit()};
 }
 
 // A bad unit or bad memory anywhere else rules it out.

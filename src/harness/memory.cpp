@@ -15,12 +15,7 @@ constexpr std::uint64_t fewest_ordered_slices = 16;
 constexpr std::uint64_t scatter_slice_bytes = gib;
 
 bool is_sparse(const Launch& launch) {
-  return launch.operation == Operation::walk_write || launch.operation == Operation::walk_verify ||
-         (launch.operation == Operation::write_some && launch.option[0] == 0);
-}
-
-bool is_walk(const Launch& launch) {
-  return launch.operation == Operation::walk_write || launch.operation == Operation::walk_verify;
+  return is_walk(launch.operation) || (launch.operation == Operation::write_some && launch.option[0] == 0);
 }
 
 // Bytes read plus written for each byte of a span.
@@ -89,7 +84,7 @@ void Memory::launch(const Launch& launch) {
   std::uint64_t done = 0;
   SweepSharing& sharing = context_.sharing();
   sharing.begin(2 * static_cast<int>(launch.operation) + (is_sparse(launch) ? 1 : 0),
-                /*can_share=*/!is_walk(launch));
+                /*can_share=*/!is_walk(launch.operation));
   const auto on_batch = [&](Batch& batch) {
     const auto traffic =
         static_cast<std::uint64_t>(static_cast<double>(batch.size_bytes) * traffic_of(launch));
@@ -99,7 +94,7 @@ void Memory::launch(const Launch& launch) {
     }
     report(batch.found, launch.operation == Operation::invert);
     const Seconds time = sharing.finish_batch(batch.size_bytes, batch.time);
-    if (!is_walk(launch)) context_.moved(traffic, time);
+    if (!is_walk(launch.operation)) context_.moved(traffic, time);
     done += batch.size_bytes;
     context_.progress(static_cast<double>(done) / static_cast<double>(total));
   };

@@ -19,10 +19,6 @@ constexpr std::array kernel_names{"sweep_write",   "sweep_verify",     "sweep_in
 // The most that tally.cl's counters hold, as a power of two.
 constexpr cl_uint most_rounds = 8;
 
-bool is_walk(Operation operation) {
-  return operation == Operation::walk_write || operation == Operation::walk_verify;
-}
-
 // A CPU runs a group's work-items one after another, so its groups are small enough to stay in its first
 // cache.
 Geometry geometry_for(const opencl::Device& device) {

@@ -25,6 +25,10 @@ constexpr bool verifies(Operation operation) {
          operation == Operation::scatter || operation == Operation::walk_verify;
 }
 
+constexpr bool is_walk(Operation operation) {
+  return operation == Operation::walk_write || operation == Operation::walk_verify;
+}
+
 inline constexpr std::uint64_t longest_slice_bytes = 4 * gib;
 
 struct Launch {

@@ -25,6 +25,10 @@ struct Lane {
   [[nodiscard]] std::string name() const {
     return (quarter ? "quarter " + std::to_string(*quarter) + ", lane " : "lane ") + std::to_string(lane);
   }
+  // As "compute unit 5, quarter 2, lane 27".
+  [[nodiscard]] std::string name_with_unit() const {
+    return unit ? "compute unit " + std::to_string(*unit) + ", " + name() : name();
+  }
   auto operator<=>(const Lane&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 

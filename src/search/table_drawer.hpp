@@ -16,11 +16,6 @@ class TableDrawer {
     drawing_ = std::async(std::launch::async, [wanted] { return wanted.draw(); });
   }
 
-  // Whether take() would have the table that is begun at once.
-  [[nodiscard]] bool is_ready() const {
-    return drawing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-  }
-
   OperandTable take(const TableDraw& wanted) {
     begin(wanted);
     return drawing_.get();

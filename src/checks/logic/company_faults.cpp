@@ -19,9 +19,9 @@ void CompanyFaults::add(const std::vector<CompanyError>& errors) {
     found.add({.expected = {expected},
                .actual = {actual},
                .detail = fmt::format(
-                   "{} beside the search, in {}{},",
+                   "{} beside the search, in {},",
                    multiplied ? "a digest of the products" : "the mask of wrong bits in the memory read",
-                   where.unit ? fmt::format("compute unit {}, ", *where.unit) : "", where.name())});
+                   where.name_with_unit())});
   }
   context_.found(found.tally, std::move(found.faults));
 }

@@ -64,9 +64,7 @@ void HiddenRounds::load_next_table() {
     tables_to_come_ = search_.tables_of(round_ + 1);
     std::ranges::reverse(tables_to_come_);
   }
-  const OperandTable table = search_.tables_.take(draw);
-  search_.tables_.begin(tables_to_come_.back());
-  search_.load(draw, table);
+  search_.load(draw, tables_to_come_.back());
   needs_table_ = false;
 }
 

@@ -140,9 +140,12 @@ std::vector<TableDraw> Search::tables_of(std::uint64_t round) {
   return tables;
 }
 
-void Search::load(const TableDraw& draw, const OperandTable& table) {
+OperandTable Search::load(const TableDraw& draw, const std::optional<TableDraw>& next) {
+  OperandTable table = tables_.take(draw);
+  if (next) tables_.begin(*next);
   launcher_.load(table);
   faults_.expect_table(draw);
+  return table;
 }
 
 void Search::run_rounds() {
@@ -157,6 +160,8 @@ void Search::do_rounds_from(std::uint64_t first) {
 
 void Search::round(std::uint64_t number) {
   const std::vector<TableDraw> draws = tables_of(number);
+  std::optional<TableDraw> first_of_next_round;
+  if (number + 1 < context_.count("rounds")) first_of_next_round = tables_of(number + 1).front();
   auto next_draw = draws.begin();
   auto job = jobs_.all().begin();
   OperandTable table;
@@ -164,13 +169,7 @@ void Search::round(std::uint64_t number) {
   const auto run_job = [&](std::size_t index) {
     if (samples.empty()) {
       const TableDraw& draw = *next_draw++;
-      table = tables_.take(draw);
-      if (next_draw != draws.end()) {
-        tables_.begin(*next_draw);
-      } else if (number + 1 < context_.count("rounds")) {
-        tables_.begin(tables_of(number + 1).front());
-      }
-      load(draw, table);
+      table = load(draw, next_draw != draws.end() ? *next_draw : first_of_next_round);
     }
     const std::uint64_t seed = derive_seed(context_.seed(number), index);
     samples.emplace_back(launcher_, *job, table, steps_in(number, *job), seed);

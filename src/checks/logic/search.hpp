@@ -44,7 +44,8 @@ class Search {
   [[nodiscard]] std::uint32_t steps_in(std::uint64_t round, const Job& job) const;
   // In the order of the jobs.
   [[nodiscard]] std::vector<TableDraw> tables_of(std::uint64_t round);
-  void load(const TableDraw& draw, const OperandTable& table);
+  // Gives the device that table, and begins to draw the next.
+  OperandTable load(const TableDraw& draw, const std::optional<TableDraw>& next);
   void count_rejected(Samples& samples, bool waits);
   // Finds the cause of each rejected result, and leaves no sample.
   void settle(Samples& samples);

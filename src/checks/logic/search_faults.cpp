@@ -12,12 +12,10 @@ namespace {
 Fault fault_of(const Digests& digests, const Dissent& dissent, const Form& form) {
   Item usual = dissent.item;
   usual.team = dissent.majority_team;
-  const Lane where = digests.lane_of(dissent.item);
-  return {
-      .expected = {digests.of(usual, dissent.word, 1).front()},
-      .actual = {digests.of(dissent.item, dissent.word, 1).front()},
-      .detail = fmt::format("a digest of {} in {}{}", form.name,
-                            where.unit ? fmt::format("compute unit {}, ", *where.unit) : "", where.name())};
+  return {.expected = {digests.of(usual, dissent.word, 1).front()},
+          .actual = {digests.of(dissent.item, dissent.word, 1).front()},
+          .detail =
+              fmt::format("a digest of {} in {}", form.name, digests.lane_of(dissent.item).name_with_unit())};
 }
 
 // The memory checks are over by then, so company that reads memory stands in for them. Only the last way
