@@ -117,10 +117,10 @@ namespace burn {
 std::vector<Check> opening_checks() {
   return checks_of(Subject::arithmetic, {ONE(pulse_check), ONE(power_check)});
 }
-std::vector<Check> checks_after_memory() { return checks_of(Subject::arithmetic, {ONE(reload_check)}); }
+// burn.reload follows the checks that load the card least, in which it has cooled.
 std::vector<Check> closing_checks() {
-  return checks_of(Subject::arithmetic,
-                   {ONE(ramp_check), ONE(matrix_check), ONE(hot_search_check), SEVERAL(load_checks)});
+  return checks_of(Subject::arithmetic, {ONE(reload_check), ONE(ramp_check), ONE(matrix_check),
+                                         ONE(hot_search_check), SEVERAL(load_checks)});
 }
 }  // namespace burn
 
@@ -128,10 +128,9 @@ namespace {
 
 // The memory checks stand together, so that the region is taken once.
 std::vector<Check> listed_checks() {
-  std::vector<Check> all =
-      concatenate({burn::opening_checks(), memory::checks(), logic::checks_after_memory(),
-                   burn::checks_after_memory(), logic::checks(), transfer::checks(), api::checks(),
-                   blas::checks(), burn::closing_checks(), peer::checks()});
+  std::vector<Check> all = concatenate(
+      {burn::opening_checks(), memory::checks(), logic::checks_after_memory(), logic::checks(),
+       transfer::checks(), api::checks(), blas::checks(), burn::closing_checks(), peer::checks()});
   // A check that watches holds a slice of the region while those before it run.
   for (auto check = all.begin(); check != all.end() && !check->watch; ++check) {
     check->traits.spares_slice = check->needs.region && !check->needs.whole_region;

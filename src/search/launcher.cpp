@@ -104,8 +104,13 @@ void Launcher::keep_records(std::span<const cl_uint> results) {
 
 std::vector<std::uint32_t> Launcher::units() const {
   std::vector<std::uint32_t> units;
+  std::bitset<1024> is_listed;  // the card waits for the sort, so it gets few repeats
   for (const GroupRecord& group : groups_) {
-    if (group.unit_plus_one != 0) units.push_back(group.unit_plus_one - 1);
+    const std::uint32_t unit = group.unit_plus_one - 1;
+    const bool is_small = unit < is_listed.size();
+    if (group.unit_plus_one == 0 || (is_small && is_listed[unit])) continue;
+    if (is_small) is_listed.set(unit);
+    units.push_back(unit);
   }
   std::ranges::sort(units);
   units.erase(std::unique(units.begin(), units.end()), units.end());

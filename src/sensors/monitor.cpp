@@ -22,6 +22,10 @@ std::shared_ptr<HostRecords> host_records_of(const DeviceInfo& device) {
   return std::make_shared<HostRecords>(whole_card(device), os::system_root());
 }
 
+bool is_at_low_power(const Sample& sample) {
+  return sample.watts && sample.limit_watts && *sample.watts < *sample.limit_watts / 3;
+}
+
 }  // namespace
 
 // The mutex is held throughout, but for the calls that `unlocked` makes.
@@ -51,6 +55,7 @@ struct Monitor::State {
   std::unique_ptr<Card> card;  // set once, with `opened`
   Reader samples, counts, log, occupancy;
   Sample latest;  // its time is by monotonic_now()
+  Seconds at_low_power{0};
   Occupancy occupied;
   Readability readability;
   std::optional<std::string> blocked_call;
@@ -131,8 +136,10 @@ struct Monitor::State {
     const std::optional<std::string> note = drop_impossible(sample);
     if (note && !std::exchange(noted_impossible, true)) publish(event::Note{*note});
     publish(event::Sampled{sample});
+    sample.time = monotonic_now();
+    const bool stays_low = is_at_low_power(latest) && is_at_low_power(sample);
+    at_low_power = stays_low ? at_low_power + (sample.time - latest.time) : Seconds(0);
     latest = sample;
-    latest.time = monotonic_now();
   }
 
   void publish_counts(Counts read) {
@@ -275,6 +282,11 @@ std::optional<double> Monitor::power_share() const {
 std::optional<double> Monitor::limit_watts() const {
   const State::Lock lock(state_->mutex);
   return state_->latest.limit_watts;
+}
+
+Seconds Monitor::time_at_low_power() const {
+  const State::Lock lock(state_->mutex);
+  return state_->at_low_power;
 }
 
 // The driver logs why a call hung when it gives up on it, so the second round also brings the log up to date.

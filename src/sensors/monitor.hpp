@@ -46,6 +46,8 @@ class Monitor : public Source {
   // The latest power draw over the enforced limit.
   [[nodiscard]] std::optional<double> power_share() const;
   [[nodiscard]] std::optional<double> limit_watts() const;
+  // For how long every sample has shown under a third of the limit.
+  [[nodiscard]] Seconds time_at_low_power() const;
 
  private:
   struct State;

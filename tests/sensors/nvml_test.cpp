@@ -38,6 +38,18 @@ TEST(Nvml, ABurnUnderThePowerLimitTriesTheOtherLoads) {
   EXPECT_EQ(outcome.exit_code, 0);
 }
 
+TEST(Nvml, TheTimeAtLowPowerBeforeAReloadCountsAsItsIdleTime) {
+  const auto idle_seconds = [](const std::string& readings, const std::string& more = "") {
+    const std::string checks = "--level standard --only memory.fade,burn.reload --set memory.fade.wait=1s ";
+    return run_sensed(readings, checks + "--set burn.reload.time=0.1 " + more)
+        .check("burn.reload")
+        .metrics.listed.at("idle_seconds");
+  };
+  EXPECT_LT(idle_seconds("milliwatts=100000"), 10);
+  EXPECT_EQ(idle_seconds("milliwatts=350000"), 10);
+  EXPECT_EQ(idle_seconds("milliwatts=100000", "--set burn.reload.idle=1"), 1);
+}
+
 TEST(Nvml, AnUncorrectableErrorFailsItsOwnCardEvenInTheShortestRun) {
   const Outcome outcome = run_sensed("uncorrected=0:1", "", "", 2);
   EXPECT_EQ(outcome.exit_code, 1);

@@ -130,7 +130,7 @@ Check igemm_check() {
           .levels = from_standard,
           .seconds = {2, 2, 2},
           .parameters = {Parameter::count("size", "the side of the matrices", {1024, 1024, 1024}, 1, 4096),
-                         Parameter::count("runs", "products, each of new matrices", {5, 5, 5})},
+                         Parameter::count("runs", "products, each of new matrices", {5, 2, 5})},
           .run = check_igemm,
           .programs = [](const opencl::Device& device, Level /*level*/) {
             return Routines::first_sources(device.capabilities(), {.type = Type::i});

@@ -91,17 +91,19 @@ Check routine_check(const Call& base) {
   const char* path = images ? "image" : "buffer";
   // The search reaches the instructions and the textures that the others use.
   const bool is_quick = base.routine == Routine::gemm && base.type == Type::s && !images;
+  // The card idles while the host verifies, so only the products whose rate counts are large.
+  const bool rates_fp32 = base.routine == Routine::gemm && base.type == Type::s;
+  const std::uint64_t standard_size = rates_fp32 || (base.routine == Routine::gemm && !images) ? 4096 : 2048;
   return {.name = fmt::format("blas.{}.{}", routine_name(base.routine, base.type), path),
           .summary = fmt::format("exact and full-mantissa {} {}, read from {}s",
                                  types.at(static_cast<std::size_t>(base.type)),
                                  routines.at(static_cast<std::size_t>(base.routine)), path),
           .needs = {.fp64 = is_double(base.type), .images = images},
-          .traits = {.rates_fp32 = base.routine == Routine::gemm && base.type == Type::s,
-                     .path = images ? OperandPath::image : OperandPath::buffer},
+          .traits = {.rates_fp32 = rates_fp32, .path = images ? OperandPath::image : OperandPath::buffer},
           .levels = is_quick ? every_level : from_standard,
           .seconds = routine_seconds,
           .parameters = {Parameter::count("size", "the side of the square case; the others follow it",
-                                          {1024, 4096, 8192}, 1, largest_size)},
+                                          {1024, standard_size, 8192}, 1, largest_size)},
           .run = [base](CheckContext& context) { check_routine(context, base); },
           .cases = [] { return transformed(all_cases(largest_size), &Case::name); },
           .programs =

@@ -101,9 +101,19 @@ void run_each_format(CheckContext& context) {
   });
 }
 
+// What is left of `idle` after the checks that let the card cool. The load must still set in at once.
+Seconds rest_needed(const CheckContext& context) {
+  constexpr Seconds least{0.5};
+  const Seconds wanted = context.time("idle");
+  if (context.is_set("idle")) return wanted;
+  return std::max(wanted - context.device_context().sensors()->time_at_low_power(), least);
+}
+
 void idle_then_burn(CheckContext& context) {
+  const Seconds rest = rest_needed(context);
+  context.metrics().listed["idle_seconds"] = rest.count();
   Burner burner(context, strongest_kind, {.time = context.time("time"), .seed = context.seed()});
-  context.within(0, 0.5, [&] { context.sleep(context.time("idle")); });
+  context.within(0, 0.5, [&] { context.sleep(rest); });
   context.within(0.5, 1, [&] { burner.burn_with_note(context.time("time")); });
 }
 

@@ -48,35 +48,35 @@ HiddenRounds::HiddenRounds(CheckContext& context, const Forms& forms)
       device_(context.device().with_own_queue()),
       search_(context, forms, device_, tracker_),
       most_rounds_(context.count("rounds") - context.count("rounds") / 4),
-      job_(search_.jobs_.all().begin()),
-      tables_to_come_(search_.tables_of(0)) {
+      job_(runner_.jobs().all().begin()),
+      tables_to_come_(runner_.tables_of(0)) {
   std::ranges::reverse(tables_to_come_);
   // All its memory is taken now, and used once, since a driver may look for it only then.
-  search_.launcher_.reserve(std::ranges::max(transformed(tables_to_come_, &TableDraw::row_words)));
+  runner_.launcher().reserve(std::ranges::max(transformed(tables_to_come_, &TableDraw::row_words)));
   load_next_table();
-  search_.launcher_.launch(*job_, {.parts = 0});
+  runner_.launcher().launch(*job_, {.parts = 0});
 }
 
 void HiddenRounds::load_next_table() {
   const TableDraw draw = tables_to_come_.back();
   tables_to_come_.pop_back();
   if (tables_to_come_.empty()) {
-    tables_to_come_ = search_.tables_of(round_ + 1);
+    tables_to_come_ = runner_.tables_of(round_ + 1);
     std::ranges::reverse(tables_to_come_);
   }
-  search_.load(draw, tables_to_come_.back());
+  runner_.load(draw, tables_to_come_.back());
   needs_table_ = false;
 }
 
 std::uint32_t HiddenRounds::start(const Circumstances& circumstances, std::uint64_t most_steps) {
   if (needs_table_) load_next_table();
-  const std::uint64_t steps_left = search_.steps_of(job_->batch) - steps_done_;
+  const std::uint64_t steps_left = runner_.steps_of(job_->batch) - steps_done_;
   const auto steps = static_cast<std::uint32_t>(
       std::min({most_steps, steps_left, job_->sizer_for(circumstances).launch_work()}));
-  search_.launcher_.start(*job_, {.first_step = steps_done_,
-                                  .steps = steps,
-                                  .words = job_->batch.words(),
-                                  .circumstances = circumstances});
+  runner_.launcher().start(*job_, {.first_step = steps_done_,
+                                   .steps = steps,
+                                   .words = job_->batch.words(),
+                                   .circumstances = circumstances});
   is_running_ = true;
   return steps;
 }
@@ -93,8 +93,8 @@ std::optional<Seconds> HiddenRounds::start_beside_sweeps(Seconds most) {
   const auto fitting_steps = static_cast<std::uint64_t>(most / step_time) + 1;
   // Every warp slot is to get as many results as the others. The pairs of seats take turns from round to
   // round, or within a round where there are few.
-  const std::uint32_t parts = most_rounds_ < context_.count("rounds") ? 1 : search_.target_.seats / 2;
-  const std::uint64_t part_steps = divide_up(search_.steps_of(batch), parts);
+  const std::uint32_t parts = most_rounds_ < context_.count("rounds") ? 1 : runner_.target().seats / 2;
+  const std::uint64_t part_steps = divide_up(runner_.steps_of(batch), parts);
   const auto turn = static_cast<std::uint32_t>(2 * (steps_done_ / part_steps + round_));
   return step_time * start(Circumstances::beside_sweeps(turn),
                            std::min(fitting_steps, part_steps - steps_done_ % part_steps));
@@ -114,21 +114,21 @@ Seconds HiddenRounds::finish() {
   has_given_up_ = true;  // if this throws, so that it ends only one memory check
   Seconds taken{0};
   try {
-    taken = search_.launcher_.finish();
+    taken = runner_.launcher().finish();
   } catch (const opencl::DidNotRun& failure) {
     throw opencl::DidNotRun(
         fmt::format("in {}, which ran beside it, {}", context_.check().name, failure.what()));
   }
-  search_.compare_latest(*job_, taken);
-  search_.faults_.report_without_example();
-  const Window& window = search_.launcher_.window();
-  const bool is_misplaced = window.circumstances.leaves_room && !search_.launcher_.reached_all_lanes();
+  runner_.compare_latest(*job_, taken);
+  runner_.faults().report_without_example();
+  const Window& window = runner_.launcher().window();
+  const bool is_misplaced = window.circumstances.leaves_room && !runner_.launcher().reached_all_lanes();
   misplaced_launches_ = is_misplaced ? misplaced_launches_ + 1 : 0;
   has_given_up_ = misplaced_launches_ >= most_misplaced;
   if (is_misplaced) return taken;
   if (window.circumstances.leaves_room) job_->hidden_step_time = taken / window.steps;
   steps_done_ += window.steps;
-  if (steps_done_ == search_.steps_of(job_->batch)) next_job();
+  if (steps_done_ == runner_.steps_of(job_->batch)) next_job();
   return taken;
 }
 
@@ -136,11 +136,11 @@ void HiddenRounds::next_job() {
   job_->steps_done += std::exchange(steps_done_, 0);
   ++job_->hidden_rounds;
   const TableKind table = job_->batch.table;
-  if (++job_ != search_.jobs_.all().end()) {
+  if (++job_ != runner_.jobs().all().end()) {
     needs_table_ = job_->batch.table != table;
     return;
   }
-  job_ = search_.jobs_.all().begin();
+  job_ = runner_.jobs().all().begin();
   needs_table_ = true;
   ++round_;
 }

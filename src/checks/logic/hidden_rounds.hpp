@@ -32,6 +32,7 @@ class HiddenRounds : public SideWork {
   opencl::Device device_;
   opencl::LaunchTracker tracker_{device_};
   Search search_;
+  JobRunner& runner_ = search_.runner();
   std::uint64_t most_rounds_;
   std::uint64_t round_ = 0;
   std::list<Job>::iterator job_;

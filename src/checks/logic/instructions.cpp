@@ -33,18 +33,18 @@ std::vector<Check> search_checks() {
   return {beside_memory_checks(
               search_check({.name = "logic.instructions",
                             .summary = "every kind of instruction, over all operands, on every lane",
-                            .seconds = {0.7, 70, 400}},
-                           {1, 192, 1024}, search::general_forms),
+                            .seconds = {0.7, 62, 400}},
+                           {1, 44, 256}, search::general_forms),
               search::general_forms),
           search_check({.name = "logic.matrix_units",
                         .summary = "the same for the matrix instructions and the paths that feed them",
-                        .seconds = {0.2, 45, 180}},
-                       {1, 192, 768}, search::matrix_forms),
+                        .seconds = {0.2, 42, 180}},
+                       {1, 44, 192}, search::matrix_forms),
           search_check(
               {.name = "logic.parts",
                .summary = "the registers, caches, spills, uniform datapath, barriers, branches and textures",
                .seconds = {0.04, 1, 10}},
-              {1, 32, 320}, search::part_forms)};
+              {1, 8, 80}, search::part_forms)};
 }
 
 }  // namespace gpuvet::logic

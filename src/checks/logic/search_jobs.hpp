@@ -20,6 +20,7 @@ struct Job : Built {
   std::optional<Seconds> hidden_step_time;  // in the latest of those launches
   std::uint64_t steps_done = 0;
   double warp_slots = 0;  // of a unit, that it was seen to fill
+  int slot_counts = 0;
 
   opencl::LaunchSizer& sizer_for(const Circumstances& circumstances) {
     return circumstances.is_mixed() || circumstances.leaves_room ? mixed_sizer : sizer;

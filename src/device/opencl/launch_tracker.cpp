@@ -34,7 +34,7 @@ LaunchTracker::Receipt LaunchTracker::issue(cl::Kernel& kernel, std::uint64_t gr
   if (groups == 0 || groups >= (1ULL << 32) || used_ + stripes * stripe_words + words > capacity_words) {
     throw std::logic_error("the ledger cannot hold this launch");
   }
-  clear();
+  enqueue_clearing();
   const bool new_page = open_.size() % stripe_words == 0;
   Receipt receipt{.entry = new_page ? used_ : open_.back().entry + 1, .words = words};
   if (new_page) used_ += stripes * stripe_words;
@@ -51,9 +51,13 @@ LaunchTracker::Receipt LaunchTracker::issue(cl::Kernel& kernel, std::uint64_t gr
 }
 
 void LaunchTracker::clear() {
+  enqueue_clearing();
+  device_.queue().flush();
+}
+
+void LaunchTracker::enqueue_clearing() {
   if (dirty_words_ == 0) return;
   device_.queue().enqueueFillBuffer(buffer_, cl_uint{0}, 0, dirty_words_ * sizeof(cl_uint));
-  device_.queue().flush();
   dirty_words_ = 0;
 }
 

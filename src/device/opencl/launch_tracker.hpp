@@ -72,6 +72,8 @@ class LaunchTracker {
   }
 
  private:
+  void enqueue_clearing();
+
   static constexpr cl_uint capacity_words = 256 * 1024;
   // A page holds the signatures of 64 launches.
   static constexpr cl_uint stripes = 16;
