@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What gpuvet watch costs. `week` needs no GPU; `job` needs an NVIDIA card and PyTorch."""
+"""What gpuvet watch costs. `week` needs no GPU; the other parts need an NVIDIA card and PyTorch."""
 
 import argparse
 import contextlib
@@ -112,12 +112,14 @@ def training_loop() -> Callable[[float], float]:
     return train
 
 
-def job(seconds: float, instruction: str) -> None:
+def job(seconds: float, parts: list[str]) -> None:
     """Each watched stretch is held against the unwatched ones before and after it, since the card warms up."""
     train = training_loop()
     train(seconds)
     alone = [train(seconds)]
     for name, option in (("passive", "--interval=5s"), ("testing", "--test")):
+        if name not in parts:
+            continue
         with watching(option) as watch:
             watched = train(2 * seconds)
             if name == "passive":
@@ -128,6 +130,10 @@ def job(seconds: float, instruction: str) -> None:
         alone.append(train(seconds))
         at_most(f"{name}: slowdown of the job, %", 100 * (1 - watched / statistics.mean(alone[-2:])), 1)
     print(f"# the job alone, steps a second: {', '.join(f'{rate:.3f}' for rate in alone)}")
+
+
+def defect_beside_job(instruction: str) -> None:
+    train = training_loop()
     defect = {"instruction": instruction, "unit": 37, "lane": 11, "trigger": "data", "rate_bits": 16, "key": 1}
     with tempfile.TemporaryDirectory() as cache:
         start = time.monotonic()
@@ -141,14 +147,16 @@ def job(seconds: float, instruction: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["week", "job"])
+    parser.add_argument("parts", nargs="+", choices=["week", "passive", "testing", "defect"])
     parser.add_argument("--seconds", type=float, default=15, help="of each unwatched stretch of the job")
     parser.add_argument("--instruction", default="fma.rn.f32", help="the one with the defect")
     options = parser.parse_args()
-    if options.what == "week":
+    if "week" in options.parts:
         week()
-    else:
-        job(options.seconds, options.instruction)
+    if {"passive", "testing"} & set(options.parts):
+        job(options.seconds, options.parts)
+    if "defect" in options.parts:
+        defect_beside_job(options.instruction)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ It needs the card's OpenCL driver, and no privileges.
 constexpr const char* closing_sections = R"(.SH EXAMPLES
 .TP
 .B gpuvet \-\-level standard \-\-report card.html
-Test every card for about 9 minutes, partly under full load, and write an HTML
+Test every card for about 8 minutes, partly under full load, and write an HTML
 report.
 .TP
 .B gpuvet burn 1h \-\-max\-temp 85

@@ -71,6 +71,18 @@ def run(arguments: list[str], defects: list[Defect]) -> Any:
     return device
 
 
+def is_form_of(name: str, defect: Defect) -> bool:
+    if defect.instruction in PARTS and name.startswith(PARTS[defect.instruction]):
+        return True
+    return instruction_of(name.removesuffix(".shared") if name.startswith("wgmma") else name) == instruction_of(defect.instruction)
+
+
+def forms_of(defects: list[Defect]) -> list[str]:
+    checks = json.loads(subprocess.check_output([PROGRAM, "checks", "--format", "json"]))
+    names = next(check["cases"] for check in checks if check["name"] == "burn.search")
+    return [name for name in names if any(is_form_of(name, defect) for defect in defects)]
+
+
 def judge(device: Any, defect: Defect) -> str:
     """The defects of one run are on different units, and one counts as found only if errors are laid to its unit."""
     if not any(f"errors_on_unit_{defect.unit}" in check["metrics"] for check in device["checks"]):
@@ -83,11 +95,9 @@ def judge(device: Any, defect: Defect) -> str:
         return "unplaced"
     _, form, where = min(named, key=lambda one: one[0])
     name = form["name"]
-    same = instruction_of(name.removesuffix(".shared") if name.startswith("wgmma") else name) == instruction_of(defect.instruction)
-    same = same or (defect.instruction in PARTS and name.startswith(PARTS[defect.instruction]))
     if (where["quarter"], where["lane"]) != (defect.quarter, defect.lane):
         return f"misplaced as {name} in quarter {where['quarter']}, lane {where['lane']}"
-    if not same:
+    if not is_form_of(name, defect):
         return f"misnamed as {name}"
     slot = 4 * defect.slot + defect.quarter if defect.only == "slot" else None
     if (form["needs"], form["warp_slot"]) != (NEEDS.get(defect.only, []), slot):
@@ -96,12 +106,13 @@ def judge(device: Any, defect: Defect) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to gpuvet.")
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to gpuvet.", allow_abbrev=False)
     parser.add_argument("--level", choices=list(KINDS), default="quick")
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--at-once", type=int, default=1, help="defects in one run, each on a unit of its own")
     parser.add_argument("--draw", type=int, default=1, help="the seed of the defects")
     parser.add_argument("--kinds", help=f"in place of the level's, such as 'data 16,clock 16' or '{','.join(NEEDS)},part'")
+    parser.add_argument("--drawn-forms", action="store_true", help="try only the forms of the instructions with a defect, which is faster")
     options, more = parser.parse_known_args()
     instructions = [line for line in (HERE / "workload.txt").read_text().splitlines() if not line.startswith("#")]
     units = run(["--only", "logic.int32"], [])["compute_units"]
@@ -112,7 +123,8 @@ def main() -> None:
         chosen = [kinds[(number * options.at_once + index) % len(kinds)] for index in range(options.at_once)]
         defects = [draw(rng, instructions, kind, unit) for kind, unit in zip(chosen, rng.sample(range(units), options.at_once))]
         seed = rng.getrandbits(30)
-        device = run(["--level", options.level, "--seed", str(seed), *more], defects)
+        cases = ["--case", ",".join(forms_of(defects))] if options.drawn_forms else []
+        device = run(["--level", options.level, "--seed", str(seed), *cases, *more], defects)
         blamed = {int(name.split("_")[-1]) for check in device["checks"] for name in check["metrics"] if name.startswith("errors_on_unit_")}
         scores["all"]["sound units blamed"] += len(blamed - {defect.unit for defect in defects})
         for kind, defect in zip(chosen, defects):

@@ -33,7 +33,7 @@ std::vector<Check> search_checks() {
   return {beside_memory_checks(
               search_check({.name = "logic.instructions",
                             .summary = "every kind of instruction, over all operands, on every lane",
-                            .seconds = {0.7, 62, 400}},
+                            .seconds = {0.7, 66, 400}},
                            {1, 44, 256}, search::general_forms),
               search::general_forms),
           search_check({.name = "logic.matrix_units",
