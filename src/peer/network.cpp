@@ -8,11 +8,18 @@
 
 #include "analysis/causes.hpp"
 #include "base/lists.hpp"
+#include "model/build_limit.hpp"
 
 namespace gpuvet::peer {
 namespace {
 
 constexpr Seconds glance{0.05};
+
+// Moves `before` to now. A gap much longer than a glance means that the process was suspended.
+Seconds time_awake_since(Seconds& before) {
+  const Seconds then = std::exchange(before, monotonic_now());
+  return std::min(before - then, 5 * glance);
+}
 
 // Unlike that of std::async, this future does not wait for the thread when it goes.
 template <class Work>
@@ -61,12 +68,14 @@ void Network::open_ports(const Trial& trial) {
     });
   }
   // Opening may compile.
-  const Seconds end = monotonic_now() + 4 * options_.hang_timeout;
+  Seconds left = build_limit(options_.hang_timeout);
+  Seconds before = monotonic_now();
   for (auto& [card, opening] : openings) {
     try {
       while (opening.wait_for(glance) != std::future_status::ready) {
         if (trial.should_stop()) return;
-        if (monotonic_now() > end) throw std::runtime_error("it did not answer");
+        left -= time_awake_since(before);
+        if (left < Seconds(0)) throw std::runtime_error("it did not answer");
         options_.emit(event::Working{Activity::device});
       }
       card->port = opening.get().release();
@@ -182,9 +191,7 @@ void Network::run(const Trial& trial, const std::vector<std::shared_ptr<Exchange
   };
   for (Seconds before = start; !all.empty();) {
     all.front().end.wait_for(glance);
-    // A longer gap means that the process was suspended.
-    const Seconds gap = std::min(monotonic_now() - before, 5 * glance);
-    before = monotonic_now();
+    const Seconds gap = time_awake_since(before);
     all.remove_if([&](Running& one) { return look_at(one, gap); });
     options_.emit(event::Working{Activity::device});
   }

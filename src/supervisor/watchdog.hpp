@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "model/build_limit.hpp"
 #include "model/event.hpp"
 
 namespace gpuvet {
@@ -34,7 +35,7 @@ class Watchdog {
   [[nodiscard]] bool suspended_too_long() const { return suspended_ > std::max(hang_timeout_, Seconds(5)); }
 
   [[nodiscard]] Seconds limit() const {
-    return activity_ == Activity::device ? hang_timeout_ : std::max(Seconds(120), 20 * hang_timeout_);
+    return activity_ == Activity::device ? hang_timeout_ : build_limit(hang_timeout_);
   }
 
  private:

@@ -137,8 +137,8 @@ class Windows(unittest.TestCase):
         self.assertEqual((status, codes(json.loads(out))), (130, ["interrupted"]))
 
     def test_the_links_between_two_cards_are_tested(self):
-        status, report = self.report("--only", "peer.*", POCL_DEVICES="pthread pthread")
-        self.assertEqual((status, len(report["links"])), (0, 4))
+        status, report = self.report("--only", "peer.*", "--hang-timeout", "2m", POCL_DEVICES="pthread pthread")
+        self.assertEqual((status, codes(report), len(report["links"])), (0, [], 4))
 
     def test_memory_is_sized_by_the_budget_and_paging_is_noticed(self):
         budget = {"faults": "gpu:memory=64M,vendor_id=4098", "FAKE_VENDOR": "4098", "FAKE_BUDGET": "56"}
