@@ -19,7 +19,8 @@ Finding make_finding(const Cause& cause, std::string message, std::string subjec
           .message = std::move(message),
           .next_step = fmt::format(fmt::runtime(cause.next_step), fmt::arg("log", os::log_name)),
           .action = cause.action,
-          .subject = std::move(subject)};
+          .subject = std::move(subject),
+          .driver_failure = cause.nature.driver_failure};
 }
 
 }  // namespace gpuvet

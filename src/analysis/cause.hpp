@@ -23,6 +23,7 @@ struct Nature {
   Basis basis = Basis::sensors;
   Suspect suspect = Suspect::card;
   std::string_view conclusion{};  // with which the finding of a check opens
+  std::optional<DriverFailure> driver_failure{};
 };
 
 struct Cause {

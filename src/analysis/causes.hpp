@@ -78,10 +78,12 @@ inline constexpr Cause blind{"planted-fault-missed", Severity::fail, Action::cha
                              "The device or its compiler does not compare correctly, so none of its results "
                              "can be trusted. Try another driver version, then replace the card.",
                              of_check("The card cannot be trusted.", Suspect::other)};
-inline constexpr Cause hang{"hang", Severity::fail, Action::reset,
-                            "Read the {log}, reset the card or reboot, and test again. On a very slow or "
-                            "shared device, raise --hang-timeout.",
-                            of_check("The device hung.")};
+inline constexpr Cause hang{
+    "hang", Severity::fail, Action::reset,
+    "Read the {log}, reset the card or reboot, and test again. On a very slow or "
+    "shared device, raise --hang-timeout.",
+    Nature{
+        .basis = Basis::check, .conclusion = "The device hung.", .driver_failure = DriverFailure::timeout}};
 inline constexpr Cause device_lost{
     "device-lost", Severity::fail, Action::reboot,
     "Read the {log}, check the card's seating and power cables, reboot and test again.",
@@ -185,7 +187,8 @@ inline constexpr Cause not_opened{
 inline constexpr Cause build_failed{"build-failed", Severity::inconclusive, Action::change_driver,
                                     "The driver's compiler is at fault, not the card. The JSON report has "
                                     "the build log; try another driver version.",
-                                    Nature{.conclusion = "The driver could not compile a test."}};
+                                    Nature{.conclusion = "The driver could not compile a test.",
+                                           .driver_failure = DriverFailure::failed_build}};
 inline constexpr Cause busy{"memory-busy", Severity::inconclusive, Action::retest,
                             "Stop the programs that use the card, or accept a part with --memory.",
                             Nature{.conclusion = "Too much of the memory is in use."}};
@@ -196,9 +199,9 @@ inline constexpr Cause not_allocated{"memory-not-allocated", Severity::inconclus
 inline constexpr Cause too_little_allowed{
     "memory-not-allocated", Severity::inconclusive, Action::retest,
     "Allow more with --memory, or stop the programs that use the card."};
-inline constexpr Cause api_error{"driver-error", Severity::inconclusive, Action::retest,
-                                 "Test again. If it repeats, read the {log}.",
-                                 Nature{.conclusion = "The driver gave an error."}};
+inline constexpr Cause api_error{
+    "driver-error", Severity::inconclusive, Action::retest, "Test again. If it repeats, read the {log}.",
+    Nature{.conclusion = "The driver gave an error.", .driver_failure = DriverFailure::refused_call}};
 inline constexpr Cause worker_died{
     "worker-died", Severity::inconclusive, Action::retest,
     "Test again. If it repeats, read the {log} and try another driver version.",

@@ -52,7 +52,14 @@ std::string reproducing_command(const DeviceReport& device, const Plan& plan, co
   const CaseResult* bad_case =
       find_where(check.cases, [](const CaseResult& one) { return one.status >= Status::error; });
   // --case drops every check that has no such case.
-  if (bad_case != nullptr && checks.size() == 1) add("--case", bad_case->name);
+  if (bad_case != nullptr && checks.size() == 1) {
+    add("--case", bad_case->name);
+    return shell_line(words);
+  }
+  for (const Step& step : plan.steps) {
+    if (!contains(checks, step.check, &CheckResult::name)) continue;
+    for (const std::string& glob : step.skipped_cases) add("--skip-case", step.check + "/" + glob);
+  }
   return shell_line(words);
 }
 

@@ -67,6 +67,7 @@ void fold_unexplained(DeviceReport& device, Seconds time) {
 void fold_case(CheckResult& check, const CaseResult& result) {
   CaseResult& kept = entry_named(check.cases, result.name);
   if (result.status > kept.status || kept.status <= Status::pass) kept = result;
+  check.driver_failure = std::max(check.driver_failure, result.driver_failure);
   if (result.status >= Status::error && raise_status(check, result.status)) {
     check.reason = result.name + ": " + result.reason.value_or("");
   }
@@ -116,6 +117,7 @@ void fold_end(CheckResult& check, const event::CheckFinished& end) {
   if (end.finding && (!check.finding || end.finding->severity > check.finding->severity)) {
     check.finding = end.finding;
   }
+  if (end.finding) check.driver_failure = std::max(check.driver_failure, end.finding->driver_failure);
   check.seconds += end.seconds;
   fold_metrics(check, end);
   if (end.complete) ++check.passes;

@@ -102,6 +102,7 @@ class LinkJudge {
       check.status = status;
       check.reason = describe_copy(link);
       check.finding = finding;
+      check.driver_failure = finding.driver_failure;
     }
   }
 

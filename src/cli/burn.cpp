@@ -19,7 +19,8 @@ const std::vector<std::string>& burn_values(const std::string& parameter) {
 Choices burn_choices(const Options& options) {
   // Written before the command, these get past the parser.
   for (const GivenOption& given : options.run_options) {
-    if (!any_glob_matches({"level", "duration", "passes", "only", "skip", "case"}, given.name)) continue;
+    if (!any_glob_matches({"level", "duration", "passes", "only", "skip", "case", "skip-case"}, given.name))
+      continue;
     throw UsageError("burn runs one check, for its TIME; see gpuvet burn --help");
   }
   const std::string prefix = std::string(burn_check) + ".";

@@ -30,7 +30,8 @@ std::string describe_drivers(const DeviceInventory& inventory) {
 // Opens each device, builds the kernels and runs the smallest check.
 Report try_devices(Options options) {
   std::erase_if(options.run_options, [](const GivenOption& given) {
-    return any_glob_matches({"device", "only", "skip", "case", "set", "inject", "min-*"}, given.name);
+    return any_glob_matches({"device", "only", "skip", "case", "skip-case", "set", "inject", "min-*"},
+                            given.name);
   });
   options.run_options.insert(options.run_options.end(),
                              {{"device", "all"}, {"memory", "1M"}, {"only", trial_check}});

@@ -142,6 +142,8 @@ void define_commands(CLI::App& app, Options& options) {
       *app.add_subcommand("bench", "Measure memory and BLAS rates, each from a verified result");
   add_run_options(bench, options);
   add_group(bench, OptionSpec::Group::bench, options);
+  // They are parsed only so that the planner can say why it refuses them.
+  for (const char* name : {"--case", "--skip-case"}) bench.get_option(name)->group("");
 
   CLI::App& status = *app.add_subcommand("status", "Judge the cards' records and sensors, with no load");
   add_named(status, {"device", "deadline", "hang-timeout", "since", "expect-devices"}, options);

@@ -139,6 +139,8 @@ std::span<const OptionSpec> all_options() {
       {"skip", "GLOB", list, selection, "Leave these checks out", add_choice<&Choices::skip>},
       {"case", "GLOB", list, selection, "Run only these cases, and only the checks that have them",
        add_choice<&Choices::cases>},
+      {"skip-case", "GLOB", list, selection, "Leave these cases out, and list them as skipped",
+       add_choice<&Choices::skipped_cases>},
       {"duration", "TIME", one, selection, "Repeat the checks for this long: 90, 90s, 5m, 1h30m",
        set_plan<&Plan::duration, parse_positive_time>},
       {"passes", "N", one, selection, "Repeat the checks this many times",

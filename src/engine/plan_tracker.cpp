@@ -18,6 +18,12 @@ bool is_about_links(const EventBody& body) {
          std::holds_alternative<event::Found>(body);
 }
 
+// The cause says what the end means for the card, and the end itself what the driver did.
+Finding caused_by(const WorkerEnd& end, Finding finding) {
+  if (end.driver_failure) finding.driver_failure = end.driver_failure;
+  return finding;
+}
+
 }  // namespace
 
 PlanTracker::PlanTracker(const std::vector<DeviceInfo>& devices, PlanRun run, Workers workers,
@@ -73,6 +79,7 @@ void PlanTracker::follow_plan(EventBody& body) {
                    const std::optional<Cause>& why = check_named(end.check).case_cause;
                    if (why && result.status >= Status::fail && !case_finding_) {
                      case_finding_ = make_finding(*why, result.name + ": " + result.reason.value_or(""));
+                     case_finding_->driver_failure = result.driver_failure;
                    }
                  },
                  [&](event::CheckFinished& end) {
@@ -170,7 +177,7 @@ bool PlanTracker::after_failure_to_open(const WorkerEnd& end) {
   // A driver may need a moment to recover from the crash or error that ended the last worker.
   if (ever_ready_ && !hung && !is_call && ++failures_to_open_ < 3) return true;
   const auto finding = [&](const Cause& why, std::string_view what) {
-    return make_finding(why, fmt::format("{}: {}.", what, end.reason));
+    return caused_by(end, make_finding(why, fmt::format("{}: {}.", what, end.reason)));
   };
   constexpr std::string_view silent = "The device stopped answering during the run";
   if (tests_links_) {
@@ -196,13 +203,13 @@ bool PlanTracker::after_loss_of_work(const WorkerEnd& end) {
                      : end.kind == EndKind::stalled ? cause::build_failed
                                                     : cause::worker_died;
   if (!progress_.running) {
-    report(make_finding(why, fmt::format("Between two checks, {}.", end.reason)));
+    report(caused_by(end, make_finding(why, fmt::format("Between two checks, {}.", end.reason))));
     return finished_a_check_ && !is_silent;
   }
   const std::optional<event::CaseStarted> lost_case = progress_.current_case;
   if (lost_case && after_loss_of_case(end, *lost_case)) return true;
   end_check(hung ? Status::hung : Status::error, end.reason,
-            case_finding_.value_or(make_finding(why, end.reason)),
+            caused_by(end, case_finding_.value_or(make_finding(why, end.reason))),
             /*complete=*/true);
   return !is_silent;
 }
@@ -214,7 +221,8 @@ bool PlanTracker::after_loss_of_case(const WorkerEnd& end, const event::CaseStar
   const bool stalled = end.kind == EndKind::stalled;
   const bool is_judged = !stalled && check_named(progress_.check).case_cause;
   const Status status = hung ? Status::hung : is_judged ? Status::fail : Status::error;
-  handle(std::nullopt, event::CaseFinished{progress_.check, {lost.name, status, end.reason}});
+  handle(std::nullopt,
+         event::CaseFinished{progress_.check, {lost.name, status, end.reason, end.driver_failure}});
   if (stalled || (hung && (!lost.may_hang || hangs_in_a_row_ >= most_hangs_in_a_row))) return false;
   end_check(status, lost.name + ": " + end.reason, case_finding_, /*complete=*/false);
   run_.start.after_case = lost.name;

@@ -49,25 +49,70 @@ void apply_setting(std::vector<Step>& steps, const std::string& setting) {
                        : fmt::format("no check is called {}; `gpuvet checks` lists them", glob));
 }
 
+std::vector<std::string> cases_of(const Check& check) {
+  return check.cases ? check.cases() : std::vector<std::string>{};
+}
+
+// A pattern is CASE, or CHECK/CASE as piglit and JUnit name a case. Returns the glob for its cases, if
+// `check` has any of them.
+std::optional<std::string> case_glob_for(const Check& check, const std::string& pattern) {
+  const std::size_t slash = pattern.find('/');
+  const bool names_checks = slash != std::string::npos;
+  if (names_checks && !glob_matches(pattern.substr(0, slash), check.name)) return std::nullopt;
+  const std::string glob = names_checks ? pattern.substr(slash + 1) : pattern;
+  const auto matches = [&](const std::string& name) { return glob_matches(glob, name); };
+  return std::ranges::any_of(cases_of(check), matches) ? std::optional(glob) : std::nullopt;
+}
+
 // Keeps the checks that have a matching case.
-void apply_cases(std::vector<Step>& steps, const std::vector<std::string>& globs) {
-  for (const std::string& glob : globs) {
+void apply_cases(std::vector<Step>& steps, const std::vector<std::string>& patterns) {
+  for (const std::string& pattern : patterns) {
     bool matched = false;
     for (Step& step : steps) {
-      const Check& check = check_named(step.check);
-      const std::vector<std::string> names = check.cases ? check.cases() : std::vector<std::string>{};
-      if (std::ranges::none_of(names, [&](const std::string& name) { return glob_matches(glob, name); })) {
-        continue;
-      }
-      step.cases.push_back(glob);
+      const std::optional<std::string> glob = case_glob_for(check_named(step.check), pattern);
+      if (!glob) continue;
+      step.cases.push_back(*glob);
       matched = true;
     }
     if (!matched) {
-      throw UsageError(
-          fmt::format("--case {}: no selected check has such a case; `gpuvet checks NAME` lists them", glob));
+      throw UsageError(fmt::format(
+          "--case {}: no selected check has such a case; `gpuvet checks NAME` lists them", pattern));
     }
   }
-  if (!globs.empty()) std::erase_if(steps, [](const Step& step) { return step.cases.empty(); });
+  if (!patterns.empty()) std::erase_if(steps, [](const Step& step) { return step.cases.empty(); });
+}
+
+bool skips_every_case(const Step& step) {
+  const auto is_left = [&](const std::string& name) {
+    const bool is_wanted = step.cases.empty() || any_glob_matches(step.cases, name);
+    return is_wanted && !any_glob_matches(step.skipped_cases, name);
+  };
+  return !step.skipped_cases.empty() && std::ranges::none_of(cases_of(check_named(step.check)), is_left);
+}
+
+// As with --skip, a pattern may name what this run lacks, so that one list serves all of a driver's jobs.
+void apply_skipped_cases(std::vector<Step>& steps, const std::vector<std::string>& patterns) {
+  for (const std::string& pattern : patterns) {
+    const auto has_such_a_case = [&](const Check& check) {
+      return case_glob_for(check, pattern).has_value();
+    };
+    if (std::ranges::none_of(all_checks(), has_such_a_case)) {
+      throw UsageError(
+          fmt::format("--skip-case {}: no check has such a case; `gpuvet checks NAME` lists them", pattern));
+    }
+    for (Step& step : steps) {
+      if (const auto glob = case_glob_for(check_named(step.check), pattern))
+        add_once(step.skipped_cases, *glob);
+    }
+  }
+  std::erase_if(steps, skips_every_case);
+  if (steps.empty()) throw UsageError("--skip-case leaves no case to run");
+}
+
+void refuse_cases_of_benchmarks(const Choices& choices) {
+  if (choices.cases.empty() && choices.skipped_cases.empty()) return;
+  throw UsageError(fmt::format("{}: benchmarks have no cases; choose among them with --only or --skip",
+                               choices.cases.empty() ? "--skip-case" : "--case"));
 }
 
 }  // namespace
@@ -95,7 +140,9 @@ std::vector<Step> plan_steps(Level level, const Choices& choices) {
     if (wanted && !any_glob_matches(choices.skip, check.name)) steps.push_back({.check = check.name});
   }
   if (steps.empty()) throw UsageError("--skip leaves no check to run");
+  if (choices.benchmarks) refuse_cases_of_benchmarks(choices);
   apply_cases(steps, choices.cases);
+  apply_skipped_cases(steps, choices.skipped_cases);
   for (const std::string& setting : choices.settings)
     parse_option("--set", setting, [&](const std::string& text) { apply_setting(steps, text); });
   for (Step& step : steps) {

@@ -11,6 +11,7 @@ struct Choices {
   std::vector<std::string> skip;
   std::vector<std::string> settings;  // CHECK.KEY=VALUE
   std::vector<std::string> cases;
+  std::vector<std::string> skipped_cases;
   bool benchmarks = false;  // the checks of `gpuvet bench`, and no others
 };
 

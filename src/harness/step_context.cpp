@@ -61,6 +61,11 @@ bool StepContext::wants_case(const std::string& name, Level from) const {
   return globs.empty() ? level() >= from : any_glob_matches(globs, name);
 }
 
+std::optional<std::string> StepContext::reason_to_skip(const std::string& name) const {
+  if (!any_glob_matches(assignment_.step.skipped_cases, name)) return std::nullopt;
+  return "--skip-case names it";
+}
+
 void StepContext::within(double from, double to, const std::function<void()>& body) {
   const double outer_from = progress_from_;
   const double outer_width = progress_width_;
@@ -130,12 +135,13 @@ void StepContext::run_case(const std::string& name, const std::function<void()>&
     emit_(event::CaseFinished{end_.check, result});
   };
   try {
+    if (const std::optional<std::string> reason = reason_to_skip(name)) throw Unsupported(*reason);
     body();
   } catch (const Unsupported& why) {
     result = {name, Status::skip, why.what()};
     skipped_ = why.what();
   } catch (const Failure& failure) {
-    result = {name, status_for(failure.cause), failure.what()};
+    result = {name, status_for(failure.cause), failure.what(), failure.cause.nature.driver_failure};
     record_failure(failure.cause, fmt::format("{}: {}", name, failure.what()));
   } catch (...) {
     if (end_.status == Status::fail) finish();

@@ -46,6 +46,8 @@ class StepContext {
 
   // Whether --case selects the case, or without --case, whether the level is `from` or higher.
   [[nodiscard]] bool wants_case(const std::string& name, Level from = Level::quick) const;
+  // Why a case that is wanted must not run: --skip-case names it.
+  [[nodiscard]] std::optional<std::string> reason_to_skip(const std::string& name) const;
 
   // Calls `body`, whose progress fills this part of the present round.
   void within(double from, double to, const std::function<void()>& body);
@@ -63,7 +65,8 @@ class StepContext {
   // Calls `body` at least once, and again until the time has passed.
   void repeat_for(Seconds time, const std::function<void(std::uint64_t)>& body);
 
-  // Runs a named case if --case selects it. CheckFailed and Unsupported end only the case.
+  // Runs a named case if --case selects it and --skip-case does not. Failure and Unsupported end only the
+  // case.
   void run_case(const std::string& name, const std::function<void()>& body, bool may_hang = false);
 
   // `fraction` is of the innermost round. This and checkpoint() throw Stopped when the run is ending.

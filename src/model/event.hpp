@@ -47,6 +47,7 @@ struct CaseResult {
   std::string name;
   Status status = Status::pass;
   std::optional<std::string> reason;
+  std::optional<DriverFailure> driver_failure;
 };
 
 namespace event {
@@ -201,6 +202,7 @@ struct CardListed {
 // A worker's last words, for the supervisor alone.
 struct GaveUp {
   std::string reason;
+  std::optional<DriverFailure> driver_failure;
 };
 
 struct DeviceFinished {};

@@ -92,6 +92,7 @@ struct WorkerEnd {
   std::string reason;
   std::optional<Finding> why_stopped;  // to be reported if the stop leaves work undone
   std::optional<int> left_behind;      // the number of a process that did not die when it was killed
+  std::optional<DriverFailure> driver_failure;
 };
 
 }  // namespace gpuvet

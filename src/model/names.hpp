@@ -21,6 +21,9 @@ constexpr auto names_of(Action /*tag*/) {
   return word_list("none", "retest", "change-driver", "check-cooling", "reseat", "reset", "reboot",
                    "replace");
 }
+constexpr auto names_of(DriverFailure /*tag*/) {
+  return word_list("refused-call", "failed-build", "timeout", "crash");
+}
 constexpr auto names_of(PolicyOption /*tag*/) { return word_list("strict", "fail-on", "ignore"); }
 constexpr auto names_of(Harm /*tag*/) { return word_list("none", "lesser", "hardware"); }
 constexpr auto names_of(EventPart /*tag*/) { return word_list("firmware", "card", "nvswitch"); }

@@ -28,6 +28,7 @@ struct Step {
   std::vector<std::string> cases;  // globs; none means every case
   Seconds expected{0};             // its share of the level's time
   CheckTraits traits;
+  std::vector<std::string> skipped_cases;  // globs, which win over `cases`
 };
 
 // The rates of a card that passed, for --baseline.

@@ -44,6 +44,7 @@ struct CheckResult {
   CheckTraits traits;
   Status status = Status::skip;
   std::optional<std::string> reason;
+  std::optional<DriverFailure> driver_failure;  // the heaviest, in any case or pass
   Seconds seconds{0};
   std::uint64_t passes = 0;  // that reached their end, or were skipped as unsupported
   std::optional<std::uint64_t> first_bad_pass;

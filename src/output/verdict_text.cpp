@@ -38,6 +38,14 @@ bool has_passed(const DeviceReport& device, Subject subject) {
   });
 }
 
+std::vector<std::string> skipped_cases(const Plan& plan) {
+  std::vector<std::string> globs;
+  for (const Step& step : plan.steps) {
+    for (const std::string& glob : step.skipped_cases) add_once(globs, glob);
+  }
+  return globs;
+}
+
 // What any of the devices was spared.
 std::vector<std::string> untested_parts(const Report& report) {
   std::vector<std::string> parts;
@@ -48,6 +56,8 @@ std::vector<std::string> untested_parts(const Report& report) {
       if (!has_passed(device, subject)) add_once(parts, name);
     }
   }
+  if (const std::vector<std::string> globs = skipped_cases(report.plan); !globs.empty())
+    parts.push_back(fmt::format("the cases that --skip-case names ({})", name_few(globs, 4)));
   double least_share = 1;
   for (const DeviceReport& device : report.devices) {
     if (!memory_was_swept(device) || device.memory.total_bytes == 0) continue;

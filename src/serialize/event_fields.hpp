@@ -103,7 +103,10 @@ void fields(auto& visit, Injected& body) { visit("what", body.what); }
 
 void fields(auto& visit, DriverOutput& body) { visit("text", body.text); }
 
-void fields(auto& visit, GaveUp& body) { visit("reason", body.reason); }
+void fields(auto& visit, GaveUp& body) {
+  visit("reason", body.reason);
+  visit("driver_failure", body.driver_failure);
+}
 
 void fields(auto& /*visit*/, DeviceFinished& /*body*/) {}
 

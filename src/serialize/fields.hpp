@@ -58,6 +58,7 @@ void fields(auto& visit, Step& step) {
   visit("check", step.check);
   visit("settings", step.settings);
   visit("cases", step.cases);
+  visit("skipped_cases", step.skipped_cases);
   visit("expected_seconds", step.expected);
 }
 
@@ -129,6 +130,7 @@ void fields(auto& visit, Finding& finding) {
   visit("next_step", finding.next_step);
   visit("command", finding.command);
   visit("policy", finding.policy);
+  visit("driver_failure", finding.driver_failure);
 }
 
 void fields(auto& visit, Host& host) {
@@ -162,6 +164,7 @@ void fields(auto& visit, CaseResult& result) {
   visit("name", result.name);
   visit("status", result.status);
   visit("reason", result.reason);
+  visit("driver_failure", result.driver_failure);
 }
 
 void fields(auto& visit, RateFall& fall) {
@@ -181,6 +184,7 @@ void fields(auto& visit, CheckResult& check) {
   visit("name", check.name);
   visit("status", check.status);
   visit("reason", check.reason);
+  visit("driver_failure", check.driver_failure);
   visit("seconds", check.seconds);
   visit("passes", check.passes);
   visit("first_bad_pass", check.first_bad_pass);

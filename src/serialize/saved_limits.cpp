@@ -42,7 +42,7 @@ void limit_run(const Report& report) {
   std::size_t choices = 0;
   for (const std::vector<Step>* steps : {&plan.steps, &plan.peer_steps}) {
     for (const Step& step : *steps) {
-      choices += step.settings.size() + step.cases.size();
+      choices += step.settings.size() + step.cases.size() + step.skipped_cases.size();
       limit_names({step.check});
     }
   }

@@ -104,7 +104,9 @@ class Chooser {
       const std::string text = fmt::format("The driver {} lists no device: {}.", library, *entry.remark);
       // It may hide a card that was to be tested.
       if (entry.broken && wants_every_gpu(request_) && !has_explained_) {
-        report(cause::broken_driver, text);
+        Finding finding = make_finding(cause::broken_driver, text);
+        finding.driver_failure = entry.driver_failure;
+        emit_(event::Found{finding});
       } else {
         emit_(event::Note{text});
       }

@@ -63,6 +63,7 @@ DriverEntry entry_for(const os::Driver& driver, const QueryTask& query) {
   if (!query.notes.empty()) entry.remark = query.notes.back();
   entry.broken = end.kind != finished && end.kind != stopped && end.kind != killed;
   if (entry.broken) entry.remark = end.reason;
+  entry.driver_failure = end.driver_failure;
   if (end.left_behind) {
     entry.remark = fmt::format("{}; process {} is stuck in it", entry.remark.value_or("it did not end"),
                                *end.left_behind);

@@ -13,6 +13,7 @@ struct DriverEntry {
   std::vector<DeviceInfo> devices;
   std::optional<std::string> remark;  // why it has no device
   bool broken = false;                // it crashed, hung or returned an error, and so may hide devices
+  std::optional<DriverFailure> driver_failure;
 };
 
 struct DeviceInventory {

@@ -113,7 +113,7 @@ void run_worker() {
   Sender sender;
   const DeviceSink send = std::bind_front(&Sender::send, &sender);
   const Emit emit = std::bind_front(send, std::nullopt);
-  std::string reason;
+  event::GaveUp last_words;
   try {
     const Job job = job_from_json(link.job());
     std::visit(Overloaded{
@@ -130,10 +130,15 @@ void run_worker() {
                },
                job.work);
     exit_finished(emit);
+  } catch (const cl::Error& error) {
+    last_words.reason = describe_exception();
+    // A sound driver gives these where another program has the device or its memory.
+    if (error.err() != CL_DEVICE_NOT_AVAILABLE && error.err() != CL_MEM_OBJECT_ALLOCATION_FAILURE)
+      last_words.driver_failure = DriverFailure::refused_call;
   } catch (...) {
-    reason = describe_exception();
+    last_words.reason = describe_exception();
   }
-  emit(event::GaveUp{reason});
+  emit(last_words);
   os::exit_now(1);
 }
 

@@ -11,6 +11,9 @@ namespace {
 // A driver needs a while to take back a large card's memory, even from a process that is healthy.
 constexpr Seconds exit_allowance{5};
 
+// SIGKILL comes from outside, as when the host runs out of memory, and is no crash of the driver's.
+constexpr int killed_status = 128 + 9;
+
 }  // namespace
 
 WorkerMonitor::WorkerMonitor(const Job& job) : watchdog_(job.hang_timeout), last_look_(monotonic_now()) {
@@ -22,10 +25,11 @@ WorkerMonitor::WorkerMonitor(const Job& job) : watchdog_(job.hang_timeout), last
   }
 }
 
-void WorkerMonitor::decide(WorkerEnd::Kind kind, std::string reason) {
+void WorkerMonitor::decide(WorkerEnd::Kind kind, std::string reason, std::optional<DriverFailure> failure) {
   if (std::exchange(decided_, true)) return;
   end_.kind = kind;
   end_.reason = std::move(reason);
+  end_.driver_failure = failure;
 }
 
 void WorkerMonitor::end_by(Seconds kill_at, Seconds leave_at) {
@@ -60,7 +64,7 @@ void WorkerMonitor::read_events(const std::function<void(Event)>& handle) {
     if (std::holds_alternative<event::DeviceFinished>(event.body)) {
       decide(stopping_ ? WorkerEnd::Kind::stopped : WorkerEnd::Kind::finished, "");
     } else if (const auto* gave_up = std::get_if<event::GaveUp>(&event.body)) {
-      decide(WorkerEnd::Kind::died, gave_up->reason);
+      decide(WorkerEnd::Kind::died, gave_up->reason, gave_up->driver_failure);
     } else {
       handle(std::move(event));
     }
@@ -81,8 +85,10 @@ void WorkerMonitor::poll(const std::function<void(Event)>& handle) {
   read_events(handle);
   if (exit) {
     const bool restart = exit->status == worker_restart_status;
+    const bool crashed = !restart && exit->status != killed_status;
     decide(restart ? WorkerEnd::Kind::restart : WorkerEnd::Kind::died,
-           fmt::format("the worker ended with {}", exit->text));
+           fmt::format("the worker ended with {}", exit->text),
+           crashed ? std::optional(DriverFailure::crash) : std::nullopt);
     over_ = true;
     return;
   }
@@ -97,7 +103,8 @@ void WorkerMonitor::poll(const std::function<void(Event)>& handle) {
                        hung                                      ? "no progress"
                        : watchdog_.activity() == Activity::build ? "the compiler did not return"
                                                                  : "work on the host did not end",
-                       format_time(watchdog_.limit())));
+                       format_time(watchdog_.limit())),
+           DriverFailure::timeout);
     end_by(now, now + exit_allowance);
   }
   if (decided_) end_by(now + exit_allowance, now + 2 * exit_allowance);

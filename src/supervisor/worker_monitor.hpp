@@ -31,7 +31,7 @@ class WorkerMonitor {
 
  private:
   void read_events(const std::function<void(Event)>& handle);
-  void decide(WorkerEnd::Kind kind, std::string reason);
+  void decide(WorkerEnd::Kind kind, std::string reason, std::optional<DriverFailure> failure = {});
   void end_by(Seconds kill_at, Seconds leave_at);
 
   std::unique_ptr<os::WorkerProcess> process_;

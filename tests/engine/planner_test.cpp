@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/lists.hpp"
 #include "checks/catalog.hpp"
 
 namespace gpuvet {
@@ -69,6 +70,41 @@ TEST(Planner, AChoiceWithNoEffectIsRefusedWithItsCause) {
   EXPECT_THAT(complaint({.settings = {"memory.fade.wait=1"}}), HasSubstr("--level"));
   EXPECT_THAT(complaint({.settings = {"memory.march.round=1"}}), HasSubstr("rounds"));
   EXPECT_THAT(complaint({.settings = {"memory.march.rounds=0"}}), HasSubstr("memory.march.rounds=0"));
+}
+
+TEST(Planner, ASkippedCaseReachesOnlyTheChecksThatHaveIt) {
+  const std::vector<Step> steps =
+      plan_steps(Level::quick, {.only = {"memory.march", "blas.sgemm.*"},
+                                .skipped_cases = {"odd.*", "*.image/square.exact", "*.failed_event"}});
+  const auto skipped_in = [&](const char* check) {
+    return find_by(steps, &Step::check, check)->skipped_cases;
+  };
+  ASSERT_EQ(steps.size(), 3U);
+  EXPECT_THAT(skipped_in("memory.march"), ElementsAre());
+  EXPECT_THAT(skipped_in("blas.sgemm.buffer"), ElementsAre("odd.*"));
+  EXPECT_THAT(skipped_in("blas.sgemm.image"), ElementsAre("odd.*", "square.exact"));
+}
+
+TEST(Planner, ACheckWithNoCaseLeftIsDropped) {
+  EXPECT_THAT(planned(Level::quick, {.only = {"api.fill", "api.map"}, .skipped_cases = {"pattern.*"}}),
+              ElementsAre("api.map"));
+  EXPECT_THAT(planned(Level::quick, {.only = {"blas.sgemm.*"},
+                                     .cases = {"odd.*"},
+                                     .skipped_cases = {"*.image/odd.*", "odd.exact"}}),
+              ElementsAre("blas.sgemm.buffer"));
+  EXPECT_THAT(planned(Level::quick, {.only = {"blas.*"}, .cases = {"blas.dgemm.image/odd.exact"}}),
+              ElementsAre("blas.dgemm.image"));
+}
+
+TEST(Planner, ACaseThatCannotBeChosenOrSkippedIsRefusedWithItsCause) {
+  EXPECT_THAT(complaint({.skipped_cases = {"patern.1"}}), HasSubstr("--skip-case patern.1"));
+  EXPECT_THAT(complaint({.skipped_cases = {"api.map/pattern.1"}}),
+              HasSubstr("--skip-case api.map/pattern.1"));
+  EXPECT_THAT(complaint({.cases = {"pattern.1"}, .skipped_cases = {"pattern.*"}}), HasSubstr("--skip-case"));
+  EXPECT_THAT(complaint({.cases = {"square.exact"}, .benchmarks = true}), HasSubstr("--only"));
+  EXPECT_THAT(complaint({.skipped_cases = {"square.exact"}, .benchmarks = true}), HasSubstr("--only"));
+  for (const Step& step : plan_steps(Level::quick, {.benchmarks = true}))
+    EXPECT_FALSE(check_named(step.check).cases) << step.check << " has cases, which bench refuses to choose";
 }
 
 TEST(Planner, TheQuickLevelHasOneMatrixRoutine) {

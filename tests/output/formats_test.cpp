@@ -134,13 +134,13 @@ TEST(Junit, CountsItsCasesAndKeepsAwkwardTextAsText) {
             HasSubstr("testsuite.hostname=" + awkward_start), HasSubstr("system-out.text=" + awkward_start),
             HasSubstr("gpuvet.device0/memory.march=failure"),
             HasSubstr("gpuvet.device0/memory.copy/odd=skipped"),
-            HasSubstr("gpuvet.device1/memory.march=error"), HasSubstr("gpuvet.device2/verdict=passed")));
+            HasSubstr("gpuvet.device1/memory.march=failure"), HasSubstr("gpuvet.device2/verdict=passed")));
 }
 
 TEST(Piglit, GivesASubtestForEachCheckAndCaseAndNoTextCanForgeALine) {
   EXPECT_THAT(facts_in("piglit", in_format("piglit", awkward_report())),
               AllOf(HasSubstr("device0/memory.march=fail"), HasSubstr("device0/memory.copy/odd=skip"),
-                    HasSubstr("device1/memory.march=warn"), HasSubstr("device2/verdict=pass"),
+                    HasSubstr("device1/memory.march=fail"), HasSubstr("device2/verdict=pass"),
                     EndsWith(".result=fail\n")));
 }
 

@@ -35,6 +35,23 @@ TEST(Search, ASoundDevicePassesAndTheReportListsEveryForm) {
   EXPECT_EQ(outcome.check("logic.matrix_units").status, Status::skip);
 }
 
+TEST(Search, ASkippedFormIsListedAndItsDefectIsNotMet) {
+  const auto with_defect_in = [](const std::string& form) {
+    return try_forms("cl.add.u32,cl.sub.u32", "defect:form=" + form, "--skip-case cl.sub.u32");
+  };
+  const Outcome spared = with_defect_in("cl.sub.u32");
+  EXPECT_EQ(spared.exit_code, 0);
+  const FormGroup* skipped =
+      find_by(spared.check(check).forms->groups, &FormGroup::names, Words{"cl.sub.u32"});
+  ASSERT_NE(skipped, nullptr);
+  EXPECT_TRUE(skipped->left_out);
+
+  const Outcome failed = with_defect_in("cl.add.u32");
+  EXPECT_EQ(failed.exit_code, 1);
+  EXPECT_THAT(failed.device().findings.at(0).command.value_or(""),
+              HasSubstr("--skip-case logic.instructions/cl.sub.u32"));
+}
+
 TEST(Search, DefectsDrawnAtRandomAreFoundAndNamed) {
   std::vector<const search::Form*> forms;
   for (const search::Form* form : search::general_forms()) {

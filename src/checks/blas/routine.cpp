@@ -63,6 +63,10 @@ std::optional<Seconds> run_exact(BlasRunner& runner, const Call& call, std::uint
 }
 
 void check_routine(CheckContext& context, const Call& base) {
+  // Choosing the size verifies a few calls, which must not stand in for the cases.
+  const auto is_skipped = [&](const Case& one) { return context.reason_to_skip(one.name).has_value(); };
+  if (std::ranges::all_of(chosen_cases(context, largest_size), is_skipped))
+    throw Unsupported("--skip-case names all its cases of this level");
   BlasRunner runner(context);
   runner.prepare(base);
   const std::size_t size = choose_size(runner, base);

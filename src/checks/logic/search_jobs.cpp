@@ -33,7 +33,8 @@ void Jobs::add(const Forms& forms) {
 }
 
 std::optional<std::string> Jobs::reason_to_leave_out(const Form& form) {
-  std::optional<std::string> reason = target_.reason_to_leave_out(form);
+  std::optional<std::string> reason = context_.reason_to_skip(form.name);
+  if (!reason) reason = target_.reason_to_leave_out(form);
   if (reason) return reason;
   if (!context_.wants_case(form.name, target_.first_level_of(form)))
     return "it is tried from the standard level on";

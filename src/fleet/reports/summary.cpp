@@ -40,6 +40,7 @@ std::uint32_t digest_of(std::string text, const Plan& plan, bool only_steady) {
   for (const Step& step : plan.steps) {
     if (only_steady && !step.traits.steady_rate) continue;
     text += " " + step.check + ":" + join(step.cases, ",");
+    for (const std::string& glob : step.skipped_cases) text += " -" + glob;
     for (const auto& [name, value] : step.settings) text += " " + name + "=" + format_value(value);
   }
   std::uint32_t digest = 0x811c9dc5;

@@ -79,7 +79,7 @@ CheckWork as_run(const CheckResult& check, const DeviceReport& card, const Repor
   if (const Step* step =
           find_by(is_of_links ? report.plan.peer_steps : report.plan.steps, &Step::check, check.name)) {
     work.settings = step->settings;
-    work.has_usual_cases = step->cases.empty();
+    work.has_usual_cases = step->cases.empty() && step->skipped_cases.empty();
   }
   if (is_of_links) work.links = links_of(check, card, report);
   return work;
@@ -92,8 +92,9 @@ std::vector<std::string> cases_run(const CheckResult& check) {
     if (result.status != Status::skip) names.push_back(result.name);
   }
   if (!check.forms) return names;
-  for (const FormGroup& group : check.forms->groups)
-    names.insert(names.end(), group.names.begin(), group.names.end());
+  for (const FormGroup& group : check.forms->groups) {
+    if (!group.left_out) names.insert(names.end(), group.names.begin(), group.names.end());
+  }
   return names;
 }
 

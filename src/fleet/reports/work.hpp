@@ -30,7 +30,7 @@ struct LinkWork {
 struct CheckWork {
   std::string name;
   Settings settings;               // those that the user gave
-  bool has_usual_cases = true;     // --case left none out
+  bool has_usual_cases = true;     // neither --case nor --skip-case left any out
   std::vector<std::string> cases;  // sorted
   bool used_matrix_units = false;
   LinkWork links;

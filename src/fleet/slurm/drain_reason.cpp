@@ -45,6 +45,11 @@ Fields settings_of(const CheckResult& check, const Report& report) {
   return fields;
 }
 
+std::vector<std::string> cases_skipped_in(const Plan& plan, const std::string& check) {
+  const Step* step = step_of(plan, check);
+  return step != nullptr ? step->skipped_cases : std::vector<std::string>{};
+}
+
 // What every test has is left out.
 Fields describe_test_of(const DeviceReport& card, const Report& report) {
   const Plan& plan = report.plan;
@@ -59,6 +64,8 @@ Fields describe_test_of(const DeviceReport& card, const Report& report) {
     fields.push_back(fmt::format("mib={}", card.memory.tested_bytes / mib));
   if (check->first_bad_pass > 0U && !plan.duration)
     fields.push_back(fmt::format("passes={}", *check->first_bad_pass + 1));
+  if (const std::vector<std::string> skipped = cases_skipped_in(plan, check->name); !skipped.empty())
+    fields.push_back("skipped=" + join(skipped, ","));
   std::ranges::move(settings_of(*check, report), std::back_inserter(fields));
   return fields;
 }
@@ -155,6 +162,10 @@ std::optional<std::string> why_weaker_than(const std::string& test, const Report
   if (!failed["check"].empty() && std::ranges::none_of(passed.devices, ran_the_check)) {
     const std::string pass = number("passes") > 1 ? " in pass " + failed["passes"] : "";
     return fmt::format("it failed {}{}, which this test did not reach", failed["check"], pass);
+  }
+  for (const std::string& glob : cases_skipped_in(plan, failed["check"])) {
+    if (!contains(split(failed["skipped"], ','), glob))
+      return fmt::format("it failed {}, of which this test skipped the cases {}", failed["check"], glob);
   }
   if (!plan.memory.is_default() && std::ranges::none_of(passed.devices, had_the_memory))
     return fmt::format("it failed a test of {} MiB, and this one had less memory", number("mib"));

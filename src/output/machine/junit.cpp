@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "model/names.hpp"
 #include "output/formats.hpp"
+#include "output/machine/suite_result.hpp"
 #include "output/plain.hpp"
 #include "output/wording.hpp"
 
@@ -17,27 +18,38 @@ std::string xml_attribute(std::string_view name, std::string_view value) {
 struct JunitCase {
   std::string name;
   Status status = Status::pass;
+  SuiteResult result = SuiteResult::pass;
   std::string message;
   std::string output;
   Seconds seconds{0};
+
+  // In JUnit an error is a test that broke off, and a failure one that found something.
+  [[nodiscard]] bool is_error() const {
+    return status == Status::error && (result == SuiteResult::warn || result == SuiteResult::crash);
+  }
+  [[nodiscard]] bool is_failure() const { return status >= Status::error && !is_error(); }
 };
 
 using JunitCases = std::vector<JunitCase>;
 using Properties = std::vector<std::pair<std::string, std::string>>;
 
 std::string total_attributes(const JunitCases& cases, Seconds time) {
-  const auto count = [&](Status status) { return std::ranges::count(cases, status, &JunitCase::status); };
   return fmt::format(R"( tests="{}" failures="{}" errors="{}" time="{:.3f}")", cases.size(),
-                     count(Status::fail) + count(Status::hung), count(Status::error), time.count());
+                     std::ranges::count_if(cases, &JunitCase::is_failure),
+                     std::ranges::count_if(cases, &JunitCase::is_error), time.count());
 }
 
-JunitCase verdict_case(Verdict verdict, const std::vector<Finding>& findings,
-                       std::vector<std::string> notes) {
+// Of a device or of the run.
+JunitCase verdict_case(const auto& judged) {
+  const Verdict verdict = judged.verdict;
+  const std::vector<Finding>& findings = judged.findings;
+  std::vector<std::string> notes = judged.notes;
   for (const Finding& finding : findings) notes.push_back(describe_finding(finding));
   return {.name = "verdict",
           .status = verdict == Verdict::pass   ? Status::pass
                     : verdict == Verdict::fail ? Status::fail
                                                : Status::error,
+          .result = suite_result(judged),
           .message = findings.empty() ? "" : describe_finding(findings.front()),
           .output = join(notes, "\n")};
 }
@@ -57,11 +69,12 @@ JunitCases device_cases(const DeviceReport& device, const Report& report) {
     for (const auto& [name, value] : check.metrics.by_name())
       lines.push_back(fmt::format("{} = {}", name, value));
     if (check.log) lines.push_back(*check.log);
-    cases.push_back({check.name, check.status, check.reason.value_or(""), join(lines, "\n"), check.seconds});
+    cases.push_back({check.name, check.status, suite_result(check), check.reason.value_or(""),
+                     join(lines, "\n"), check.seconds});
     for (const CaseResult& one : check.cases)
-      cases.push_back({check.name + "/" + one.name, one.status, one.reason.value_or("")});
+      cases.push_back({check.name + "/" + one.name, one.status, suite_result(one), one.reason.value_or("")});
   }
-  cases.push_back(verdict_case(device.verdict, device.findings, device.notes));
+  cases.push_back(verdict_case(device));
   // Many viewers show neither a suite's name nor its properties, so each failure says it too.
   for (JunitCase& one : cases) {
     if (one.status >= Status::error) one.message.insert(0, rehearsal_mark(report));
@@ -74,9 +87,9 @@ std::string case_xml(const JunitCase& one, const std::string& class_name) {
   const std::string message = xml_attribute("message", one.message);
   if (one.status == Status::skip) inside = fmt::format("<skipped{}/>", message);
   if (one.status >= Status::error) {
-    inside = fmt::format("<{0}{1}{2}>{3}</{0}>", one.status == Status::error ? "error" : "failure",
-                         xml_attribute("type", name_of(one.status)), message,
-                         escape_markup(printable(one.message)));
+    const char* type = one.result == SuiteResult::warn ? "error" : suite_word(one.result);
+    inside = fmt::format("<{0}{1}{2}>{3}</{0}>", one.is_error() ? "error" : "failure",
+                         xml_attribute("type", type), message, escape_markup(printable(one.message)));
   }
   if (!one.output.empty()) inside += fmt::format("<system-out>{}</system-out>", escape_markup(one.output));
   return fmt::format("    <testcase{}{} time=\"{:.3f}\">{}</testcase>\n",
@@ -103,7 +116,7 @@ std::string suite_xml(const Report& report, const std::string& name, const std::
 }  // namespace
 
 std::string render_junit(const Report& report, const Style& /*style*/) {
-  JunitCases all{verdict_case(report.verdict, report.findings, report.notes)};
+  JunitCases all{verdict_case(report)};
   all.front().message = describe_verdict(report);
   const Properties of_run{{"version", report.version},
                           {"command", shell_line(report.command)},

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "model/names.hpp"
 #include "output/formats.hpp"
+#include "output/machine/suite_result.hpp"
 #include "output/plain.hpp"
 #include "output/wording.hpp"
 #include "serialize/json_tree.hpp"
@@ -12,23 +13,15 @@
 namespace gpuvet::output {
 namespace {
 
-const char* piglit_word(Status status) {
-  if (status >= Status::fail) return "fail";
-  return status == Status::error ? "warn" : status == Status::pass ? "pass" : "skip";
-}
-
-const char* piglit_word(Verdict verdict) {
-  return verdict == Verdict::fail ? "fail" : verdict == Verdict::pass ? "pass" : "warn";
-}
-
 std::string piglit_remark(std::string_view text) { return fmt::format("# {}\n", printable(text)); }
 
-std::string piglit_subtest(const std::string& name, const char* result,
+std::string piglit_subtest(const std::string& name, SuiteResult result,
                            const std::optional<std::string>& reason = {}) {
   std::string key = printable(name);
   std::ranges::replace(key, '@', '_');  // piglit's separator of groups
   return fmt::format("{}PIGLIT: {{\"subtest\": {{{}: \"{}\"}}}}\n",
-                     reason ? piglit_remark(name + ": " + *reason) : "", json::compact(key), result);
+                     reason ? piglit_remark(name + ": " + *reason) : "", json::compact(key),
+                     suite_word(result));
 }
 
 std::string piglit_device(const DeviceReport& device) {
@@ -37,16 +30,16 @@ std::string piglit_device(const DeviceReport& device) {
       fmt::format("device {}: {}, driver {}", device.info.index, device.info.name, device.info.driver));
   for (const CheckResult& check : device.checks) {
     for (const CaseResult& one : check.cases) {
-      text += piglit_subtest(prefix + check.name + "/" + one.name, piglit_word(one.status), one.reason);
+      text += piglit_subtest(prefix + check.name + "/" + one.name, suite_result(one), one.reason);
     }
     if (check.log) {
       for (const std::string& line : split(*check.log, '\n')) text += piglit_remark("| " + line);
     }
-    text += piglit_subtest(prefix + check.name, piglit_word(check.status), check.reason);
+    text += piglit_subtest(prefix + check.name, suite_result(check), check.reason);
   }
   for (const Finding& finding : device.findings) text += piglit_remark(describe_finding(finding));
   if (device.action) text += piglit_remark(fmt::format("{}action: {}", prefix, name_of(*device.action)));
-  return text + piglit_subtest(prefix + "verdict", piglit_word(device.verdict));
+  return text + piglit_subtest(prefix + "verdict", suite_result(device));
 }
 
 }  // namespace
@@ -55,12 +48,12 @@ std::string render_piglit(const Report& report, const Style& /*style*/) {
   std::string text = piglit_remark(
       fmt::format("gpuvet {} on {}, seed {}", report.version, report.host.name, report.plan.seed));
   if (report.plan.injection)
-    text += piglit_subtest("rehearsal", "warn", describe_rehearsal(*report.plan.injection));
+    text += piglit_subtest("rehearsal", SuiteResult::warn, describe_rehearsal(*report.plan.injection));
   for (const std::string& note : report.notes) text += piglit_remark(note);
   for (const DeviceReport& device : report.devices) text += piglit_device(device);
   for (const Finding& finding : report.findings) text += piglit_remark(describe_finding(finding));
-  text += piglit_subtest("verdict", piglit_word(report.verdict), describe_verdict(report));
-  return text + fmt::format("PIGLIT: {{\"result\": \"{}\"}}\n", piglit_word(report.verdict));
+  text += piglit_subtest("verdict", suite_result(report), describe_verdict(report));
+  return text + fmt::format("PIGLIT: {{\"result\": \"{}\"}}\n", suite_word(suite_result(report)));
 }
 
 }  // namespace gpuvet::output

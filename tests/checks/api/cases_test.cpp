@@ -86,13 +86,16 @@ TEST(ApiErrors, ADeviationKeepsItsFindingWhenTheDeadlineKillsTheWorker) {
 }
 
 // Each case of api.fill makes four fills, so the sixth is in the second.
-void expect_only_one_case_lost(const std::string& kind, Status status, const std::string& code) {
+void expect_only_one_case_lost(const std::string& kind, Status status, const std::string& code,
+                               DriverFailure failure) {
   const Scratch folder;
   const Outcome outcome = run_checks("--only api.fill,api.sub_buffers --hang-timeout 3",
                                      kind + ":call=clEnqueueFillBuffer,nth=6,once=" + (folder / "once"));
   const CheckResult& check = outcome.check("api.fill");
   EXPECT_EQ(outcome.codes(), Words{code});
   EXPECT_EQ(check.status, status);
+  EXPECT_EQ(check.driver_failure, failure);
+  EXPECT_EQ(check.cases.at(1).driver_failure, failure);
   EXPECT_EQ(check.passes, 1);
   EXPECT_THAT(outcome.err, testing::Not(testing::HasSubstr("api.fill pass")));
   EXPECT_EQ(cases_with(check, status), Words{"pattern.2"});
@@ -100,12 +103,16 @@ void expect_only_one_case_lost(const std::string& kind, Status status, const std
   EXPECT_EQ(outcome.check("api.sub_buffers").status, Status::pass);
 }
 
-TEST(ApiCases, ACrashCostsOnlyItsCase) { expect_only_one_case_lost("crash", Status::error, "worker-died"); }
+TEST(ApiCases, ACrashCostsOnlyItsCase) {
+  expect_only_one_case_lost("crash", Status::error, "worker-died", DriverFailure::crash);
+}
 
-TEST(ApiCases, AHangCostsOnlyItsCase) { expect_only_one_case_lost("block", Status::hung, "hang"); }
+TEST(ApiCases, AHangCostsOnlyItsCase) {
+  expect_only_one_case_lost("block", Status::hung, "hang", DriverFailure::timeout);
+}
 
 TEST(ApiCases, AFailedCallCostsOnlyItsCase) {
-  expect_only_one_case_lost("fail", Status::error, "driver-error");
+  expect_only_one_case_lost("fail", Status::error, "driver-error", DriverFailure::refused_call);
 }
 
 TEST(ApiCases, ACrashInEveryCaseOfEveryPassStillEnds) {
@@ -113,6 +120,18 @@ TEST(ApiCases, ACrashInEveryCaseOfEveryPassStillEnds) {
       run_checks("--only api.fill --case pattern.1,pattern.128 --passes 2", "crash:call=clEnqueueFillBuffer");
   EXPECT_EQ(cases_with(outcome.check("api.fill"), Status::error), (Words{"pattern.1", "pattern.128"}));
   EXPECT_EQ(outcome.check("api.fill").passes, 2);
+}
+
+// A fifth fill would belong to a second case.
+TEST(ApiCases, ASkippedCaseMakesNoCallAndIsListed) {
+  const std::string two = "--only api.fill --case pattern.1,pattern.2 --skip-case pattern.1";
+  const Outcome sound = run_checks(two, "crash:call=clEnqueueFillBuffer,from=5");
+  EXPECT_EQ(sound.exit_code, 0);
+  EXPECT_EQ(cases_with(sound.check("api.fill"), Status::skip), Words{"pattern.1"});
+  EXPECT_EQ(sound.report.plan.steps.at(0).skipped_cases, Words{"pattern.1"});
+
+  const Outcome faulty = run_checks(two, "smudge:call=clEnqueueFillBuffer");
+  EXPECT_EQ(cases_with(faulty.check("api.fill"), Status::fail), Words{"pattern.2"});
 }
 
 TEST(ApiCases, ThreeHangsInARowEndTheDevicesRun) {

@@ -19,6 +19,12 @@ Outcome run_small(const std::string& checks, const std::string& cases, const std
   return run_checks(fmt::format("--only {} --set blas.*.size=32 --case {}", checks, cases), faults);
 }
 
+TEST(BlasCases, ARoutineWhoseCasesOfTheLevelAreAllSkippedDoesNotPass) {
+  const Outcome outcome = run_checks("--only blas.sgemm.buffer --skip-case square.*,odd.*,skinny.*,offset.*");
+  EXPECT_EQ(outcome.check("blas.sgemm.buffer").status, Status::skip);
+  EXPECT_EQ(outcome.codes(), Words{"nothing-verified"});
+}
+
 void expect_all_to_be(Status status, const Outcome& outcome, std::size_t count) {
   EXPECT_EQ(outcome.device().checks.size(), count);
   for (const CheckResult& check : outcome.device().checks) {

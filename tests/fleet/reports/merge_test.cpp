@@ -118,6 +118,17 @@ TEST(Merge, OnlyLikeIsComparedWithLike) {
   }
 }
 
+TEST(Merge, ARunThatSkippedCasesHasOtherSettings) {
+  Report whole = sample_node("a");
+  whole.plan.steps = {{.check = "api.fill"}};
+  Report other = sample_node("b", 1);
+  other.plan.steps = whole.plan.steps;
+  scale_memory_rate(other, 0, 0.5);
+  EXPECT_THAT(flagged({whole, other}), ElementsAre("warning b/0 slow"));
+  other.plan.steps[0].skipped_cases = {"pattern.1"};
+  EXPECT_THAT(flagged({whole, other}), testing::Each(testing::EndsWith("-stray")));
+}
+
 TEST(Merge, ShortRunsChosenLoadsAndSmallGroupsAreNotJudged) {
   Report one = sample_node("a", 8);
   one.seconds = Seconds(5);

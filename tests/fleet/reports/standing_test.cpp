@@ -271,6 +271,28 @@ TEST(StandingFailure, TheCaseThatFailedMustHaveRun) {
   EXPECT_TRUE(is_cleared(form, search));
 }
 
+TEST(StandingFailure, APassClearsNothingInACaseThatItSkipped) {
+  const auto skipping = [](const std::string& skipped, const std::string& run) {
+    Report report = run_in_month(2, {"api.fill"});
+    report.plan.steps[0].skipped_cases = {skipped};
+    report.devices[0].checks[0].cases = {{skipped, Status::skip}, {run, Status::pass}};
+    return report;
+  };
+  Report failure = failing(run_in_month(1, {"api.fill"}));
+  EXPECT_FALSE(is_cleared(failure, skipping("pattern.1", "pattern.4"))) << "it may lie in any case";
+  failure.devices[0].checks[0].cases = {{"pattern.4", Status::fail}};
+  EXPECT_FALSE(is_cleared(failure, skipping("pattern.4", "pattern.1")));
+  EXPECT_TRUE(is_cleared(failure, skipping("pattern.1", "pattern.4")));
+
+  Report form = failing(run_in_month(1, {"logic.instructions"}), cause::compute_unit);
+  form.devices[0].checks[0].forms = FormResults{.faulty = {{.name = "cl.add.u32"}}};
+  Report search = run_in_month(2, {"logic.instructions"});
+  search.devices[0].checks[0].forms = FormResults{.groups = {{.names = {"cl.add.u32"}}}};
+  EXPECT_TRUE(is_cleared(form, search));
+  search.devices[0].checks[0].forms->groups[0].left_out = "skipped";
+  EXPECT_FALSE(is_cleared(form, search));
+}
+
 TEST(StandingFailure, OneThatCameLateNeedsAsManyPassesOrAsMuchTime) {
   Report failure = failing(run_in_month(1, {"memory.march"}));
   failure.plan.duration = Seconds(50);

@@ -130,6 +130,22 @@ TEST(Resume, AsksForTheSameWaitAndTheSameLoad) {
   expect_only_the_same_test_to_resume(failing(burn, {cause::remap_pending}), burn, passed_march());
 }
 
+TEST(Resume, IsNotEarnedBySkippingMoreCases) {
+  const auto skipping = [](const std::vector<std::string>& globs) {
+    Report report = passed_march();
+    report.plan.steps.push_back({.check = "api.fill", .skipped_cases = globs});
+    report.devices[0].checks[0] = {.name = "api.fill", .status = Status::pass, .passes = 1};
+    return report;
+  };
+  for (std::vector<std::string> globs : {std::vector<std::string>{}, {"pattern.1", "pattern.2*"}}) {
+    const Report same = skipping(globs);
+    Report failed = failing(same, {cause::wrong_data});
+    failed.devices[0].checks[0].status = Status::fail;
+    globs.emplace_back("pattern.4");
+    expect_only_the_same_test_to_resume(failed, same, skipping(globs));
+  }
+}
+
 TEST(Resume, IsNotEarnedByDroppingTheSitesDemands) {
   Report warned = passed_march();
   warned.devices[0].findings = {{.code = "narrow-link"}, {.code = "earlier-errors"}};
