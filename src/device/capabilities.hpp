@@ -55,6 +55,9 @@ struct Capabilities {
   // that is wrong alike on all units may be gpuvet's own mistake, and so is no failure.
   [[nodiscard]] bool is_confirmed() const { return sm == 90; }
 
+  // As Blackwell for data centres has.
+  [[nodiscard]] bool has_tensor_memory() const { return sm >= 100 && sm < 120; }
+
   // How many warps a unit of NVIDIA's holds at once.
   [[nodiscard]] std::uint32_t warp_slots() const;
 

@@ -13,6 +13,7 @@
 #include "search/forms/parts.cl.hpp"
 #include "search/forms/portable.cl.hpp"
 #include "search/forms/ptx.cl.hpp"
+#include "search/forms/tensor_memory.cl.hpp"
 #include "search/search.cl.hpp"
 #include "search/swept.cl.hpp"
 #include "search/teams.cl.hpp"
@@ -28,10 +29,21 @@ const Form& control_for(const TableKind& table) {
 
 // What a form asks of its whole program. An extension that may not build gets a program to itself, and so do
 // forms that only some levels try, and the long code, which is slow to build.
-enum class ProgramKind { vendor, fp16, cluster, long_code, portable, sm_90a, sub_groups, xmx };
+enum class ProgramKind {
+  vendor,
+  fp16,
+  cluster,
+  long_code,
+  portable,
+  own_target,
+  tensor_memory,
+  sub_groups,
+  xmx
+};
 
 ProgramKind program_kind(const Form& form) {
-  if (form.needs.only_that_sm) return ProgramKind::sm_90a;
+  if (form.needs.tensor_columns > 0) return ProgramKind::tensor_memory;
+  if (form.needs.last_sm > 0) return ProgramKind::own_target;
   if (form.needs.cluster) return ProgramKind::cluster;
   if (form.has("long_code")) return ProgramKind::long_code;
   if (form.dialect == Dialect::intel) return ProgramKind::xmx;
@@ -43,6 +55,7 @@ ProgramKind program_kind(const Form& form) {
 }
 
 std::string_view helpers_of(const Form& form) {
+  if (form.needs.tensor_columns > 0) return embedded::ptx_cl;
   if (form.is_portable() || form.is_of_parts) return embedded::portable_cl;
   return form.is_builtin() ? embedded::builtins_cl : embedded::ptx_cl;
 }
@@ -99,9 +112,13 @@ std::string kernel_text(const Batch& batch, const std::string& name) {
     }
     forms += "        }\n";
   }
+  const std::uint32_t columns = batch.forms.back()->needs.tensor_columns;
+  const auto tensor_memory = [&](std::string_view verb) {
+    return columns > 0 ? fmt::format("  {}_TENSOR_MEMORY({});\n", verb, columns) : "";
+  };
   return fmt::format(R"(
 KERNEL void {}(SEARCH({}), {}RECEIPT) {{
-  EACH_SEAT {{
+{}  EACH_SEAT {{
     BEGIN({}, {});
     EACH_PART {{
       uint {} = 0;
@@ -113,13 +130,13 @@ KERNEL void {}(SEARCH({}), {}RECEIPT) {{
     }}
     END();
   }}
-  SIGN_RECEIPT();
+{}  SIGN_RECEIPT();
 }}
 )",
                      name, batch.table.entry_bits() == 64 ? "ulong" : "uint", more_parameters(batch.input()),
-                     batch.block, batch.runs_in_clusters() ? "has_partner()" : "true",
+                     tensor_memory("HOLD"), batch.block, batch.runs_in_clusters() ? "has_partner()" : "true",
                      join(digests, " = 0, "), batch.block > 1 ? "EACH_STEP" : "EACH_STEP_APART",
-                     loads_of(batch), forms, join(digests, ", "), digests.size());
+                     loads_of(batch), forms, join(digests, ", "), digests.size(), tensor_memory("FREE"));
 }
 
 }  // namespace
@@ -144,7 +161,8 @@ std::vector<Program> plan_programs(const Forms& forms, const Target& target) {
     std::vector<Batch>& batches = by_kind[{program_kind(*form), form->needs.registers}];
     Batch* fitting = find_where(batches, [&](const Batch& batch) {
       return batch.table == alone.table && batch.block == alone.block && batch.cost == alone.cost &&
-             batch.input() == alone.input() && batch.words() + form->result.words() <= target.most_words;
+             batch.input() == alone.input() && batch.is_unproven() == alone.is_unproven() &&
+             batch.words() + form->result.words() <= target.most_words;
     });
     fitting != nullptr ? fitting->forms.push_back(form) : batches.push_back(alone);
   }
@@ -179,7 +197,12 @@ opencl::Source source_of(const Program& program, const Target& target, bool fold
   text += fmt::format("{}{}{}{}{}", embedded::fold_cl, embedded::swept_cl, embedded::teams_cl,
                       embedded::company_cl, embedded::search_cl);
   for (const std::string_view helper : helpers) text += helper;
-  if (has_parts) text += embedded::parts_cl;
+  const ProgramKind kind = program_kind(*program.front().forms.back());
+  if (kind == ProgramKind::tensor_memory) {
+    text += embedded::tensor_memory_cl;
+  } else if (has_parts) {
+    text += embedded::parts_cl;
+  }
   opencl::Source source{
       "search", opencl::LaunchTracker::with_receipts(text + kernels),
       fmt::format("-DGROUP_SIZE={} -DSEATS={} -DWARP={} -DLANES={} -DUNITS={} -DSM={} -DIS_CPU={:d}{}",
@@ -188,14 +211,14 @@ opencl::Source source_of(const Program& program, const Target& target, bool fold
   const std::uint32_t registers = std::max(target.registers(), program.front().forms.back()->needs.registers);
   if (target.device.has_ptx()) source.options += fmt::format(" -DHAS_PTX -cl-nv-maxrregcount={}", registers);
   if (contains(program, Input::textures, &Batch::input)) source.options += " -DHAS_TEXTURES";
-  const ProgramKind kind = program_kind(*program.front().forms.back());
   if (kind == ProgramKind::xmx) source.options += fmt::format(" -DSUB_GROUP={}", target.device.xmx_width());
   if (kind == ProgramKind::sub_groups) source.options += " -cl-std=CL2.0";
-  if (kind == ProgramKind::sm_90a) {
+  if (program.front().forms.back()->needs.last_sm > 0) {
+    const std::string usual_target = fmt::format(".target sm_{}", target.device.sm);
     // setmaxnreg is ignored unless the assembler knows how many registers the kernel starts with.
     source.binary_edits = {
-        {".target sm_90", ".target sm_90a"},
-        {"//sm_90a ", ""},
+        {usual_target, usual_target + "a"},
+        {"//hidden ", ""},
         {".reqntid", fmt::format(".minnctapersm {}\n.reqntid", 65536 / registers / target.group_size)}};
   }
   if (kind == ProgramKind::cluster) {

@@ -23,6 +23,7 @@ struct Batch {
   // The place of that form's first digest.
   [[nodiscard]] std::uint32_t first_word(std::size_t form) const;
   [[nodiscard]] bool runs_in_clusters() const { return forms.back()->needs.cluster; }
+  [[nodiscard]] bool is_unproven() const { return forms.back()->needs.is_unproven; }
   [[nodiscard]] bool is_sequence() const { return !feeds.empty(); }
   [[nodiscard]] Input input() const { return forms.back()->needs.input; }
   // Otherwise only a part of a team fits on a unit at once.

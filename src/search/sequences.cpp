@@ -12,11 +12,11 @@ bool can_be_linked(const Form& form, const Target& target) {
   // NVIDIA's compiler drops the saturation after some other instructions.
   const bool is_miscompiled = form.name == "add.sat.s32";
   const auto is_single = [](const NumberType& type) { return type.registers() == 1; };
-  const bool needs_extension =
-      !form.needs.extensions.empty() && form.needs.extensions.front() != "cl_khr_fp64";
+  const bool needs_own_program = form.needs.last_sm > 0 || (!form.needs.extensions.empty() &&
+                                                            form.needs.extensions.front() != "cl_khr_fp64");
   const Dialect dialect = target.device.has_ptx() ? Dialect::ptx : Dialect::portable;
   return form.dialect == dialect && !target.reason_to_leave_out(form) && form.block() == 1 &&
-         form.cost == 1 && !divides_integers && !is_miscompiled && !needs_extension &&
+         form.cost == 1 && !divides_integers && !is_miscompiled && !needs_own_program &&
          !form.result.is_predicate() && std::ranges::all_of(form.operands, is_single);
 }
 

@@ -169,6 +169,8 @@ std::unique_ptr<Load> matrix_load(CheckContext& context, NumberFormat format) {
         continue;
       }
       context.metrics().used_matrix_units = 1;
+      if (context.device().capabilities().has_tensor_memory())
+        context.note("This burn stays below the card's top rate, which only gpuvet.torch reaches.");
       return load;
     } catch (const opencl::BuildFailed&) {
       context.note(fmt::format("The driver does not build {}.", path.source.name));

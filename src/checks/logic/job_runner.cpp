@@ -3,6 +3,18 @@
 #include <fmt/format.h>
 
 namespace gpuvet::search {
+namespace {
+
+// A race in gpuvet's own code would strike any unit. A fault of the card keeps to one or two.
+bool keeps_to_few_units(Job& job, const std::set<std::uint32_t>& dissenting) {
+  constexpr std::size_t most_units = 2;
+  constexpr int least_launches = 3;
+  bool recurs = false;
+  for (const std::uint32_t unit : dissenting) recurs = ++job.dissents[unit] >= least_launches || recurs;
+  return recurs && job.dissents.size() <= most_units;
+}
+
+}  // namespace
 
 JobRunner::JobRunner(CheckContext& context, opencl::Device& device, opencl::LaunchTracker& tracker,
                      std::uint64_t swept_bytes, std::uint64_t results)
@@ -89,7 +101,9 @@ void JobRunner::compare_latest(Job& job, Seconds taken) {
       std::uint64_t{window.steps} * window.circumstances.searching_seats(target_.seats);
   work_ += work;
   for (const Circumstance one : window.circumstances.all) work_in_[one] += work;
-  if (!launcher_.teams_agree()) faults_.add_dissent(job);
+  if (!launcher_.teams_agree() &&
+      (!job.batch.is_unproven() || keeps_to_few_units(job, launcher_.dissenting_units())))
+    faults_.add_dissent(job);
   context_.verified(4 * work * window.words * target_.teams * target_.group_size);
 }
 

@@ -35,6 +35,11 @@ void SampleJudge::settle() {
 
 void SampleJudge::blame_or_doubt(const HostSample& sample, const Rejected& rejected) {
   const Form& form = *sample.built.batch.forms.at(rejected.form);
+  // Only the comparisons of the units can tell whose fault that is.
+  if (form.needs.is_unproven) {
+    doubted_.insert(&form);
+    return;
+  }
   const bool alike = !runner_.faults().has_dissent(form) && sample.all_teams_give(rejected);
   if (alike && !runner_.target().confirms(form, sample.built.batch.is_sequence())) {
     doubted_.insert(&form);

@@ -6,7 +6,7 @@
 
 namespace gpuvet::search {
 
-// The forms that no such card has confirmed, and that are at odds with the host on all units alike.
+// The forms that no such card has confirmed, and whose wrong results may be gpuvet's own mistake.
 using DoubtedForms = std::set<const Form*>;
 
 // Its samples are of the table that is loaded, which must outlive them.

@@ -6,6 +6,14 @@
 
 namespace gpuvet::search {
 
+const char* doubt_about(const Form& form) {
+  if (form.needs.is_unproven)
+    return "not exercised, since its answers were unexpected and no one unit was to blame, which may be "
+           "gpuvet's own mistake";
+  return "not exercised, since all units agree on answers that gpuvet did not expect, which may be its own "
+         "mistake";
+}
+
 std::size_t report_search(CheckContext& context, JobRunner& runner, const DoubtedForms& doubted) {
   const Target& target = runner.target();
   Jobs& jobs = runner.jobs();
@@ -24,9 +32,12 @@ std::size_t report_search(CheckContext& context, JobRunner& runner, const Doubte
     }
   }
   std::size_t forms = 0;
+  std::map<std::string, std::size_t> doubts;
   for (const Form* form : tried) {
-    if (doubted.contains(form)) {
-      jobs.leave_out(*form, doubt);
+    const bool is_blamed = form->needs.is_unproven && runner.faults().has_dissent(*form);
+    if (doubted.contains(form) && !is_blamed) {
+      jobs.leave_out(*form, doubt_about(*form));
+      ++doubts[doubt_about(*form)];
       continue;
     }
     group_like(results.groups, {.results_per_lane = tries[form], .part = form->part})
@@ -37,7 +48,8 @@ std::size_t report_search(CheckContext& context, JobRunner& runner, const Doubte
   context.metrics().forms = static_cast<double>(forms);
   if (!results.groups.empty())
     context.metrics().results_per_lane = static_cast<double>(results.groups.front().results_per_lane);
-  if (!doubted.empty()) context.note(fmt::format("For {}: {}.", format_count(doubted.size(), "form"), doubt));
+  for (const auto& [doubt, count] : doubts)
+    context.note(fmt::format("For {}: {}.", format_count(count, "form"), doubt));
   if (target.device.instruction_set != InstructionSet::portable && !target.device.is_confirmed()) {
     context.note("gpuvet's makers have not run the vendor's own forms on a card like this.");
   }

@@ -5,9 +5,8 @@
 
 namespace gpuvet::search {
 
-inline constexpr const char* doubt =
-    "not exercised, since all units agree on answers that gpuvet did not expect, which may be its own "
-    "mistake";
+// Why it counts as not exercised.
+const char* doubt_about(const Form& form);
 
 // Returns the number of forms that were exercised.
 std::size_t report_search(CheckContext& context, JobRunner& runner, const DoubtedForms& doubted);

@@ -45,6 +45,10 @@ void add_requirement(Requirements& needs, const std::string& term) {
   if (blocks.contains(term)) needs.block = blocks.at(term);
   if (term == "cluster") {
     needs.cluster = true;
+  } else if (term == "unproven") {
+    needs.is_unproven = true;
+  } else if (term.ends_with("columns")) {
+    needs.tensor_columns = std::stoul(term);
   } else if (term.ends_with("regs")) {
     needs.registers = std::stoul(term);
   } else if (term == "constants" || term == "textures") {
@@ -53,7 +57,7 @@ void add_requirement(Requirements& needs, const std::string& term) {
     needs.extensions.push_back(term);
   } else if (term.starts_with("sm_")) {
     needs.sm = std::stoul(term.substr(3));
-    needs.only_that_sm = term.ends_with('a');
+    if (term.ends_with('a')) needs.last_sm = std::stoul(term.substr(term.find_last_of("_-") + 1));
   } else {
     for (const std::string& name : split(term, '|')) {
       const std::optional<InstructionSet> set = from_name<InstructionSet>(name);

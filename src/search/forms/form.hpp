@@ -38,13 +38,16 @@ enum class Input : std::uint8_t { none, constants, textures };
 struct Requirements {
   std::vector<InstructionSet> instruction_sets;  // one of these, if there are any
   std::uint32_t sm = 0;                          // the least compute capability
-  bool only_that_sm = false;                     // as PTX's sm_90a
+  std::uint32_t last_sm = 0;                     // where it needs a card's own target, such as PTX's sm_90a
   std::vector<std::string> extensions;
   std::uint32_t block =
       1;  // how many neighbouring work-items make a result together: a power of two up to 128
   bool cluster = false;
   std::uint32_t registers = 0;  // on NVIDIA, where those of a unit with a warp in every slot are too few
+  std::uint32_t tensor_columns = 0;
   Input input = Input::none;
+  // A mistake in its code could raise a driver's error, or make sound units disagree.
+  bool is_unproven = false;
 
   bool operator==(const Requirements&) const = default;
 };
@@ -68,7 +71,8 @@ struct Form {
   [[nodiscard]] bool is_portable() const { return dialect == Dialect::portable; }
   [[nodiscard]] bool is_builtin() const { return dialect == Dialect::amd || dialect == Dialect::intel; }
   [[nodiscard]] bool is_product() const {
-    return operation().ends_with("mma") || operation() == "mfma" || operation() == "dpas";
+    return operation().ends_with("mma") || operation() == "mfma" || operation() == "dpas" ||
+           operation() == "tcgen05";
   }
   [[nodiscard]] std::uint32_t block() const { return needs.block; }
 };

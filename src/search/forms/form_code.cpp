@@ -45,7 +45,7 @@ std::string operand_bits(const Form& form, std::size_t which, int index) {
   const NumberType& type = form.operands.at(which);
   const std::string bits = fmt::format("({}){}{}", register_type(type), letters.at(which), index);
   const bool fills_register = type.total_bits() >= 32 || type.total_bits() == 16;
-  return fills_register ? bits : fmt::format("{} & {}", bits, low_bits(type.bits));
+  return fills_register ? bits : fmt::format("{} & {}", bits, low_bits(type.total_bits()));
 }
 
 // Declares the result's words r0, r1 and so on, given its registers.
@@ -202,7 +202,7 @@ std::string ptx_code(const Form& form) {
   AsmOperands operands(form);
   const std::string ptx = ptx_text(form, operands);
   text += statement(fmt::format(R"(asm volatile({}"{{ {} }}" : {} : {} : "memory"))",
-                                form.needs.only_that_sm ? "HIDDEN " : "", trim(ptx), join(outputs, ", "),
+                                form.needs.last_sm > 0 ? "HIDDEN " : "", trim(ptx), join(outputs, ", "),
                                 join(operands.inputs(), ", ")));
   return text + result_words(type, results);
 }
@@ -212,7 +212,8 @@ std::string ptx_code(const Form& form) {
 std::string form_code(const Form& form) {
   if (form.is_builtin()) return builtin_code(form);
   const bool is_ptx = form.code.empty() || form.code.find('$') != std::string::npos;
-  return is_ptx ? ptx_code(form) : expression_code(form);
+  if (is_ptx) return ptx_code(form);
+  return form.is_product() ? builtin_code(form) : expression_code(form);
 }
 
 }  // namespace gpuvet::search

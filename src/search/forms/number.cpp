@@ -12,13 +12,13 @@ namespace {
 
 static_assert(std::numeric_limits<Real>::digits >= 64);
 
-// e4m3 has no infinity, and one NaN above its largest number.
-bool has_infinity(const NumberType& type) { return type.exponent_bits != 4; }
+// e4m3 has no infinity, and one NaN above its largest number. The narrower types have neither.
+bool has_infinity(const NumberType& type) { return type.exponent_bits > 4; }
 
 // A code is a number's exponent and mantissa, without its sign or ignored bits.
 std::uint64_t largest_code(const NumberType& type) {
-  return has_infinity(type) ? (low_bits(type.exponent_bits) << type.mantissa_bits) - 1
-                            : low_bits(type.exponent_bits + type.mantissa_bits) - 1;
+  if (has_infinity(type)) return (low_bits(type.exponent_bits) << type.mantissa_bits) - 1;
+  return low_bits(type.exponent_bits + type.mantissa_bits) - (type.exponent_bits == 4 ? 1 : 0);
 }
 
 int ignored_bits(const NumberType& type) { return type.exponent_shift() - type.mantissa_bits; }
@@ -39,7 +39,9 @@ NumberType NumberType::parse(std::string_view name) {
       {"f64", {Kind::real, 64, 11, 52}}, {"f32", {Kind::real, 32, 8, 23}},
       {"tf32", {Kind::real, 32, 8, 10}}, {"f16", {Kind::real, 16, 5, 10}},
       {"bf16", {Kind::real, 16, 8, 7}},  {"e5m2", {Kind::real, 8, 5, 2}},
-      {"e4m3", {Kind::real, 8, 4, 3}},   {"pred", {Kind::unsigned_integer, 1}}};
+      {"e4m3", {Kind::real, 8, 4, 3}},   {"e3m2", {Kind::real, 8, 3, 2}},
+      {"e2m3", {Kind::real, 8, 2, 3}},   {"e2m1b", {Kind::real, 8, 2, 1}},
+      {"e2m1", {Kind::real, 4, 2, 1}},   {"pred", {Kind::unsigned_integer, 1}}};
   const std::size_t times = name.find('x');
   const std::string element(name.substr(0, times));
   NumberType type;
@@ -90,6 +92,7 @@ std::uint64_t NumberType::encode(Real value, Rounding rounding, bool saturate) c
            static_cast<std::uint64_t>(std::min(digits, std::ldexp(Real{2}, mantissa_bits)));
     saturate |= rounding == Rounding::zero || rounding == (value < 0 ? Rounding::up : Rounding::down);
   }
+  saturate |= largest == low_bits(exponent_bits + mantissa_bits);  // no code is left for anything else
   code = std::min(code, saturate ? largest : largest + 1);
   return (std::signbit(value) ? sign_bit() : 0) | code << ignored_bits(*this);
 }

@@ -20,7 +20,7 @@ struct NumberType {
   Kind kind = Kind::unsigned_integer;
   int bits = 32;  // of one number
   int exponent_bits = 0;
-  int mantissa_bits = 0;  // fewer than there is room for in tf32, whose lowest bits are ignored
+  int mantissa_bits = 0;  // fewer than there is room for in tf32 and fp6, whose lowest bits are ignored
   int count = 1;
 
   // PTX's names: b32, u5, s64, f32, tf32, bf16x2, e4m3x16, pred. Throws std::invalid_argument.

@@ -1,8 +1,8 @@
 // What the code in ptx.txt and matrix.txt calls. A warp has 256 words of local and of global memory: 128 for
 // data, then 32 for a tensor map, then a barrier.
 
-// The OpenCL compiler does not choose the target sm_90a, so the host uncovers these after the build.
-#define HIDDEN "//sm_90a "
+// The OpenCL compiler does not choose a target such as sm_90a, so the host uncovers these after the build.
+#define HIDDEN "//hidden "
 #define PTX(text) asm volatile(text : : : "memory")
 
 #define SHARED_WORD(index) ((uint)(size_t)(place.in_local + (index)))
@@ -66,6 +66,15 @@ INLINE ulong stage_left(Place place, uint first, uint second, uint third, uint f
   return descriptor(SHARED_WORD(0), 256);
 }
 
+// The host keeps a number of four or six bits at the top of its byte. The instructions want it two bits lower, amid
+// zeros.
+INLINE uint fp4_bytes(uint word) { return word >> 2 & 0x3c3c3c3c; }
+INLINE uint fp6_bytes(uint word) { return word >> 2 & 0x3f3f3f3f; }
+
+// Four block scales, of sizes at which the products count beside the addend. expected_product.cpp has their twins.
+INLINE uint scales_ue8m0(uint dice) { return (dice * 0x9e3779b1u >> 5 & 0x07070707) + 0x7c7c7c7c; }
+INLINE uint scales_ue4m3(uint dice) { return (dice * 0x9e3779b1u >> 2 & 0x3f3f3f3f) + 0x18181818; }
+
 INLINE bool is_elected(void) {
   uint elected;
   asm volatile("{ .reg .pred chosen; elect.sync _|chosen, -1; selp.u32 %0, 1, 0, chosen; }" : "=r"(elected));
@@ -86,8 +95,8 @@ INLINE void expect_arrival(Place place) {
   }
 }
 
-// Words that never arrive are wrong results, and no hang.
-INLINE uint await_arrival(Place place) {
+// What never arrives gives wrong results, and no hang.
+INLINE void await_phase(uint arrival) {
   uint done = 0;
   for (uint tries = 0; done == 0 && tries < 1024; ++tries) {
     asm volatile(
@@ -95,9 +104,13 @@ INLINE uint await_arrival(Place place) {
         "[%1], 0;"
         " selp.u32 %0, 1, 0, done; }"
         : "=r"(done)
-        : "r"(ARRIVAL)
+        : "r"(arrival)
         : "memory");
   }
+}
+
+INLINE uint await_arrival(Place place) {
+  await_phase(ARRIVAL);
   const uint word = ((volatile __local uint*)place.in_local)[place.lane];
   SYNC_WARP();
   if (place.lane == 0) PLACE_PTX("mbarrier.inval.shared::cta.b64 [%2];");

@@ -47,6 +47,23 @@ TEST(Catalogue, FormsAreChosenByCapability) {
   EXPECT_TRUE(runs(89, "cvt.rn.satfinite.e4m3x2.f32"));
   EXPECT_TRUE(runs(90, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3"));
   EXPECT_FALSE(runs(100, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3"));
+  for (const std::uint32_t capability : {90, 100, 103, 110, 120, 121}) {
+    EXPECT_EQ(runs(capability, "tcgen05.mma.kind::f16.f32.bf16"), capability >= 100 && capability < 120);
+    EXPECT_EQ(runs(capability, "tcgen05.mma.kind::i8.s32.s8"), capability == 100);
+    EXPECT_EQ(runs(capability, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32"),
+              capability >= 120);
+    EXPECT_EQ(runs(capability, "cvt.rn.satfinite.e2m1x2.f32"), capability >= 100);
+  }
+}
+
+TEST(Catalogue, TheTensorMemoryIsUnprovenAndSoWaitsForTheStandardLevel) {
+  const Target target{.device = {InstructionSet::ptx, 100}};
+  const Forms forms = filtered(all_forms(), [](const Form* form) { return form->needs.tensor_columns > 0; });
+  EXPECT_EQ(forms.size(), 7);
+  for (const Form* form : forms) {
+    EXPECT_EQ(target.first_level_of(*form), Level::standard) << form->name;
+    EXPECT_FALSE((Target{.device = {InstructionSet::ptx, 90}}.concerns(*form))) << form->name;
+  }
 }
 
 TEST(Catalogue, EachGenerationGetsItsOwnMakersForms) {

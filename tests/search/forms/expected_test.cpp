@@ -68,6 +68,10 @@ const std::vector<KnownAnswer> known_answers{
     {"cl.mad.lo.u32", {0x10000, 0x10001, 7}, 0x10007},
     {"cl.div.s32", {0xfffffff9, 2}, 0xfffffffd},
     {"rem.s32", {0xfffffff9, 2}, 0xffffffff},
+    {"cvt.rn.satfinite.e2m1x2.f32", {0x40200000, 0xc2c80000}, 0x4f},    // 2.5 to the even 2, and -100 to -6
+    {"cvt.rn.satfinite.e3m2x2.f32", {0x7fc00000, 0x3d800000}, 0x7c04},  // a NaN to 28, and the least number
+    {"cvt.rn.f16x2.e2m3x2", {0xfc04}, 0xc7803000},                      // -7.5 and 0.125
+    {"cvt.rn.f16x2.e2m1x2", {0x79}, 0x4600b800},                        // 6 and -0.5
     {"neg.s32", {5}, 0xfffffffb},
     {"cl.abs.s32", {0xfffffffb}, 5},
     {"cl.min.s32", {0xffffffff, 1}, 0xffffffff},
@@ -210,6 +214,48 @@ TEST(HostModel, AMatrixProductFollowsTheFragmentsOfPtx) {
     const std::vector<Expected> expected = expect({form, table, lane, lane});
     EXPECT_TRUE(accepts(form.result, expected, sums)) << lane;
     sums[3] ^= 1;
+    EXPECT_FALSE(accepts(form.result, expected, sums)) << lane;
+  }
+}
+
+// Each 16 terms of a row or a column have a scale. The first of a row's four lanes has those of the upper
+// row, and the second those of the lower.
+TEST(HostModel, AProductOfFp4HasItsBlockScales) {
+  const Form& form = form_named(
+      "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3");
+  const OperandTable table = OperandTable::draw(TableKind::of(form), 64, 1);
+  const auto scaled = [&](std::uint32_t word, std::uint32_t place, std::uint32_t dice, std::uint32_t term) {
+    constexpr std::array sizes{0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0};
+    const std::uint32_t scale = ((dice * 0x9e3779b1U >> 2 & 0x3f3f3f3f) + 0x18181818) >> term / 16 * 8 & 0xff;
+    const std::uint32_t number = word >> 4 * place & 15;
+    return (number < 8 ? 1 : -1) * sizes.at(number % 8) *
+           std::ldexp(8 + scale % 8, static_cast<int>(scale / 8) - 10);
+  };
+  std::array<std::array<double, 64>, 16> a{};
+  std::array<std::array<double, 8>, 64> b{};
+  for (std::uint32_t lane = 0; lane < 32; ++lane) {
+    for (std::uint32_t index = 0; index < 32; ++index) {
+      const std::uint32_t word = index / 8;
+      const std::uint32_t first_lane = lane / 4 * 4;
+      const std::uint32_t term = lane % 4 * 8 + index % 8;
+      a[lane / 4 + word % 2 * 8][term + word / 2 * 32] = scaled(
+          table.rows[0][lane + word], index % 8, table.rows[2][first_lane + word % 2], term + word / 2 * 32);
+      if (word < 2)
+        b[term + word * 32][lane / 4] =
+            scaled(table.rows[1][lane + word], index % 8, table.rows[2][first_lane + 1], term + word * 32);
+    }
+  }
+  for (std::uint32_t lane = 0; lane < 32; ++lane) {
+    Result sums(4);
+    for (std::uint32_t index = 0; index < 4; ++index) {
+      double sum = std::bit_cast<float>(table.rows[2][lane + index]);
+      for (std::uint32_t term = 0; term < 64; ++term)
+        sum += a[lane / 4 + index / 2 * 8][term] * b[term][lane % 4 * 2 + index % 2];
+      sums[index] = std::bit_cast<std::uint32_t>(static_cast<float>(sum));
+    }
+    const std::vector<Expected> expected = expect({form, table, lane, lane});
+    EXPECT_TRUE(accepts(form.result, expected, sums)) << lane;
+    sums[3] ^= 1U << 20;
     EXPECT_FALSE(accepts(form.result, expected, sums)) << lane;
   }
 }
