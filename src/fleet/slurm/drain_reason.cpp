@@ -45,9 +45,11 @@ Fields settings_of(const CheckResult& check, const Report& report) {
   return fields;
 }
 
-std::vector<std::string> cases_skipped_in(const Plan& plan, const std::string& check) {
+// Those of --case or of --skip-case.
+std::vector<std::string> case_globs(const Plan& plan, const std::string& check,
+                                    std::vector<std::string> Step::*list) {
   const Step* step = step_of(plan, check);
-  return step != nullptr ? step->skipped_cases : std::vector<std::string>{};
+  return step != nullptr ? step->*list : std::vector<std::string>{};
 }
 
 // What every test has is left out.
@@ -64,8 +66,10 @@ Fields describe_test_of(const DeviceReport& card, const Report& report) {
     fields.push_back(fmt::format("mib={}", card.memory.tested_bytes / mib));
   if (check->first_bad_pass > 0U && !plan.duration)
     fields.push_back(fmt::format("passes={}", *check->first_bad_pass + 1));
-  if (const std::vector<std::string> skipped = cases_skipped_in(plan, check->name); !skipped.empty())
-    fields.push_back("skipped=" + join(skipped, ","));
+  for (const auto& [key, list] : {std::pair{"cases=", &Step::cases}, {"skipped=", &Step::skipped_cases}}) {
+    const std::vector<std::string> globs = case_globs(plan, check->name, list);
+    if (!globs.empty()) fields.push_back(key + join(globs, ","));
+  }
   std::ranges::move(settings_of(*check, report), std::back_inserter(fields));
   return fields;
 }
@@ -163,7 +167,13 @@ std::optional<std::string> why_weaker_than(const std::string& test, const Report
     const std::string pass = number("passes") > 1 ? " in pass " + failed["passes"] : "";
     return fmt::format("it failed {}{}, which this test did not reach", failed["check"], pass);
   }
-  for (const std::string& glob : cases_skipped_in(plan, failed["check"])) {
+  const std::vector<std::string> chosen = case_globs(plan, failed["check"], &Step::cases);
+  const auto is_chosen = [&](const std::string& glob) { return contains(chosen, glob); };
+  if (!chosen.empty() &&
+      (failed["cases"].empty() || !std::ranges::all_of(split(failed["cases"], ','), is_chosen)))
+    return fmt::format("it failed {}, of which this test ran only the cases {}", failed["check"],
+                       join(chosen, ","));
+  for (const std::string& glob : case_globs(plan, failed["check"], &Step::skipped_cases)) {
     if (!contains(split(failed["skipped"], ','), glob))
       return fmt::format("it failed {}, of which this test skipped the cases {}", failed["check"], glob);
   }

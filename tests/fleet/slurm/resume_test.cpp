@@ -146,6 +146,20 @@ TEST(Resume, IsNotEarnedBySkippingMoreCases) {
   }
 }
 
+TEST(Resume, IsNotEarnedByOtherCases) {
+  const auto choosing = [](const std::vector<std::string>& globs) {
+    Report report = passed_march();
+    report.plan.steps.push_back({.check = "api.fill", .cases = globs});
+    report.devices[0].checks[0] = {.name = "api.fill", .status = Status::pass, .passes = 1};
+    return report;
+  };
+  for (const std::vector<std::string>& globs : {std::vector<std::string>{}, {"pattern.1", "pattern.4"}}) {
+    Report failed = failing(choosing(globs), {cause::wrong_data});
+    failed.devices[0].checks[0].status = Status::fail;
+    expect_only_the_same_test_to_resume(failed, choosing(globs), choosing({"pattern.4"}));
+  }
+}
+
 TEST(Resume, IsNotEarnedByDroppingTheSitesDemands) {
   Report warned = passed_march();
   warned.devices[0].findings = {{.code = "narrow-link"}, {.code = "earlier-errors"}};
