@@ -191,6 +191,13 @@ TEST(StatusLines, GiveEachSystemItsOwnCodes) {
   EXPECT_EQ(codes(cause::deadline), std::pair(3, 2));
 }
 
+TEST(StatusLines, OfAPassGiveItsLevel) {
+  Report report = report_with({});
+  report.plan.level = Level::thorough;
+  for (const ExitStyle style : {ExitStyle::nagios, ExitStyle::npd, ExitStyle::slurm})
+    EXPECT_THAT(output::status_line(style, report), AllOf(HasSubstr("thorough"), Not(HasSubstr(";"))));
+}
+
 TEST(StatusLines, StayOneLineAndForNpdWithinEightyBytesOfWholeCharacters) {
   for (std::string message; message.size() < 70; message += "x") {
     const Report report = report_with(cause::missing_device, (message + "€€€").append(awkward_text));

@@ -24,14 +24,22 @@ std::string name_device(ExitStyle style, const DeviceReport& device) {
   return device.info.pci.value_or(number) + (serial ? ", serial " + *serial : "");
 }
 
+// With no semicolon, by which Slurm's scripts know a warning.
+std::string describe_passing(const Report& report) {
+  if (tested_nothing(report)) return " not tested, with no failure on record";
+  const Plan& plan = report.plan;
+  if (plan.is_torch || plan.is_watch) return " passed";
+  return is_timed_burn(plan) ? " passed a burn" : fmt::format(" passed at the {} level", name_of(plan.level));
+}
+
 // What matters most comes first, since the end may be cut off.
 std::string summarise(ExitStyle style, const Report& report) {
   const std::string mark = rehearsal_mark(report);
   const Decisive lead = leading_finding(report);
-  const char* outcome = tested_nothing(report) ? " not tested, with no failure on record" : " passed";
-  const std::string passed = report.verdict == Verdict::pass ? format_count(report.devices.size(), "device") +
-                                                                   outcome + mention_ignored(report)
-                                                             : "";
+  const std::string passed =
+      report.verdict == Verdict::pass
+          ? format_count(report.devices.size(), "device") + describe_passing(report) + mention_ignored(report)
+          : "";
   if (lead.finding == nullptr) return mark + (passed.empty() ? "the report gives no cause" : passed);
   const std::optional<Action> action = lead.device != nullptr ? lead.device->action : lead.finding->action;
   const std::string advice = action > Action::none ? fmt::format("action {}", name_of(*action)) : "";
