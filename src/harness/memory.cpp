@@ -108,6 +108,9 @@ void Memory::launch(const Launch& launch) {
 }
 
 void Memory::report(Mismatches& found, bool overwritten) {
+  if (context_.check().traits.offsets == Offsets::of_cell) {
+    for (const std::uint64_t offset : found.sampled_offsets) region_.faults().offer(offset);
+  }
   found.faults.resize(std::min(found.faults.size(), context_.room_for_faults()));
   if (!overwritten && !found.faults.empty()) {
     context_.saw(found.tally, found.faults);

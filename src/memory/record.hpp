@@ -9,11 +9,12 @@
 
 namespace gpuvet::memory {
 
-inline constexpr cl_uint record_words = 100;
+inline constexpr cl_uint record_words = 116;
 
 struct Mismatches {
   Tally tally;
   std::vector<Fault> faults;
+  std::vector<std::uint64_t> sampled_offsets;  // in the region, from all over each launch
 
   // Counts a wrong word, and lists it if there is room.
   void add(Fault fault);
@@ -22,5 +23,8 @@ struct Mismatches {
 // Adds the launch over `slice` to `found`. Expected words come from the host's pattern, not the device's.
 void add_record(Mismatches& found, std::span<const cl_uint> record, const Span& slice,
                 const Pattern& pattern);
+
+// Adds to `found` the sample of a sweep's launch over `slice`.
+void add_sample(Mismatches& found, std::span<const cl_uint> record, const Span& slice);
 
 }  // namespace gpuvet::memory

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "memory/canary.hpp"
+#include "memory/fault_sample.hpp"
 #include "model/event.hpp"
 #include "os/desktop.hpp"
 #include "sensors/sensors.hpp"
@@ -27,6 +28,7 @@ class Region {
 
   [[nodiscard]] Sweeper& sweeper() { return sweeper_; }
   [[nodiscard]] Canary& canary() { return canary_; }
+  [[nodiscard]] FaultSample& faults() { return faults_; }
   [[nodiscard]] const Spans& spans() const { return spans_; }
   [[nodiscard]] std::uint64_t size_bytes() const { return total_bytes(spans_); }
 
@@ -56,6 +58,7 @@ class Region {
   Emit emit_;
   Sweeper sweeper_;
   Canary canary_;
+  FaultSample faults_;
   Spans spans_;
   Spans flush_spans_;
   std::pair<std::uint64_t, std::uint64_t> held_;

@@ -47,6 +47,7 @@ INLINE uint4 scattered(uint4 places, uint rounds, uint2 key) {
     __local uint group[RECORD_LENGTH];                                          \
     Tally tally;                                                                \
     start_tally(&tally, group);                                                 \
+    tally.origin = (uint)origin;                                                \
     for (uint round = 0; round < rounds; ++round) {                             \
       uint4 places = places_of(round, rounds, descending);                      \
       if (scatters) places = scattered(places, rounds, option);                 \

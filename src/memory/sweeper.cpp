@@ -117,6 +117,8 @@ void Sweeper::run(const Launch& launch, const Spans& spans, const std::function<
     if (verifies(launch.operation)) {
       for (const auto& [slice, receipt] : queued) {
         add_record(batch.found, tracker_.results(receipt), slice, launch.pattern);
+        // A walk's words crowd at the ends of each block, and so may favour some channels.
+        if (!is_walk(launch.operation)) add_sample(batch.found, tracker_.results(receipt), slice);
       }
       flooded_ = flooded_ || batch.found.tally.words > std::max(batch.size_bytes / 4096, listed_fault_limit);
     }

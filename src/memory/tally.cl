@@ -8,7 +8,9 @@
 #define RECORD_LISTED 3
 #define RECORD_AS_ONE 4
 #define RECORD_AS_ZERO 36
-#define RECORD_LIST 68  // pairs of a word index and the word that was read
+#define RECORD_SAMPLE 68
+#define SAMPLE_LENGTH 16
+#define RECORD_LIST 84  // pairs of a word index and the word that was read
 #define LIST_LENGTH 16
 #define RECORD_LENGTH (RECORD_LIST + 2 * LIST_LENGTH)
 
@@ -20,13 +22,16 @@ typedef struct {
 typedef struct {
   BitCounts as_one, as_zero;
   uint words, lowest, highest;
+  // The list holds the first wrong words that were met, which lie side by side. The sample holds those whose
+  // hashes are highest, which the host can undo. With the launch's origin in it, each launch draws other places.
+  uint origin, drawn;
   bool listing;
 } Tally;
 
 INLINE void start_tally(Tally* tally, __local uint* group) {
 #pragma unroll
   for (int plane = 0; plane < 8; ++plane) tally->as_one.plane[plane] = tally->as_zero.plane[plane] = 0;
-  tally->words = tally->highest = 0;
+  tally->words = tally->highest = tally->origin = tally->drawn = 0;
   tally->lowest = UINT_MAX;
   tally->listing = true;
   for (uint word = get_local_id(0); word < RECORD_LIST; word += get_local_size(0)) group[word] = 0;
@@ -76,7 +81,9 @@ INLINE void locate(Tally* tally, __local uint* group, uint vector, uint4 actual,
   const uint count = bad.x + bad.y + bad.z + bad.w;
   if (count == 0) return;
   tally->words += count;
-  tally->lowest = min(tally->lowest, 4 * vector + (bad.x ? 0 : bad.y ? 1 : bad.z ? 2 : 3));
+  const uint first = 4 * vector + (bad.x ? 0 : bad.y ? 1 : bad.z ? 2 : 3);
+  tally->lowest = min(tally->lowest, first);
+  tally->drawn = max(tally->drawn, (tally->origin + first + 1) * 0x85ebca6bu);
   tally->highest = max(tally->highest, 4 * vector + (bad.w ? 3 : bad.z ? 2 : bad.y));
   if (!tally->listing) return;
   list_word(tally, group, 4 * vector, actual.x, wrong.x);
@@ -124,11 +131,17 @@ INLINE void finish_tally(const Tally* tally, __local uint* group, __global uint*
     atomic_add(group + RECORD_WORDS, tally->words);
     atomic_max(group + RECORD_LOWEST, ~tally->lowest);
     atomic_max(group + RECORD_HIGHEST, tally->highest);
+    atomic_max(group + RECORD_SAMPLE + mul_hi(tally->drawn * 0x9e3779b1u, (uint)SAMPLE_LENGTH), tally->drawn);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (group[RECORD_WORDS] == 0) return;
   for (uint word = RECORD_AS_ONE + get_local_id(0); word < RECORD_LIST; word += get_local_size(0)) {
-    if (group[word] != 0) atomic_add(record + word, group[word]);
+    if (group[word] == 0) continue;
+    if (word < RECORD_SAMPLE) {
+      atomic_add(record + word, group[word]);
+    } else {
+      atomic_max(record + word, group[word]);
+    }
   }
   if (get_local_id(0) != 0) return;
   atomic_add(record + RECORD_WORDS, group[RECORD_WORDS]);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/seed.hpp"
+#include "memory/fault_sample.hpp"
 #include "support/device.hpp"
 
 namespace gpuvet::memory {
@@ -89,6 +90,33 @@ TEST_P(Kernels, TotalsAreExactFromOneWrongWordToAll) {
       }
     }
   }
+}
+
+TEST_P(Kernels, TheSampleHasOnlyWrongWordsAndReachesOverTheWholeLaunch) {
+  const Pattern pattern = Pattern::random(3);
+  for (const std::size_t step : {3, 1024, 65536}) {
+    std::vector<cl_uint> words = words_of(pattern);
+    for (std::size_t index = 0; index < words.size(); index += step) words[index] ^= 1;
+    device.write(span.buffer, span.offset, span.size_bytes, words.data());
+    std::set<std::uint64_t> quarters;
+    sweeper.run({Operation::verify, pattern}, {span}, [&](const Batch& batch) {
+      for (const std::uint64_t offset : batch.found.sampled_offsets) {
+        EXPECT_EQ((offset - span.region_offset) % (4 * step), 0U);
+        quarters.insert((offset - span.region_offset) / (span.size_bytes / 4));
+      }
+    });
+    EXPECT_EQ(quarters, (std::set<std::uint64_t>{0, 1, 2, 3})) << step;
+  }
+}
+
+TEST(FaultSample, KeepsOneAddressOfABlockAndBlocksFromAllOver) {
+  FaultSample sample;
+  for (std::uint64_t offset = 0; offset < mib; offset += 256) sample.offer(offset);
+  EXPECT_EQ(sample.offsets().size(), 1U);
+  for (std::uint64_t offset = 0; offset < 8 * gib; offset += mib) sample.offer(offset);
+  EXPECT_EQ(sample.offsets().size(), FaultSample::limit);
+  EXPECT_NEAR(std::ranges::count_if(sample.offsets(), [](std::uint64_t offset) { return offset >= 4 * gib; }),
+              128, 32);
 }
 
 INSTANTIATE_TEST_SUITE_P(Geometries, Kernels, testing::Values(Geometry{}, Geometry{32, 8, 8, 8}),
