@@ -34,6 +34,8 @@ inline constexpr Cause bad_block{"bad-block", Severity::fail, Action::replace,
                                  stuck_cell_without_ecc.next_step, stuck_cell.nature};
 inline constexpr Cause bad_stride{"bad-stride", Severity::fail, Action::replace,
                                   stuck_cell_without_ecc.next_step, stuck_cell.nature};
+inline constexpr Cause bad_channel{"bad-channel", Severity::fail, Action::replace,
+                                   stuck_cell_without_ecc.next_step, stuck_cell.nature};
 inline constexpr Cause bit_lane{"bit-lane", Severity::fail, Action::replace,
                                 "Take the card out of service. Restore its memory clock and test again; if "
                                 "the errors stay, it needs repair, so return it with this report.",
@@ -441,8 +443,8 @@ constexpr auto addresses_of(const auto&... causes) { return std::array{&causes..
 
 // For nature_of(). A test sees that no row is left out.
 inline constexpr std::array all = addresses_of(
-    wrong_data, stuck_cell, stuck_cell_without_ecc, bad_block, bad_stride, bit_lane, aliasing, retention,
-    bad_read, compute_unit, compiler, host_link, hot_errors, did_not_run, blind, hang, device_lost,
+    wrong_data, stuck_cell, stuck_cell_without_ecc, bad_block, bad_stride, bad_channel, bit_lane, aliasing,
+    retention, bad_read, compute_unit, compiler, host_link, hot_errors, did_not_run, blind, hang, device_lost,
     driver_reset, api_deviation, missing_device, image_speedup_missed, ecc_uncorrectable, remap_failed,
     worn_out, recovery_needed, hardware_event, standing_event, errors_since_reset, repair_pending,
     below_floor, peer_link, peer_card, peer_machine, fabric_fault, no_device, card_dropped, not_started,

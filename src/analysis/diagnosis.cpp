@@ -23,19 +23,34 @@ std::vector<Finding> other_findings(const CheckResult& check) {
   return findings;
 }
 
-// Bad memory can spoil every check, and so can a bad compute unit, so the first cause that fits stands for
-// all the wrong data. The link is told apart from a lasting fault in a part of the memory by its own checks,
-// and bad data lines from other faults by their bits.
-std::vector<Explanation> fewest_explanations(const Evidence& evidence) {
-  const std::optional<Explanation> link = explain_link(evidence);
+// The link is told apart from a lasting fault in a part of the memory by its own checks, and bad data lines
+// from other faults by their bits.
+std::vector<Explanation> explain_memory(const Evidence& evidence, const std::optional<Explanation>& link) {
   for (const auto rule : {explain_stuck_cells, explain_aliasing, explain_block, explain_stride}) {
     if (const std::optional<Explanation> cells = rule(evidence)) {
       return link ? std::vector{*cells, *link} : std::vector{*cells};
     }
   }
   if (std::vector<Explanation> lanes = explain_lanes(evidence); !lanes.empty()) return lanes;
-  for (const auto rule :
-       {explain_retention, explain_instruction, explain_compiler, explain_compute_unit, explain_bad_read}) {
+  for (const auto rule : {explain_retention, explain_channel}) {
+    if (const std::optional<Explanation> found = rule(evidence)) return {*found};
+  }
+  return {};
+}
+
+// Bad memory can spoil every check, and so can a bad compute unit, so the first cause that fits stands for
+// all the wrong data that it could have made.
+std::vector<Explanation> fewest_explanations(const Evidence& evidence) {
+  const std::optional<Explanation> link = explain_link(evidence);
+  if (std::vector<Explanation> found = explain_memory(evidence, link); !found.empty()) {
+    if (const std::optional<Explanation> unit = explain_unit_beside(evidence, found.front()))
+      found.push_back(*unit);
+    return found;
+  }
+  // Bad memory may have spoiled the search's digests.
+  if (const std::optional<Explanation> lane = explain_instruction(evidence); lane && evidence.placed.empty())
+    return {*lane};
+  for (const auto rule : {explain_compiler, explain_compute_unit, explain_bad_read}) {
     if (const std::optional<Explanation> found = rule(evidence)) return {*found};
   }
   return {link && evidence.placed.empty() ? *link : describe_unexplained(evidence)};
@@ -58,6 +73,7 @@ std::string mention_the_rest(const Evidence& evidence, const std::vector<Explana
 std::vector<Finding> wrong_data_findings(const DeviceReport& device, const Plan& plan) {
   const Evidence evidence(device);
   std::vector<Explanation> explanations = fewest_explanations(evidence);
+  add_channel(evidence, explanations.front());
   explanations.front().finding.message += mention_the_rest(evidence, explanations);
   if (const std::optional<Explanation> hot = explain_heat(evidence, explanations.front())) {
     explanations.front() = *hot;

@@ -100,8 +100,6 @@ std::string describe_form(const FaultyForm& form) {
 namespace diagnosis {
 
 std::optional<Explanation> explain_instruction(const Evidence& evidence) {
-  // Bad memory may have spoiled the digests.
-  if (!evidence.placed.empty()) return std::nullopt;
   // A matrix form is built on ordinary instructions, whose check comes first; but a form with an example is
   // surer.
   const CheckResult* lead = nullptr;

@@ -1,11 +1,40 @@
 // Causes that the checks trace themselves: one compute unit, and the host link.
 #include <fmt/format.h>
 
+#include <cmath>
+#include <set>
+
 #include "analysis/diagnosis_rules.hpp"
 
 #include "analysis/causes.hpp"
 
 namespace gpuvet::diagnosis {
+namespace {
+
+// Each replay leaves its result in other cells, so a few bad ones cannot spoil many. More would spoil most of
+// the unit's lanes, or other units too.
+bool replays_blame_one_unit(const CheckResult& check) {
+  if (!check.forms || check.forms->faulty.empty()) return false;
+  const FaultyForm& form = check.forms->faulty.front();
+  if (!form.example || form.example->wrong_replays <= most_single_cells || form.example->right_units == 0)
+    return false;
+  const auto is_on_that_unit = [&](const FaultyLane& lane) {
+    return lane.where.unit == form.example->where.unit;
+  };
+  constexpr std::size_t most_lanes = 32;
+  return form.lanes.size() <= most_lanes && std::ranges::all_of(form.lanes, is_on_that_unit);
+}
+
+// Bad cells would hardly lie under the answers of one unit's groups, and of no other's, in many places.
+bool places_blame_one_unit(const CheckResult& check) {
+  if (!check.traits.digests || check.metrics.errors.by_unit.size() != 1) return false;
+  constexpr std::uint64_t page_bytes = 4 * kib;
+  std::set<std::uint64_t> pages;
+  for (const Fault& fault : check.faults) pages.insert(fault.offset / page_bytes);
+  return std::pow(check.metrics.compute_units_ran.value_or(1), static_cast<double>(pages.size()) - 1) >= 1e4;
+}
+
+}  // namespace
 
 std::optional<Explanation> explain_compute_unit(const Evidence& evidence) {
   Checks checks;
@@ -35,6 +64,15 @@ std::optional<Explanation> explain_compute_unit(const Evidence& evidence) {
                      fmt::format("errors came from compute unit {}", unit)};
 }
 
+std::optional<Explanation> explain_unit_beside(const Evidence& evidence, const Explanation& memory) {
+  std::optional<Explanation> lane = explain_instruction(evidence);
+  if (lane && replays_blame_one_unit(*lane->checks.front())) return lane;
+  // Groups are dealt out in turn, so a stride can meet the same unit every time.
+  if (memory.finding.code == cause::bad_stride.code) return std::nullopt;
+  const auto blames_unit = [](const CheckResult* check) { return places_blame_one_unit(*check); };
+  return std::ranges::any_of(evidence.wrong, blames_unit) ? explain_compute_unit(evidence) : std::nullopt;
+}
+
 std::optional<Explanation> explain_link(const Evidence& evidence) {
   Checks checks;
   std::uint64_t sent = 0;
@@ -57,7 +95,10 @@ std::optional<Explanation> explain_link(const Evidence& evidence) {
                  ? " Bad host memory would look the same."
                  : " It happened once, so one bad read on the device or in the host would look the "
                    "same; --only 'transfer.*' --duration 10m gives more evidence.";
-  return Explanation{make_finding(cause::host_link, message), checks};
+  return Explanation{make_finding(cause::host_link, message),
+                     checks,
+                     {},
+                     "it changes on its way between the computer and the card"};
 }
 
 }  // namespace gpuvet::diagnosis

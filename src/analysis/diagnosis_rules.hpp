@@ -29,6 +29,14 @@ std::vector<Explanation> explain_lanes(const Evidence& evidence);
 // Stuck cells in those bits, by the counts alone, since the words of bad lines fill the lists.
 std::optional<Explanation> explain_unlisted_cells(const Evidence& evidence, std::uint32_t bits);
 
+// Faults that only their channel explains.
+std::optional<Explanation> explain_channel(const Evidence& evidence);
+// Adds to an explanation of faults in memory whether they lie behind one part of it.
+void add_channel(const Evidence& evidence, Explanation& explanation);
+
+// A bad compute unit, on evidence that this fault of the memory cannot have made.
+std::optional<Explanation> explain_unit_beside(const Evidence& evidence, const Explanation& memory);
+
 // Heat is a condition under which any of the others may appear, so this keeps the message of `what`.
 std::optional<Explanation> explain_heat(const Evidence& evidence, const Explanation& what);
 

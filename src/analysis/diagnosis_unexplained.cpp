@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analysis/causes.hpp"
+#include "analysis/channel.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/diagnosis_rules.hpp"
 #include "base/text.hpp"
@@ -86,7 +87,8 @@ Explanation describe_unexplained(const Evidence& evidence) {
   const Checks checks = evidence.placed.empty() ? Checks{evidence.wrong.front()} : evidence.placed;
   const CheckResult& lead = *checks.front();
   std::string message = describe_faults(lead) + "." + suspects_for(evidence, lead);
-  if (const std::vector<std::string> gaps = gaps_in(evidence, checks); !gaps.empty()) {
+  const std::vector<std::string> gaps = gaps_in(evidence, checks);
+  if (!gaps.empty() && judged_as(evidence.device, ChannelExtent::spread) == nullptr) {
     // Many wrong words are ample evidence of a fault, if not of its cause.
     message += lead.tally.words > 1
                    ? fmt::format(" The cause could not be narrowed down ({}).", join(gaps, "; "))

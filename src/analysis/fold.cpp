@@ -64,6 +64,11 @@ void fold_unexplained(DeviceReport& device, Seconds time) {
   }
 }
 
+// Addresses mean nothing once the memory was taken anew, so the largest sample stands alone.
+void fold_channel(std::optional<Channel>& channel, const ChannelEvidence& evidence) {
+  if (!channel || evidence.faulty_addresses() > channel->evidence.faulty_addresses()) channel = {evidence};
+}
+
 void fold_case(CheckResult& check, const CaseResult& result) {
   CaseResult& kept = entry_named(check.cases, result.name);
   if (result.status > kept.status || kept.status <= Status::pass) kept = result;
@@ -157,6 +162,7 @@ void fold_device(DeviceReport& device, const Plan& plan, const EventBody& body, 
                  },
                  [&](const event::Adapted& adapted) { fold_adapted(named(adapted.check), adapted); },
                  [&](const event::FaultsFound& found) { fold_faults(named(found.check), found, time); },
+                 [&](const event::FaultsTimed& timed) { fold_channel(device.channel, timed.evidence); },
                  [&](const event::CaseFinished& end) { fold_case(named(end.check), end.result); },
                  [&](const event::FaultsSeen& seen) {
                    named(seen.unexplained.check).unexplained = seen.unexplained;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/causes.hpp"
+#include "analysis/channel.hpp"
 #include "analysis/claims.hpp"
 #include "analysis/diagnosis.hpp"
 #include "analysis/health_findings.hpp"
@@ -109,6 +110,7 @@ void conclude_device(DeviceReport& device, const Report& report) {
     if (is_among(finding.code, {cause::too_hot, cause::driver_reset}))
       finding.message = fmt::format("{} {}", nature_of(finding.code).conclusion, finding.message);
   }
+  if (device.channel) device.channel->judgement = judge_channel(device.channel->evidence, device.health);
   std::vector<Finding> diagnosed = diagnose(device, plan);
   if (!diagnosed.empty()) diagnosed.front().message += describe_failing_loads(device.tuning);
   if (plan.injection && device.injected) mark_rehearsal(diagnosed, *plan.injection);

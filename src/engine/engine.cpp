@@ -40,6 +40,8 @@ std::optional<Ending> run_pass(DeviceSet& devices, const Plan& plan, const Posit
     emit(outcome);
     if (ending) return ending;
     if (!outcome.complete || (plan.stop_on_error && context.failed())) return Ending::finished;
+    // A watch shares the card with a job.
+    if (!plan.is_watch && !should_stop()) devices.follow_up(step);
   }
   return std::nullopt;
 }

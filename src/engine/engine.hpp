@@ -19,6 +19,8 @@ class DeviceSet {
   virtual StepContext& context(std::size_t step) = 0;
   // Throws what the step's check throws.
   virtual void run(std::size_t step) = 0;
+  // Follows up what the step found, once its end has been reported.
+  virtual void follow_up(std::size_t /*step*/) {}
   // Whether another pass could test anything.
   [[nodiscard]] virtual bool has_work() const { return true; }
 };

@@ -45,6 +45,14 @@ void SingleDevice::run(std::size_t step) {
   }
 }
 
+// After the last memory check, when the sample is at its largest and nothing that is to be read again lies in
+// the region.
+void SingleDevice::follow_up(std::size_t step) {
+  const bool has_next = step + 1 < contexts_.size();
+  if (!has_next || !contexts_[step + 1].check().needs.region)
+    device_context_.time_faults(contexts_[step].seed());
+}
+
 void SingleDevice::prepare(std::size_t step) {
   const Check& check = contexts_[step].check();
   // A check that watches memory holds a slice of it until its own turn is over.

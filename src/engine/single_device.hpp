@@ -24,6 +24,7 @@ class SingleDevice : public DeviceSet {
   void begin_pass(std::vector<StepContext::Assignment> steps) override;
   StepContext& context(std::size_t step) override { return contexts_.at(step); }
   void run(std::size_t step) override;
+  void follow_up(std::size_t step) override;
 
   [[nodiscard]] opencl::Device& device() { return device_; }
   // For a device that is abandoned, so that its sensors' thread ends.

@@ -5,6 +5,7 @@
 #include "base/seed.hpp"
 #include "blas/routines.hpp"
 #include "blas/tile_log.hpp"
+#include "memory/fingerprint.hpp"
 #include "memory/region.hpp"
 
 namespace gpuvet {
@@ -28,6 +29,23 @@ memory::RegionSource DeviceContext::region_source() {
 
 void DeviceContext::reopen_region() {
   if (region_) region_->release();
+}
+
+void DeviceContext::time_faults(std::uint64_t seed) {
+  if (!region_ || !device_.capabilities().has_ptx() || request_.in_host || device_.info().shares_host_memory)
+    return;
+  const std::vector<std::uint64_t> faulty = region_->faults().offsets();
+  // Only a sample of twice the size is timed again, which bounds the cost in a long run.
+  if (faulty.size() < std::max(fewest_faulty_addresses, 2 * timed_faults_)) return;
+  timed_faults_ = faulty.size();
+  try {
+    emit(event::FaultsTimed{memory::fingerprint_faults(device_, tracker_, region_->spans(), faulty, seed)});
+  } catch (const std::exception& error) {
+    tracker_.abandon();
+    const auto* refusal = dynamic_cast<const cl::Error*>(&error);
+    emit(event::Note{fmt::format("The faulty addresses could not be timed, so their channel is unknown: {}.",
+                                 refusal != nullptr ? opencl::describe(*refusal) : error.what())});
+  }
 }
 
 const sensors::Monitor* DeviceContext::sensors() const {

@@ -37,6 +37,10 @@ class DeviceContext {
   // Ends any hold on a part of it.
   void reopen_region();
 
+  // Reports where in the memory system the region's faults lie, if they are enough to tell and the device can
+  // be timed. A failure to do so is only noted.
+  void time_faults(std::uint64_t seed);
+
   // Without this, it opens the sensors itself when it first needs them, and emits no
   // readings.
   void use_sensors(std::shared_ptr<const sensors::Monitor> monitor) { sensors_ = std::move(monitor); }
@@ -67,6 +71,7 @@ class DeviceContext {
   opencl::LaunchTracker tracker_;
   mutable std::shared_ptr<const sensors::Monitor> sensors_;
   bool flip_armed_ = false;
+  std::size_t timed_faults_ = 0;
   SideWork* side_work_ = nullptr;
   std::unique_ptr<memory::Region> region_;
   std::unique_ptr<blas::Routines> routines_;

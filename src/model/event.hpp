@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "model/channel.hpp"
 #include "model/device_info.hpp"
 #include "model/fault.hpp"
 #include "model/finding.hpp"
@@ -105,6 +106,11 @@ struct FaultsFound {
 // check ends first, however it ends, they stand as they are.
 struct FaultsSeen {
   FaultsFound unexplained;
+};
+
+// After the memory checks, where they found enough faulty addresses.
+struct FaultsTimed {
+  ChannelEvidence evidence;
 };
 
 struct CaseStarted {
@@ -218,7 +224,7 @@ using EventBody =
                  event::Note, event::Found, event::SensorsFound, event::Sampled, event::Counted,
                  event::Occupied, event::Injected, event::DriverOutput, event::GaveUp, event::DeviceFinished,
                  event::RunFinished, event::LinkTested, event::PortsRead, event::FaultsSeen,
-                 event::AccessChanged, event::CardListed>;
+                 event::AccessChanged, event::CardListed, event::FaultsTimed>;
 
 struct Event {
   Seconds time{0};                      // since the run began

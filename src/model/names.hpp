@@ -16,6 +16,7 @@ constexpr auto names_of(DeviceKind /*tag*/) { return word_list("gpu", "accelerat
 constexpr auto names_of(Status /*tag*/) { return word_list("skip", "pass", "error", "fail", "hung"); }
 constexpr auto names_of(Activity /*tag*/) { return word_list("device", "host", "build"); }
 constexpr auto names_of(Agreement /*tag*/) { return word_list("none", "unknown", "some-units", "all-units"); }
+constexpr auto names_of(ChannelExtent /*tag*/) { return word_list("one-part", "spread"); }
 constexpr auto names_of(Severity /*tag*/) { return word_list("warning", "inconclusive", "fail"); }
 constexpr auto names_of(Action /*tag*/) {
   return word_list("none", "retest", "change-driver", "check-cooling", "reseat", "reset", "reboot",

@@ -74,6 +74,7 @@ struct DeviceReport {
   Verdict verdict = Verdict::inconclusive;
   std::optional<Action> action;  // the weightiest among its heaviest findings
   Coverage memory;
+  std::optional<Channel> channel;
   Health health;
   Tuning tuning;
   std::vector<RateShare> shares;

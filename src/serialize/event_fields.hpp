@@ -11,7 +11,7 @@ inline constexpr auto names =
               "working", "progress", "faults_found", "case_started", "case_finished", "check_finished",
               "reproduced", "note", "found", "sensors_found", "sampled", "counted", "occupied", "injected",
               "driver_output", "gave_up", "device_finished", "run_finished", "link_tested", "ports_read",
-              "faults_seen", "access_changed", "card_listed");
+              "faults_seen", "access_changed", "card_listed", "faults_timed");
 static_assert(names.size() == std::variant_size_v<EventBody>);
 
 void fields(auto& visit, RunStarted& body) {
@@ -59,6 +59,8 @@ void fields(auto& visit, FaultsSeen& body) {
   visit("totals", body.unexplained.tally);
   visit("faults", body.unexplained.faults);
 }
+
+void fields(auto& visit, FaultsTimed& body) { visit("evidence", body.evidence); }
 
 void fields(auto& visit, CaseStarted& body) {
   visit("name", body.name);

@@ -115,6 +115,25 @@ void fields(auto& visit, Tally& tally) {
   visit("highest_offset", tally.highest_offset);
 }
 
+void fields(auto& visit, ChannelEvidence& evidence) {
+  visit("faulty_addresses", evidence.faulty_addresses());
+  visit("random_addresses", evidence.random_addresses);
+  visit("as_alike", evidence.as_alike);
+  visit("lookalikes", evidence.lookalikes);
+  visit("noise_cycles", evidence.noise_cycles);
+}
+
+void fields(auto& visit, ChannelJudgement& judgement) {
+  visit("extent", judgement.extent);
+  visit("share", judgement.share);
+  visit("chance", judgement.chance);
+}
+
+void fields(auto& visit, Channel& channel) {
+  visit("judgement", channel.judgement);
+  visit("evidence", channel.evidence);
+}
+
 void fields(auto& visit, PolicyChange& change) {
   visit("option", change.option);
   visit("usual_severity", change.usual_severity);
@@ -248,6 +267,7 @@ void fields(auto& visit, DeviceReport& device) {
   visit("injected", device.injected);
   visit("findings", device.findings);
   visit("memory", device.memory);
+  visit("channel", device.channel);
   visit("notes", device.notes);
   visit("driver_output", device.driver_output);
   visit("checks", device.checks);

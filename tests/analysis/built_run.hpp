@@ -15,6 +15,7 @@ struct BuiltRun {
   std::deque<CheckResult> checks;
   Health health;
   DeviceInfo info;
+  std::optional<Channel> channel;
   std::uint64_t tested_bytes = 64 * gib;
 
   CheckResult& ran(const std::string& name) {
@@ -58,6 +59,7 @@ struct BuiltRun {
     device.memory.tested_bytes = tested_bytes;
     device.info = info;
     device.health = health;
+    device.channel = channel;
     device.checks.assign(checks.begin(), checks.end());
     return diagnose(device, {.seed = 42});
   }

@@ -133,6 +133,39 @@ TEST(Diagnosis, AStuckCellDoesNotExplainABadLink) {
                                                     testing::Field(&Finding::code, "host-link")));
 }
 
+auto are_cell_and_unit() {
+  return testing::ElementsAre(says("stuck-cell", "0x1000"), says("compute-unit", "unit 17"));
+}
+
+TEST(Diagnosis, BesideAStuckCellAUnitIsNamedIfItsAnswersWereWrongInManyPlaces) {
+  BuiltRun card;
+  card.failed("memory.march", 2);
+  CheckResult& logic =
+      card.failed("logic.fp32", 2, {.compute_units_ran = 132, .errors = {.by_unit = {{17, 4}}}});
+  EXPECT_THAT(card.told(), says("stuck-cell")) << "the cell may lie under that answer";
+  for (const std::uint64_t offset : {mib, 2 * mib}) BuiltRun::spoil(logic, offset, 0, 1);
+  EXPECT_THAT(card.findings(), are_cell_and_unit());
+  logic.metrics.errors.by_unit[18] = 1;
+  EXPECT_THAT(card.told(), says("stuck-cell"));
+}
+
+TEST(Diagnosis, BesideAStuckCellALaneIsNamedIfManyReplaysWereWrongThereAlone) {
+  BuiltRun card;
+  card.failed("memory.march", 2);
+  const Lane lane{17, 3, 1};
+  const WrongResult example{.where = lane, .replays = 200, .wrong_replays = 200, .right_units = 131};
+  FaultyForm& form =
+      card.failed("logic.instructions", 9)
+          .forms.emplace()
+          .faulty.emplace_back(FaultyForm{.name = "add.f32", .lanes = {{lane, 9}}, .example = example});
+  EXPECT_THAT(card.findings(), are_cell_and_unit());
+  form.lanes.push_back({{18, 3, 1}, 1});
+  EXPECT_THAT(card.told(), says("stuck-cell"));
+  form.lanes.pop_back();
+  form.example.value().wrong_replays = 1;
+  EXPECT_THAT(card.told(), says("stuck-cell"));
+}
+
 TEST(Diagnosis, WrongDataFromBufferCallsPointsAtTheDriver) {
   BuiltRun card;
   card.failed("api.fill", 2).cases = {{"wide", Status::fail}};

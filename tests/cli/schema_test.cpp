@@ -32,6 +32,7 @@ TEST(Schema, DescribesFaultsCasesFindingsAndSignals) {
   run.tell(
       event::Sampled{{Seconds(0), 50, 600.5, 700, 1980, 3200, std::vector{Slowdown::power_brake}, 16, 5}}, 0);
   run.tell(event::Counted{{1, 2, 3, 4, true, false}}, 0);
+  run.tell(event::FaultsTimed{{.random_addresses = 999, .as_alike = std::vector<std::uint32_t>(9, 20)}}, 0);
   run.tell(event::Injected{"a bit was flipped"}, 0);
   run.report.plan.injection = Injection::bit_flip;
   run.tell(event::DriverOutput{"text"}, 1);

@@ -52,6 +52,17 @@ void add_emulation(std::string& source) {
   source.insert(0, text.str());
 }
 
+// The kernel that times addresses gets, in place of its PTX, latencies that follow a word's channel and the
+// unit, with a cycle of noise.
+void add_channels(std::string& source, const Rule& rule) {
+  if (source.find("time_atomic(") == std::string::npos) return;
+  const std::string channel = "(uint)(word / 64 % " + std::to_string(rule.number("count", 16)) + ")";
+  replace_all(source, "asm volatile(", "// (");
+  replace_all(source, "unit = compute_unit()", "unit = get_group_id(0) % units");
+  replace_all(source, "time_atomic(buffer + word, zero, &answer)",
+              "300 + (" + channel + " + unit) * 10 + (index * 0x9e3779b1u >> 31)");
+}
+
 }  // namespace
 
 void install_builds(cl_icd_dispatch& table) {
@@ -87,6 +98,7 @@ void install_builds(cl_icd_dispatch& table) {
                   marker + "if (" + defect_condition(*rule) + ") r0 ^= 1u << " +
                       std::to_string(rule->number("bit", 0)) + ";\n");
     }
+    for (const Rule* rule : active_rules("channels")) add_channels(source, *rule);
     for (const Rule* rule : active_rules("nobuild"))
       source += "\n#error " + rule->text("text", "planted") + "\n";
     const char* text = source.c_str();

@@ -76,6 +76,10 @@ Answer as_gpu(const Rule& rule, cl_device_id device, cl_device_info query) {
       return bytes_of(std::array<cl_uint, 4>{0, 0xf0U + number, 0, 0});
     case CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV:
       return bytes_of(static_cast<cl_bool>(rule.number("display", 0)));
+    case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
+      return bytes_of(static_cast<cl_uint>(rule.number("sm", 0) / 10));
+    case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV:
+      return bytes_of(static_cast<cl_uint>(rule.number("sm", 0) % 10));
     case CL_DEVICE_GLOBAL_FREE_MEMORY_AMD:
       return bytes_of(std::array<size_t, 2>{rule.number("free", 0) / 1024, 0});
     default:
@@ -108,7 +112,8 @@ Answer as_limited(const Rule& rule, cl_device_info query) {
 void edit_text(const Rule& rule, cl_device_info query, std::string& text) {
   if (query == CL_DRIVER_VERSION) {
     // So that no program cache takes this compiler for the real one.
-    if (std::set<std::string>{"nobuild", "miscompile", "units", "defect", "emulate"}.contains(rule.kind())) {
+    if (std::set<std::string>{"nobuild", "miscompile", "units", "defect", "emulate", "channels"}.contains(
+            rule.kind())) {
       text += "+" + std::to_string(std::hash<std::string>{}(rule.written()));
     }
     for (const char* key : {"fp64", "images", "address_bits"}) {
@@ -121,7 +126,7 @@ void edit_text(const Rule& rule, cl_device_info query, std::string& text) {
         rule.has("location") ? " cl_amd_device_attribute_query" : " cl_khr_device_uuid cl_khr_pci_bus_info";
     if (rule.has("xmx"))
       text += " cl_intel_subgroup_matrix_multiply_accumulate cl_intel_required_subgroup_size";
-    if (rule.has("display")) text += " cl_nv_device_attribute_query";
+    if (rule.has("display") || rule.has("sm")) text += " cl_nv_device_attribute_query";
     if (rule.has("free")) text += " cl_amd_device_attribute_query";
   } else if (rule.kind() == "limits" && rule.number("fp64", 1) == 0) {
     text.erase(text.find("cl_khr_fp64"), std::strlen("cl_khr_fp64"));
