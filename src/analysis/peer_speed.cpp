@@ -3,7 +3,6 @@
 #include <set>
 
 #include "analysis/causes.hpp"
-#include "analysis/link_findings.hpp"
 #include "analysis/verdict.hpp"
 #include "base/text.hpp"
 
@@ -52,27 +51,45 @@ void warn_of_speed(Report& report, std::uint32_t card, std::string message) {
   device_at(report, card)->findings.push_back(make_finding(cause::peer_slow, std::move(message)));
 }
 
-// `links` are of one kind. Their usual rate is the upper quartile, since one slow card of four makes half of
-// them slow.
-void judge_kind(const Links& links, Report& report) {
+// Only links of a known kind are held against each other, since on PCIe each pair may have another route.
+std::map<std::string, Links> timed_links_by_kind(const Report& report) {
+  std::map<std::string, Links> by_kind;
+  for (const PeerLink& link : report.links) {
+    if (link.kind && was_timed_alone(link, report)) by_kind[*link.kind].push_back(&link);
+  }
+  return by_kind;
+}
+
+// Of links of one kind. It is the upper quartile, since one slow card of four makes half of them slow.
+double usual_link_rate(const Links& links) {
   std::vector<double> rates =
       transformed(links, [](const PeerLink* link) { return *link->bytes_per_second; });
   std::ranges::sort(rates);
-  const double usual = rates.at(rates.size() * 3 / 4);
-  const auto is_under_others = [&](const PeerLink* link) {
-    return excess_of(Measure::peer, *link->bytes_per_second, {usual, allowance::twin}) > 1;
-  };
-  const Links slow = filtered(links, [&](const PeerLink* link) {
+  return rates.at(rates.size() * 3 / 4);
+}
+
+bool is_under_others(const PeerLink& link, double usual) {
+  return excess_of(Measure::peer, *link.bytes_per_second, {usual, allowance::twin}) > 1;
+}
+
+Links slow_of_kind(const Links& links) {
+  const double usual = usual_link_rate(links);
+  return filtered(links, [&](const PeerLink* link) {
     const std::optional<double> rate = streaming_rate(*link);
     const Reference limit{link->limit_bytes_per_second.value_or(0), allowance::own_limit};
-    return is_under_others(link) || (rate && excess_of(Measure::peer, *rate, limit) > 1);
+    return is_under_others(*link, usual) || (rate && excess_of(Measure::peer, *rate, limit) > 1);
   });
+}
+
+void judge_kind(const Links& links, Report& report) {
+  const double usual = usual_link_rate(links);
+  const Links slow = slow_of_kind(links);
   const std::optional<std::uint32_t> common = common_card(slow);
   std::map<std::uint32_t, Links> by_card;
   for (const PeerLink* link : slow) by_card[common.value_or(link->from)].push_back(link);
   for (const auto& [card, own] : by_card) {
     const PeerLink* first = own.front();
-    const bool is_alone = is_under_others(first);
+    const bool is_alone = is_under_others(*first, usual);
     warn_of_speed(report, card,
                   fmt::format("Its copies with {} are slow: from device {} to device {}, {}, where {} {}.",
                               format_count(count_pairs(own), "other card"), first->from, first->to,
@@ -124,18 +141,22 @@ std::vector<PeerRate> peer_rates(const DeviceReport& card, const Report& report)
   return rates;
 }
 
-// Only links of a known kind are held against each other, since on PCIe each pair may have another route.
+Links slow_links(const Report& report) {
+  Links slow;
+  for (const auto& [kind, links] : timed_links_by_kind(report))
+    std::ranges::copy(slow_of_kind(links), std::back_inserter(slow));
+  return slow;
+}
+
 void judge_peer_speed(Report& report) {
-  std::map<std::string, Links> by_kind;
   std::map<std::string, Links> by_model;
   for (PeerLink& link : report.links) {
     add_limit(link, report);
     if (!was_timed_alone(link, report)) continue;
-    if (link.kind) by_kind[*link.kind].push_back(&link);
     const std::string& model = device_at(report, link.from)->info.name;
     if (model == device_at(report, link.to)->info.name) by_model[model].push_back(&link);
   }
-  for (const auto& [kind, links] : by_kind) judge_kind(links, report);
+  for (const auto& [kind, links] : timed_links_by_kind(report)) judge_kind(links, report);
   for (const auto& [model, links] : by_model) find_card_left_out(links, report);
 }
 

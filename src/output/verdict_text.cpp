@@ -1,6 +1,7 @@
 // The verdict in words: the one sentence of a failure, and what a pass does and does not show.
 #include <fmt/format.h>
 
+#include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "model/names.hpp"
 #include "output/plain.hpp"
@@ -67,7 +68,10 @@ std::string describe_left_open(const Report& report) {
   const std::vector<std::string> parts = untested_parts(report);
   const std::string text =
       parts.empty() ? "" : fmt::format(" Not tested: {}.", name_few(parts, parts.size()));
-  if (!std::ranges::all_of(report.devices, was_tested_hot)) {
+  const auto became_hot = [](const DeviceReport& device) {
+    return was_tested_hot(device) || contains(device.findings, cause::overheated.code, &Finding::code);
+  };
+  if (!std::ranges::all_of(report.devices, became_hot)) {
     return fmt::format("{} {} not tested hot; {} does that.", text,
                        report.devices.size() == 1 ? "It was" : "They were",
                        report.plan.level == Level::quick ? "--level standard" : "gpuvet burn 10m");
@@ -93,6 +97,17 @@ std::string describe_pass(const Report& report) {
                      partitioned ? " A partition's pass says nothing of the rest of its card." : "");
 }
 
+// Two cards are both named, since they may be the ends of one bad link.
+std::string mention_others_like(const DeviceReport& device, const Report& report) {
+  std::vector<std::uint32_t> others;
+  for (const DeviceReport& other : report.devices) {
+    if (&other != &device && other.verdict == device.verdict) others.push_back(other.info.index);
+  }
+  if (others.empty()) return "";
+  return others.size() == 1 ? fmt::format(" and device {}", others.front())
+                            : fmt::format(" and {} more", others.size());
+}
+
 }  // namespace
 
 bool was_tested_hot(const DeviceReport& device) {
@@ -112,9 +127,8 @@ VerdictText verdict_text(const Report& report) {
   if (decisive.finding == nullptr)
     return {report.verdict == Verdict::pass ? describe_pass(report) : opening + "the report gives no cause."};
   if (decisive.device != nullptr) {
-    const auto alike = std::ranges::count(report.devices, report.verdict, &DeviceReport::verdict);
     opening += fmt::format("device {} ({}){}: ", decisive.device->info.index, decisive.device->info.name,
-                           alike > 1 ? fmt::format(" and {} more", alike - 1) : "");
+                           mention_others_like(*decisive.device, report));
   }
   const std::string& message = decisive.finding->message;
   const std::size_t stop = message.find(". ");

@@ -20,6 +20,16 @@ TEST(TextReport, APassEndsWithOneLine) {
               testing::ElementsAre(testing::StartsWith("PASS: "), ""));
 }
 
+TEST(TextReport, ACardThatOverheatedIsNotSentToBeTestedHot) {
+  for (const double celsius : {60, 104}) {
+    SampleRun run;
+    run.tell(event::Sampled{{.celsius = celsius}}, 0);
+    run.end_checks();
+    EXPECT_EQ(output::describe_verdict(run.finish()).find("--level standard") == std::string::npos,
+              celsius > 100);
+  }
+}
+
 TEST(TextReport, AFailureEndsWithItsCauseTheNextStepAndACommand) {
   SampleRun run(2);
   run.end_checks(0, Status::error);

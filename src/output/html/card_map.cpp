@@ -4,6 +4,7 @@
 
 #include "analysis/causes.hpp"
 #include "analysis/diagnosis_evidence.hpp"
+#include "analysis/peer_speed.hpp"
 #include "base/text.hpp"
 #include "output/wording.hpp"
 
@@ -15,6 +16,9 @@ using diagnosis::Evidence;
 
 // A damaged file could ask for any size of grid.
 constexpr std::uint32_t most_drawn_units = 1024;
+
+constexpr std::string_view not_the_shown_cause =
+    "its tests did not pass, but it is not shown to be the cause";
 
 bool has_finding(const DeviceReport& device, std::initializer_list<Cause> causes) {
   return std::ranges::any_of(device.findings, [&](const Finding& finding) {
@@ -177,11 +181,15 @@ Part map_memory(const Evidence& evidence) {
   if (memory_was_swept(device)) memory.remark = describe_coverage(device.memory) + " tested";
   const bool is_unexplained = evidence.tally.words > 1 && !blames_a_unit(evidence);
   if (is_unexplained ||
-      has_finding(device, {cause::retention, cause::bad_read, cause::remap_failed, cause::remap_pending})) {
+      has_finding(device, {cause::stuck_cell, cause::bad_block, cause::bad_stride, cause::bad_channel,
+                           cause::bit_lane, cause::aliasing, cause::retention, cause::bad_read,
+                           cause::remap_failed, cause::remap_pending})) {
     memory.state = PartState::faulty;
   } else if (has_finding(device, {cause::ecc_uncorrectable, cause::ecc_corrected, cause::earlier_errors,
                                   cause::worn_out, cause::damaged, cause::repair_pending})) {
     memory = {memory.name, PartState::in_doubt, "the card has errors or damage on record"};
+  } else if (memory.state == PartState::in_doubt) {
+    memory.remark = not_the_shown_cause;
   }
   return memory;
 }
@@ -197,7 +205,7 @@ Part map_host_link(const DeviceReport& device) {
   });
   if (link.state == PartState::passed && !has_crossed) link.state = PartState::untested;
   if (link.state == PartState::in_doubt && !has_finding(device, {cause::host_link}))
-    link.remark = "its tests did not pass, but it is not shown to be the cause";
+    link.remark = not_the_shown_cause;
   if (has_finding(device, {cause::narrow_link, cause::slow_link, cause::link_errors, cause::link_replays}))
     link.state = PartState::in_doubt;
   if (has_finding(device, {cause::host_link})) link.state = PartState::faulty;
@@ -217,6 +225,23 @@ Part map_peer_links(const DeviceReport& device) {
     links.state = PartState::in_doubt;
   if (blames_peer_links(device)) links.state = PartState::faulty;
   return links;
+}
+
+// The links behind each card's warning of slow copies. Where none is slow beside the others, as against a
+// baseline, the warning is about all of that card's links.
+std::set<const PeerLink*> links_warned_of(const Report& report) {
+  const Links all = transformed(report.links, [](const PeerLink& link) { return &link; });
+  const Links slow = slow_links(report);
+  std::set<const PeerLink*> warned;
+  for (const DeviceReport& card : report.devices) {
+    if (!has_finding(card, {cause::peer_slow})) continue;
+    const auto is_its = [&](const PeerLink* link) {
+      return link->from == card.info.index || link->to == card.info.index;
+    };
+    const Links own = filtered(std::ranges::any_of(slow, is_its) ? slow : all, is_its);
+    warned.insert(own.begin(), own.end());
+  }
+  return warned;
 }
 
 // Errors when hot may be the chip's fault as well as the cooler's, so this stands for both.
@@ -262,11 +287,13 @@ std::map<std::pair<std::uint32_t, std::uint32_t>, PartState> map_links(const Rep
     const DeviceReport* device = device_at(report, index);
     return device != nullptr && blames_peer_links(*device);
   };
+  const std::set<const PeerLink*> slow = links_warned_of(report);
   std::map<std::pair<std::uint32_t, std::uint32_t>, PartState> pairs;
   for (const PeerLink& link : report.links) {
     PartState state =
         link.status == Status::pass && link.verified_bytes > 0 ? PartState::passed : PartState::untested;
-    if (link.status >= Status::error) state = PartState::in_doubt;
+    if (link.status >= Status::error || (state == PartState::passed && slow.contains(&link)))
+      state = PartState::in_doubt;
     if (link.status >= Status::fail && !link.bad_memory && (is_blamed(link.from) || is_blamed(link.to)))
       state = PartState::faulty;
     PartState& worst = pairs[std::minmax(link.from, link.to)];

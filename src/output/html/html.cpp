@@ -149,8 +149,12 @@ Html page_body(const Report& report) {
   Html body = fill(
       "<header><b>gpuvet test report</b><span class=\"muted\">{} &middot; {} &middot; {}</span></header>\n",
       report.host.name, report.started, format_time(report.seconds));
-  body += fill("{}{}{}{}{}", rehearsal_banner(report), verdict_box(report), top_pictures(report),
-               findings_section(report), overview_section(report));
+  Html first = top_pictures(report);
+  Html second = findings_section(report);
+  // The verdict of a pass only names its warnings, and a large card's picture would push them off the screen.
+  if (report.verdict == Verdict::pass) std::swap(first, second);
+  body += fill("{}{}{}{}{}", rehearsal_banner(report), verdict_box(report), first, second,
+               overview_section(report));
   if (!report.links.empty()) {
     body += fill("<h2>Links between the cards</h2>\n<p>{}</p>\n<div class=\"heat\">{}</div>\n",
                  describe_paths(report), sum_of(link_matrices(report, true), table_html));

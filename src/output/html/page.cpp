@@ -122,6 +122,7 @@ list-style:none;font-size:.72rem;text-align:center;white-space:nowrap}
 .strip{position:relative;height:1rem;margin:.3rem 0;border:1px dashed var(--muted)}
 .strip i{position:absolute;top:-1px;bottom:-1px}
 .swept{background:var(--rule);border:1px solid var(--muted)}
+.channel{min-width:5px;background:var(--fail)}
 .spoiled{min-width:5px;border:2px solid var(--fail);
 background:repeating-linear-gradient(135deg,var(--fail) 0 3px,var(--paper) 3px 7px)}
 .node{display:flex;flex-wrap:wrap;align-items:center;gap:1rem}

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "analysis/channel.hpp"
 #include "analysis/diagnosis_evidence.hpp"
 #include "base/text.hpp"
 #include "output/html/card_map.hpp"
@@ -68,10 +69,28 @@ Html draw_strip(const diagnosis::Evidence& evidence) {
                   percent(*tally.highest_offset) - from);
   }
   return fill(
-      R"(<div class="strip">{}</div>{})", marks,
-      Html{tally.words > 0 ? "<p><span>The stripes reach from the first wrong word to the last. Below are a "
-                             "word's 32 bits, with those that were wrong filled in.</span></p>"
-                           : ""});
+      R"({}<div class="strip">{}</div>)",
+      Html{tally.words > 0
+               ? "<p><span>By address: the stripes reach from the first wrong word to the last.</span></p>"
+               : ""},
+      marks);
+}
+
+// Timing gives the part's size and not its place, so the mark always stands first.
+Html draw_channel(const DeviceReport& device) {
+  const auto draw = [](const std::string& caption, double share) {
+    return fill(R"(<p>{}</p><div class="strip"><i class="swept" style="width:100%"></i>)"
+                R"(<i class="channel" style="width:{:.1f}%"></i></div>)",
+                caption, 100 * std::clamp(share, 0.0, 1.0));
+  };
+  if (const ChannelJudgement* part = judged_as(device, ChannelExtent::one_part)) {
+    return draw(fmt::format("The errors crowd into one part of the memory system, {} of it. The mark shows "
+                            "its size, not its place on the board.",
+                            describe_share(*part)),
+                part->share);
+  }
+  if (judged_as(device, ChannelExtent::spread) == nullptr) return {};
+  return draw("The errors are spread over the whole memory system.", 1);
 }
 
 Html draw_bits(const Tally& tally) {
@@ -79,7 +98,9 @@ Html draw_bits(const Tally& tally) {
   Html cells;
   for (std::size_t bit = 32; bit-- > 0;)
     cells += fill(R"(<li class="{}">{})", diagnosis::wrong_at(tally, bit) > 0 ? "faulty" : "sound", bit);
-  return fill(R"(<ol class="cells bits">{}</ol>)", cells);
+  return fill(R"(<p><span>The 32 bits of a word: those that were wrong are filled in.</span></p>)"
+              R"(<ol class="cells bits">{}</ol>)",
+              cells);
 }
 
 bool shows_a_fault(const CardMap& map) {
@@ -153,7 +174,8 @@ Html card_picture(const DeviceReport& device, const Plan& plan) {
       lacks_place ? fill(R"( <b class="fail">The failure could not be traced to one of these parts.</b>)")
                   : Html{},
       draw_part(map.compute, draw_units(map)), draw_parts(map.storage),
-      draw_part(map.memory, draw_strip(evidence) += draw_bits(evidence.tally)), draw_parts(map.surroundings));
+      draw_part(map.memory, (draw_channel(device) += draw_strip(evidence)) += draw_bits(evidence.tally)),
+      draw_parts(map.surroundings));
 }
 
 Html node_picture(const Report& report) {

@@ -112,6 +112,24 @@ TEST(Picture, BadMemoryIsMarkedAndTheTestsThatItSpoiledBlameNothingElse) {
                              HasSubstr(R"("sound">9<li class="faulty">8<li class="sound">7)")));
 }
 
+TEST(Picture, BadMemoryAndABadUnitAreBothMarked) {
+  Pictured run;
+  run.spoil_lane(1);
+  run.card().findings = {make_finding(cause::stuck_cell, "It is stuck.")};
+  EXPECT_THAT(run.states(), ElementsAre(faulty, passed, passed, faulty, passed));
+}
+
+TEST(Picture, TheMemoryShowsTheShareOfABadChannelOnlyIfItWasJudged) {
+  for (const bool is_shared : {false, true}) {
+    Pictured run;
+    run.spoil(0);
+    run.card().health.shared = is_shared;
+    run.card().channel = Channel{{.random_addresses = 999, .as_alike = std::vector<std::uint32_t>(20, 49)}};
+    conclude(run.report);
+    EXPECT_EQ(page_of(run.report).find(R"("channel" style="width:5.0%")") == std::string::npos, is_shared);
+  }
+}
+
 TEST(Picture, ALinkIsFaultyForWrongDataAndInDoubtForAWarning) {
   Pictured bad;
   bad.spoil(3).metrics.errors.to_device = 2;
@@ -119,6 +137,16 @@ TEST(Picture, ALinkIsFaultyForWrongDataAndInDoubtForAWarning) {
   Pictured narrow;
   narrow.card().findings = {make_finding(cause::narrow_link, "x4")};
   EXPECT_THAT(narrow.states(), ElementsAre(passed, passed, passed, passed, in_doubt));
+}
+
+TEST(Picture, ComesAfterTheWarningsOfAPassAndBeforeTheFindingsOfAFailure) {
+  for (const Cause* why : {&cause::narrow_link, &cause::host_link}) {
+    Pictured run;
+    run.card().findings = {make_finding(*why, "It is so.")};
+    conclude(run.report);
+    const std::string page = page_of(run.report);
+    EXPECT_EQ(page.find("<div class=\"finding") < page.find("<figure"), why == &cause::narrow_link);
+  }
 }
 
 TEST(Picture, ErrorsWhenHotAreMarkedAndAFailureWithNoPlaceSaysSo) {
@@ -152,6 +180,26 @@ TEST(Picture, ANodeMarksTheLinkThatAFindingBlames) {
   EXPECT_THAT(states(), ElementsAre(faulty, passed, untested));
   EXPECT_THAT(page_of(report),
               testing::AllOf(HasSubstr(R"(<line class="faulty")"), HasSubstr("devices 0\u21941")));
+}
+
+TEST(Picture, ANodeMarksTheLinksOfAWarningOfSlowCopies) {
+  Report report = passing_report(3);
+  for (const auto& [from, to] : {std::pair{0U, 1U}, {0U, 2U}, {1U, 2U}}) {
+    report.links.push_back({.from = from,
+                            .to = to,
+                            .kind = "NVLink",
+                            .bytes_per_second = 400e9,
+                            .latency_microseconds = 2,
+                            .verified_bytes = 4});
+  }
+  const auto states = [&] {
+    return transformed(output::html::map_links(report), [](const auto& pair) { return pair.second; });
+  };
+  EXPECT_THAT(states(), testing::Each(passed));
+  report.devices[0].findings = {make_finding(cause::peer_slow, "It is slow.")};
+  EXPECT_THAT(states(), ElementsAre(in_doubt, in_doubt, passed)) << "as against a baseline";
+  report.links[1].bytes_per_second = 100e9;
+  EXPECT_THAT(states(), ElementsAre(passed, in_doubt, passed));
 }
 
 TEST(Picture, ARunThatTestsNothingHasNone) {
