@@ -100,6 +100,39 @@ class Job(Seeded):
             checked = work()
         self.assert_same(checked, work())
 
+    def test_gradients_that_have_another_formula_under_a_mode_are_the_same_and_are_listed(self):
+        rows = (1 + torch.randn(64, 48) / 10).requires_grad_()
+        value, change = torch.tensor(2.0, requires_grad=True), torch.randn(64, 48)
+        earlier = rows.cumprod(0)
+
+        def work():
+            return [
+                *torch.autograd.grad(rows[:4].prod(), rows),
+                *torch.autograd.grad(rows.prod(1), rows, change[:, 0]),
+                *torch.autograd.grad(rows.masked_fill(change > 0, value), value, change),
+                *torch.autograd.grad(earlier, rows, change, retain_graph=True),
+            ]
+
+        with gpuvet.torch.verify() as verifier:
+            checked = work()
+        self.assert_same(checked, work())
+        self.assertEqual(
+            left_out_of(verifier.report), {"ProdBackward0", "ProdBackward1", "CumprodBackward0", "MaskedFillBackward1"}
+        )
+        with Defect(aten.tanh_backward, once()):
+            self.assertEqual(verified(lambda: rows.tanh().prod(1).sum().backward()).verdict, "fail")
+
+    def test_a_function_that_reads_sizes_can_be_traced_and_is_verified_meanwhile(self):
+        def halves(rows):
+            return rows.view(rows.size(0) // 2, -1).softmax(-1) / rows.shape[1]
+
+        rows, longer = torch.randn(8, 16), torch.randn(12, 20)
+        with gpuvet.torch.verify():
+            traced = torch.jit.trace(halves, rows)
+        self.assert_same([traced(longer)], [halves(longer)])
+        with Defect(aten._softmax, once()):
+            self.assertEqual(verified(lambda: torch.jit.trace(halves, rows, check_trace=False)).verdict, "fail")
+
     def test_under_inference_mode_a_layer_is_verified_by_its_parts(self):
         layer, rows = nn.Linear(16, 8), torch.randn(2, 12, 16)
         with torch.inference_mode(), Defect(aten.addmm, once()):

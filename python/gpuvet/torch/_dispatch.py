@@ -1,6 +1,9 @@
-"""Under a dispatch mode, PyTorch turns off autocast and lazy conjugates for the operators that an operator calls."""
+"""Undoes what PyTorch changes in a call under a dispatch mode.
 
-from collections.abc import Iterator
+It turns off autocast and lazy conjugates for the operators that an operator calls, and gives some tensors as numbers.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -32,3 +35,17 @@ def lazy_conjugates() -> Iterator[None]:
     with torch._C._SetExcludeDispatchKeyGuard(Key.Conjugate, False):
         with torch._C._SetExcludeDispatchKeyGuard(Key.Negative, False):
             yield
+
+
+def with_tensors_for_numbers(function: Any, args: Sequence[Any]) -> list[Any] | None:
+    """torch.jit.trace keeps sizes in tensors, which reach a mode as numbers. Most operators refuse those at once.
+
+    Returns nothing if that is not what the operator refused.
+    """
+    if torch._C._should_allow_numbers_as_tensors(function.overloadpacket.__name__):
+        return None
+    mended = list(args)
+    for place, (value, declared) in enumerate(zip(args, function._schema.arguments)):
+        if isinstance(value, (int, float)) and isinstance(declared.type, torch.TensorType):
+            mended[place] = torch.tensor(value, dtype=torch.float64 if isinstance(value, float) else None, device="cpu")
+    return mended if any(new is not old for new, old in zip(mended, args)) else None

@@ -4,7 +4,7 @@ import fnmatch
 import logging
 import random
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from ._call import Call
 from ._card import Card, is_deterministic
-from ._dispatch import dispatch_of_job, lazy_conjugates
+from ._dispatch import dispatch_of_job, lazy_conjugates, with_tensors_for_numbers
+from ._gradients import wrap_backward
 from ._ledger import Ledger
 from ._modules import ModuleNames
 from ._moves import move_for
@@ -29,6 +30,7 @@ MOST_WRONG_CALLS = 8
 NO_ROOM = "it did not fit in memory"
 BY_DESIGN = "it is not repeatable"
 OVERLAPS = "its operands overlap"
+OTHER_FORMULA = "PyTorch would then take another formula for it"
 log = logging.getLogger("gpuvet")
 
 
@@ -76,6 +78,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
 
     def __enter__(self) -> Any:
         self.modules = ModuleNames()
+        wrap_backward(VerifyingMode)
         return super().__enter__()
 
     def ledger_for(self, device: Any) -> Ledger:
@@ -99,6 +102,14 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             if device is None:
                 return function(*args, **kwargs)
             return self.leave_out(self.ledger_for(device), function, args, kwargs, "it runs a function of the job's")
+        try:
+            return self.dispatch_as_job(function, types, args, kwargs)
+        except RuntimeError:
+            if (mended := with_tensors_for_numbers(function, args)) is None:
+                raise
+        return self.dispatch_as_job(function, types, mended, kwargs)
+
+    def dispatch_as_job(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         subclasses = [one for one in types if one.__torch_dispatch__ is not torch._C._disabled_torch_dispatch_impl]
         if any(hasattr(one, "__tensor_flatten__") for one in subclasses):
             return NotImplemented  # a DTensor or its like, whose operators on plain tensors come here next
@@ -153,6 +164,15 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         ledger.add(str(function).removesuffix(".default"), reason, None if start is None else (start, card.mark()))
         self.modules.current()
         return result
+
+    def begin_unseen(self, name: str, gradients: Sequence[Any]) -> Callable[[], None]:
+        """Lists a node of the backward pass that runs without the mode. Returns what to call at its end."""
+        device = self.device_of(tensors_in(gradients), {})
+        if device is None:
+            return lambda: None
+        ledger = self.ledger_for(device)
+        start = None if ledger.card.is_capturing() else ledger.card.mark()
+        return lambda: ledger.add(name, OTHER_FORMULA, None if start is None else (start, ledger.card.mark()))
 
     def run_twice(self, ledger: Ledger, call: Call, args: Any, kwargs: Any) -> Any:
         card = call.card
