@@ -61,7 +61,7 @@ def train(tracer: TracingMode, card: Card, steps: int) -> None:
     for _ in range(steps - COMPARED_STEPS):
         with verifier:
             step()
-    tracer.ledger_for(card.device).read_marks()
+    tracer.ledger_for(card.device).read_timings()
 
 
 def check_steps(meeting: Meeting, folder: Path, steps: int, timeout: float) -> None:

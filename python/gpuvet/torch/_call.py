@@ -3,7 +3,8 @@
 import copy
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import partial
 from itertools import permutations
 from typing import Any
@@ -12,9 +13,9 @@ import torch
 from torch import Tensor
 
 from ._card import Card
-from ._moves import Arguments, Move, rolled, shift_for
+from ._moves import Arguments, Move, pairs_across, rolled, shift_for
 from ._operators import Operator
-from ._tensors import copy_of, share_elements, tensors_in
+from ._tensors import copies_of, copy_of, same_bits, share_elements, tensors_in
 
 Outputs = list[tuple[int, Tensor]]  # each with its place among the results, which says how it was rolled
 # An operator that takes the host longer is waiting for the card, or is building its kernel.
@@ -27,6 +28,12 @@ def each_tensor(value: Any, change: Callable[[Tensor], Tensor]) -> Any:
     return change(value) if isinstance(value, Tensor) else value
 
 
+def copied(value: Any) -> Any:
+    if isinstance(value, (list, tuple)) and all(isinstance(item, Tensor) for item in value):
+        return copies_of(value)
+    return each_tensor(value, copy_of)
+
+
 def each_list(values: Arguments, change: Callable[[list[Any]], list[Any]]) -> Arguments:
     return {name: change(list(one)) if isinstance(one, (list, tuple)) and one else one for name, one in values.items()}
 
@@ -34,6 +41,23 @@ def each_list(values: Arguments, change: Callable[[list[Any]], list[Any]]) -> Ar
 def rotated(items: list[Any], fraction: float, direction: int = 1) -> list[Any]:
     cut = direction * shift_for(len(items), fraction)
     return items[cut:] + items[:cut]
+
+
+@dataclass
+class MovedRun:
+    """The results of a run on other compute units, still rolled."""
+
+    results: list[tuple[Tensor, int | None]]  # each with the dimension along which it is rolled, if it is
+    fraction: float
+
+    def matches(self, first: Sequence[Tensor]) -> bool:
+        pairs = []
+        for one, (other, dim) in zip(first, self.results):
+            pairs += [(one, other)] if dim is None else pairs_across(one, other, dim, self.fraction)
+        return len(first) == len(self.results) and same_bits(pairs)
+
+    def in_order(self) -> list[Tensor]:
+        return [one if dim is None else rolled(one, dim, self.fraction, is_back=True) for one, dim in self.results]
 
 
 class Call:
@@ -79,12 +103,16 @@ class Call:
 
     def remember(self) -> None:
         """Saves all that the job's run will change: what it writes to, any views of that, and the generators."""
-        if written := self.written():
-            saved = {id(one): copy_of(one) for one in (*written, *self.views_of_written())}
+        if self.operator.written:
+            saved: dict[int, Tensor] = {}
+            for value in (*map(self.arguments.get, self.operator.written), self.views_of_written()):
+                unsaved = [one for one in tensors_in([value]) if id(one) not in saved]
+                saved.update(zip(map(id, unsaved), copies_of(unsaved)))
             self.before = {
                 name: each_tensor(value, lambda one: saved.get(id(one), one)) for name, value in self.arguments.items()
             }
-        self.random_states = [(one, one.get_state()) for one in self.generators()]
+        if self.operator.is_random:
+            self.random_states = [(one, one.get_state()) for one in self.generators()]
 
     def generators(self) -> list[Any]:
         """Those from which the call may draw. A library's wrapper may draw its kernel's seed on the processor."""
@@ -110,6 +138,8 @@ class Call:
 
     def split(self, arguments: Arguments) -> tuple[list[Any], Arguments]:
         """Into those that the job gave by position, and by name."""
+        if len(arguments) == self.positional:
+            return list(arguments.values()), {}
         items = list(arguments.items())
         return [value for _, value in items[: self.positional]], dict(items[self.positional :])
 
@@ -117,6 +147,8 @@ class Call:
         return [one for one in tensors_in(values) if one.device == self.card.device and one.numel() > 0]
 
     def outputs_of(self, result: Any, arguments: Arguments) -> Outputs:
+        if isinstance(result, Tensor) and not self.operator.written:
+            return [(0, result)] if result.device == self.card.device and result.numel() > 0 else []
         results = result if isinstance(result, tuple) else (result,)
         values = [(place, results[place]) for place in self.operator.returned]
         values += [(0, arguments.get(name)) for name in self.operator.written]
@@ -139,14 +171,15 @@ class Call:
     def launch(self, move: Move | None, fraction: float, displaced: int, hold_seconds: float) -> tuple[Outputs, bool]:
         """On copies of what it writes. Also returns whether the units were still held when its kernel came."""
         arguments = dict(self.before)
-        for name, value in self.before.items():
-            if move and name in move.inputs:
-                arguments[name] = each_tensor(value, partial(rolled, dim=move.inputs[name], fraction=fraction))
-            elif name in self.operator.written:
-                arguments[name] = each_tensor(value, copy_of)
+        moved = move.inputs if move else {}
+        for name, dim in moved.items():
+            arguments[name] = each_tensor(arguments[name], partial(rolled, dim=dim, fraction=fraction))
+        for name in self.operator.written:
+            if name in arguments and name not in moved:
+                arguments[name] = copied(arguments[name])
         rotates = move is not None and move.rotates_lists
         args, kwargs = self.split(each_list(arguments, partial(rotated, fraction=fraction)) if rotates else arguments)
-        with self.same_random_numbers():
+        with self.same_random_numbers() if self.random_states else nullcontext():
             result, was_held = self.card.launch_displaced(
                 lambda: self.function(*args, **kwargs), displaced, hold_seconds
             )
@@ -165,16 +198,19 @@ class Call:
         """Runs it as the job did, while `displaced` compute units are held."""
         return [tensor for _, tensor in self.outputs_of_run(None, 0, displaced)]
 
-    def run_moved(self, fraction: float) -> list[Tensor]:
-        """Runs it on other compute units, and gives the results in the job's order."""
+    def start_moved(self, fraction: float) -> MovedRun:
+        """Runs it on other compute units."""
         move = self.move
         outputs = self.outputs_of_run(move, fraction, 0 if move and move.is_enough else 1)
         if not (move and move.inputs):
-            return [tensor for _, tensor in outputs]
-        dims = [move.output_dim(place) for place, _ in outputs]
-        # A result such as the gradient of a norm's weights has now been added up in another order.
-        unrolled = self.run(displaced=1) if None in dims else []
-        return [
-            unrolled[index] if dim is None else rolled(outputs[index][1], dim, fraction, -1)
-            for index, dim in enumerate(dims)
-        ]
+            return MovedRun([(tensor, None) for _, tensor in outputs], fraction)
+        results = [(tensor, move.output_dim(place)) for place, tensor in outputs]
+        if any(dim is None for _, dim in results):
+            # A result such as the gradient of a norm's weights has now been added up in another order.
+            unrolled = self.run(displaced=1)
+            results = [(other if dim is None else one, dim) for (one, dim), other in zip(results, unrolled)]
+        return MovedRun(results, fraction)
+
+    def run_moved(self, fraction: float) -> list[Tensor]:
+        """Gives the results in the job's order."""
+        return self.start_moved(fraction).in_order()

@@ -5,7 +5,7 @@ import os
 import re
 import socket
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from .._errors import UsageError
 DeviceName = str | int | TorchDevice | None
 CYCLES_PER_SECOND = 2e9
 CAPACITY_SECONDS = 0.05
+UNASKED_SHARE = 1 / 8  # of the free memory, which calls may take before PyTorch is asked again how much there is
 SWITCH_SECONDS = 50e-6  # for the host to go from one stream to another
 KERNEL_VARIABLES = (
     "NVIDIA_TF32_OVERRIDE",
@@ -88,6 +89,9 @@ class Card:
         self.facts = self.describe_gpu() if self.is_gpu else {"name": "CPU", "kind": "cpu"}
         self.capacity = 0
         self.capacity_expires = 0.0
+        self.last_free = 0
+        self.wanted_since = 0
+        self.holders: Sequence[Any] = ()  # the streams whose kernels may still hold a unit
 
     def describe_gpu(self) -> dict[str, Any]:
         card = torch.cuda.get_device_properties(self.device)
@@ -139,6 +143,17 @@ class Card:
         taken = sum(stats[name]["all"]["current"] for name in ("active_bytes", "inactive_split_bytes"))
         return max(self.capacity_bytes() - int(taken), 0)
 
+    def free_bytes_for(self, wanted_bytes: int) -> int:
+        """Asking takes longer than most operators, so the last answer serves while all that was wanted since is little."""
+        self.wanted_since += wanted_bytes
+        if self.wanted_since >= UNASKED_SHARE * self.last_free or time.monotonic() >= self.capacity_expires:
+            self.last_free, self.wanted_since = self.free_bytes(), wanted_bytes
+        return self.last_free - (self.wanted_since - wanted_bytes)
+
+    def forget_free_bytes(self) -> None:
+        """The job has taken an unknown amount."""
+        self.last_free = 0
+
     def generators(self) -> list[Any]:
         """The card's own comes first, and then the processor's."""
         own = [torch.cuda.default_generators[self.device.index]] if self.is_gpu else []
@@ -172,6 +187,8 @@ class Card:
             return launch(), True
         stream = torch.cuda.current_stream(self.device.index)
         sides = [side_stream(self.device, number) for number in range(count)]
+        self.await_holders()
+        self.holders = sides
         stream.synchronize()  # so that the kernels start in the order of their launches
         with torch.cuda.device(self.device.index):
             try:
@@ -181,3 +198,9 @@ class Card:
             finally:
                 torch.cuda.set_stream(stream)
         return launch(), not sides[0].query()
+
+    def await_holders(self) -> None:
+        """Or the job's next kernel would be displaced too, and its second run would land on the same units."""
+        for side in self.holders:
+            side.synchronize()
+        self.holders = ()

@@ -188,7 +188,7 @@ def compare_ranks(
     try:
         with same_on_every_rank(card), mode:
             step()
-        ledger.read_marks()
+        ledger.read_timings()
     except Exception as error:
         evidence = {"verification": ledger.evidence()} if ledger.differences else {}
         compare_traces(meeting, mode, evidence | {"error": describe_error(error)}, timeout)

@@ -1,11 +1,32 @@
 """What has been verified on one card, and what has not."""
 
+import functools
 import sys
+from collections.abc import Hashable
 from typing import Any
 
 from ._card import Card
 
-MOST_UNREAD_MARKS = 4096
+MOST_UNREAD_TIMINGS = 4096
+MOST_LAYOUTS = 4096  # a job with experts has new sizes in every step
+
+
+class Timing:
+    """Of the job's own run of a call. It starts when it is made."""
+
+    def __init__(self, card: Card) -> None:
+        self.card = card
+        self.start = card.mark()
+        self.end = None
+
+    def stop(self) -> None:
+        """Only the first stop counts, since later calls may share the timing."""
+        if self.end is None:
+            self.end = self.card.mark()
+
+    @functools.cached_property
+    def seconds(self) -> float:
+        return self.card.seconds_between(self.start, self.end)
 
 
 class Ledger:
@@ -15,26 +36,39 @@ class Ledger:
         self.tallies: dict[tuple[str, str | None], dict[str, Any]] = {}  # by operator, and why it was left out
         self.differences: list[dict[str, Any]] = []
         self.notes: list[str] = []
-        self.unread: list[tuple[dict[str, Any], Any, Any]] = []
+        self.unread: list[tuple[dict[str, Any], Timing]] = []
+        self.timings: dict[Hashable, tuple[int, Timing]] = {}  # by layout, with how many calls have had it
 
-    def add(self, name: str, left_out: str | None, marks: tuple[Any, Any] | None) -> None:
-        """`marks` are the card's, from before and after the job's own run."""
-        tally = self.tallies.setdefault(
-            (name, left_out), {"name": name, "left_out": left_out, "calls": 0, "seconds": 0}
-        )
+    def start_timing(self) -> Timing | None:
+        return None if self.card.is_capturing() else Timing(self.card)
+
+    def timing_for(self, layout: Hashable) -> Timing:
+        """Timing a call takes as long as launching it. Of like calls, the 1st, 2nd, 4th and so on stand for all."""
+        if len(self.timings) >= MOST_LAYOUTS:
+            self.timings.clear()
+        calls, timing = self.timings.get(layout, (0, None))
+        if timing is None or timing.end is None or calls & (calls + 1) == 0:
+            timing = Timing(self.card)
+        self.timings[layout] = calls + 1, timing
+        return timing
+
+    def add(self, name: str, left_out: str | None, timing: Timing | None) -> None:
+        if (tally := self.tallies.get((name, left_out))) is None:
+            tally = self.tallies[name, left_out] = {"name": name, "left_out": left_out, "calls": 0, "seconds": 0}
         tally["calls"] += 1
-        if marks:
-            self.unread.append((tally, *marks))
-        if marks and len(self.unread) >= MOST_UNREAD_MARKS:
-            self.read_marks()
+        if timing:
+            timing.stop()
+            self.unread.append((tally, timing))
+            if len(self.unread) >= MOST_UNREAD_TIMINGS:
+                self.read_timings()
 
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
-    def read_marks(self) -> None:
-        for tally, start, end in self.unread:
-            tally["seconds"] += self.card.seconds_between(start, end)
+    def read_timings(self) -> None:
+        for tally, timing in self.unread:
+            tally["seconds"] += timing.seconds
         self.unread.clear()
 
     def count_left_out(self, name: str, reason: str) -> int:
@@ -44,10 +78,10 @@ class Ledger:
         return sum(tally["calls"] for tally in self.tallies.values() if tally["left_out"] is None)
 
     def count_wrong(self) -> int:
-        return sum(one["settled"] == "wrong" for one in self.differences)
+        return sum([one["settled"] == "wrong" for one in self.differences])
 
     def evidence(self) -> dict[str, Any]:
-        """It asks nothing of the card, which may have hung since. read_marks() brings the times up to date."""
+        """It asks nothing of the card, which may have hung since. read_timings() brings the times up to date."""
         compiler = sys.modules.get("torch._dynamo.utils")
         if compiler and compiler.counters["stats"]["unique_graphs"]:
             self.note("The job uses torch.compile. The kernels that it generated were neither verified nor counted.")

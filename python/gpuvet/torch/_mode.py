@@ -6,6 +6,7 @@ import random
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +14,18 @@ import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from ._call import Call
+from ._call import Call, MovedRun
 from ._card import Card, is_deterministic
 from ._dispatch import dispatch_of_job, lazy_conjugates, with_tensors_for_numbers
 from ._gradients import wrap_backward
-from ._ledger import Ledger
+from ._ledger import Ledger, Timing
 from ._modules import ModuleNames
 from ._moves import move_for
 from ._operators import Operator, Repeats, operator_of
 from ._reproducer import save_call
 from ._room import fit_before_run, fit_second_run, has_room_to_settle
 from ._settle import Harmless, Votes, settle
-from ._tensors import same_bits, tensors_in
+from ._tensors import tensors_in
 
 MOST_WRONG_CALLS = 8
 NO_ROOM = "it did not fit in memory"
@@ -45,7 +46,7 @@ class Options:
 
 def is_named(operator: Operator, patterns: Sequence[str]) -> bool:
     """A pattern need not name the overload, as `Tensor` in aten.add.Tensor."""
-    return any(fnmatch.fnmatchcase(f"{operator.name}.", f"{pattern}.*") for pattern in patterns)
+    return bool(patterns) and any(fnmatch.fnmatchcase(f"{operator.name}.", f"{pattern}.*") for pattern in patterns)
 
 
 def is_plain(tensor: Tensor) -> bool:
@@ -55,7 +56,7 @@ def is_plain(tensor: Tensor) -> bool:
 
 
 def layout_of(call: Call) -> tuple[Any, ...]:
-    return call.operator.name, *((one.shape, one.stride(), one.dtype) for one in tensors_in(call.arguments.values()))
+    return call.operator.name, *[(one.shape, one.stride(), one.dtype) for one in tensors_in(call.arguments.values())]
 
 
 class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
@@ -82,18 +83,20 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         return super().__enter__()
 
     def ledger_for(self, device: Any) -> Ledger:
-        if device not in self.ledgers:
+        if (ledger := self.ledgers.get(device)) is None:
             card = Card(device)
             return self.ledgers.setdefault(card.device, Ledger(card))
-        return self.ledgers[device]
+        return ledger
 
     def device_of(self, tensors: Sequence[Tensor], kwargs: dict[str, Any]) -> Any:
         """Nothing for a copy between devices, or for work on one that is not verified."""
         wanted = self.options.device
-        device = next((one.device for one in tensors if one.device.type == wanted.type), None)
-        if device is None or wanted.index not in (None, device.index) or (kwargs.get("device") or device) != device:
-            return None
-        return device
+        for tensor in tensors:
+            device = tensor.device
+            if device.type == wanted.type:
+                is_wanted = wanted.index is None or wanted.index == device.index
+                return device if is_wanted and (kwargs.get("device") or device) == device else None
+        return None
 
     def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -110,10 +113,12 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         return self.dispatch_as_job(function, types, mended, kwargs)
 
     def dispatch_as_job(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        subclasses = [one for one in types if one.__torch_dispatch__ is not torch._C._disabled_torch_dispatch_impl]
-        if any(hasattr(one, "__tensor_flatten__") for one in subclasses):
-            return NotImplemented  # a DTensor or its like, whose operators on plain tensors come here next
         operator = operator_of(function, is_deterministic())
+        if operator.is_view and not types:
+            return function(*args, **kwargs)
+        subclasses = [one for one in types if one.__torch_dispatch__ is not torch._C._disabled_torch_dispatch_impl]
+        if subclasses and any(hasattr(one, "__tensor_flatten__") for one in subclasses):
+            return NotImplemented  # a DTensor or its like, whose operators on plain tensors come here next
         if operator.is_composite or not (operator.stem or operator.is_ignored):
             keys = dispatch_of_job(function)
         elif any(map(Tensor.is_complex, tensors_in(args))):
@@ -125,12 +130,12 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
 
     def dispatch(self, function: Any, operator: Operator, has_subclasses: bool, args: Any, kwargs: Any) -> Any:
         if operator.is_ignored:
-            return function(*args, **kwargs)
+            return self.pass_on(function, args, kwargs)
         tensors = tensors_in((*args, *kwargs.values()))
         device = self.device_of(tensors, kwargs)
         is_traced = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE) is not None
         if device is None or is_traced or (operator.stem == "copy" and tensors[0].device != tensors[-1].device):
-            return function(*args, **kwargs)
+            return self.pass_on(function, args, kwargs)
         if operator.is_composite and not has_subclasses:
             TorchDispatchMode.__enter__(self)
             try:
@@ -157,12 +162,16 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             return BY_DESIGN
         return "the card had already failed" if ledger.count_wrong() >= MOST_WRONG_CALLS else None
 
+    def pass_on(self, function: Any, args: Any, kwargs: Any) -> Any:
+        for ledger in list(self.ledgers.values()):
+            ledger.card.forget_free_bytes()
+        return function(*args, **kwargs)
+
     def leave_out(self, ledger: Ledger, function: Any, args: Any, kwargs: Any, reason: str) -> Any:
-        card = ledger.card
-        start = None if card.is_capturing() else card.mark()
-        result = function(*args, **kwargs)
-        ledger.add(str(function).removesuffix(".default"), reason, None if start is None else (start, card.mark()))
-        self.modules.current()
+        timing = ledger.start_timing()
+        result = self.pass_on(function, args, kwargs)
+        ledger.add(str(function).removesuffix(".default"), reason, timing)
+        self.modules.remember()
         return result
 
     def begin_unseen(self, name: str, gradients: Sequence[Any]) -> Callable[[], None]:
@@ -171,11 +180,10 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         if device is None:
             return lambda: None
         ledger = self.ledger_for(device)
-        start = None if ledger.card.is_capturing() else ledger.card.mark()
-        return lambda: ledger.add(name, OTHER_FORMULA, None if start is None else (start, ledger.card.mark()))
+        ledger.card.forget_free_bytes()
+        return partial(ledger.add, name, OTHER_FORMULA, ledger.start_timing())
 
     def run_twice(self, ledger: Ledger, call: Call, args: Any, kwargs: Any) -> Any:
-        card = call.card
         try:
             has_room = fit_before_run(call, self.options.memory, self.random)
             if has_room:
@@ -186,26 +194,27 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             return self.leave_out(ledger, call.function, args, kwargs, NO_ROOM)
         if call.is_part:
             ledger.note(f"Only some tensors of {call.operator.name} fitted in memory. Each step takes others.")
-        start = card.mark()
+        timing: Timing | None = ledger.timing_for(layout_of(call))
         try:
             result = call.run_as_job(args, kwargs)
         except torch.OutOfMemoryError:
             if call.before is call.arguments or not call.operator.stem:
                 raise
             call.before = call.arguments  # the saved copies may have taken what it needs
-            start = None
-        if start is None:
+            timing = None
+        if timing is None:
             return self.leave_out(ledger, call.function, args, kwargs, NO_ROOM)
-        marks = start, card.mark()
-        module = self.modules.current()
+        timing.stop()
+        self.modules.remember()
         try:
-            left_out = self.check(ledger, call, call.results_of_job(result), module)
+            left_out = self.check(ledger, call, call.results_of_job(result))
         except torch.OutOfMemoryError:
             left_out = NO_ROOM
         except Exception as error:  # whatever a second run does, the job has its result
             log.debug("The second run of %s raised", call.operator.name, exc_info=True)
             left_out = f"its second run raised {type(error).__name__}"
-        ledger.add(call.operator.name, left_out, marks)
+        call.card.await_holders()
+        ledger.add(call.operator.name, left_out, timing)
         return result
 
     def repeats_of(self, call: Call) -> Repeats:
@@ -217,29 +226,27 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             return Repeats.ROUGHLY
         return Repeats.ALWAYS if repeats is Repeats.ON_REQUEST and (is_strict or call.card.is_serial()) else repeats
 
-    def check(self, ledger: Ledger, call: Call, first: list[Tensor], module: str) -> str | None:
+    def check(self, ledger: Ledger, call: Call, first: list[Tensor]) -> str | None:
         """Returns why the call was not verified, if it was not."""
         if not first:
             return "it had no result"
         if not all(map(is_plain, first)):
             return "its results are sparse, or of another special kind"
-        call.forget_unused_generators()
+        if call.random_states:
+            call.forget_unused_generators()
         if not (self.unrollable and layout_of(call) in self.unrollable):
             call.move = move_for(call.operator, call.before, first, call.card)
         if not fit_second_run(call, first, self.options.memory):
             return NO_ROOM
-        fraction = self.random.uniform(0.3, 0.7)
-        second = call.run_moved(fraction)
-        if same_bits(first, second):
+        moved = call.start_moved(self.random.uniform(0.3, 0.7))
+        if moved.matches(first):
             if call.operator.unrepeatable_part:
                 ledger.note(f"Of {call.operator.name}, {call.operator.unrepeatable_part}, and was not verified.")
             return None
-        return self.explain(ledger, call, module, first, second, fraction)
+        return self.explain(ledger, call, first, moved)
 
-    def explain(
-        self, ledger: Ledger, call: Call, module: str, first: list[Tensor], second: list[Tensor], fraction: float
-    ) -> str | None:
-        name = call.operator.name
+    def explain(self, ledger: Ledger, call: Call, first: list[Tensor], moved: MovedRun) -> str | None:
+        name, module = call.operator.name, self.modules.current()
         repeats = self.repeats_of(call)
         difference: dict[str, Any] = {"name": name, "module": module, "repeatable": repeats is Repeats.ALWAYS}
         try:
@@ -248,7 +255,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             overlaps = call.reads_what_it_wrote()
             if overlaps:
                 first = call.run()  # the job's result cannot be judged, but the card still can
-            outcome = settle(call, repeats, first, second, fraction)
+            outcome = settle(call, repeats, first, moved.in_order(), moved.fraction)
         except Exception:
             if repeats is Repeats.ALWAYS and (call.move is None or call.move.is_exact):
                 ledger.differences.append(difference | {"settled": "unfinished"})

@@ -22,20 +22,25 @@ class ModuleNames:
         path = self.paths[id(root)].get(id(module))
         return f"{path} ({type(module).__name__})" if path else type(module).__name__
 
+    def remember(self) -> None:
+        """It must be called for each forward operator, to name its backward ones."""
+        if torch._C._current_autograd_node() is None:
+            self.of_nodes.setdefault(torch._C._autograd._get_sequence_nr() - 1, self.current())
+
     def current(self) -> str:
-        """Empty outside any module. It must be called for each forward operator, to name its backward ones."""
+        """Empty outside any module."""
         callers = []
         frame: FrameType | None = sys._getframe()
         while frame is not None:
-            if frame.f_code is MODULE_CALL:
+            code = frame.f_code
+            if code is MODULE_CALL:
                 callers.append(frame)
-            elif not callers and frame.f_code.co_filename.startswith(OPTIMISER_FOLDER):
+            elif not callers and code.co_filename.startswith(OPTIMISER_FOLDER):
                 return "the optimiser"
             frame = frame.f_back
         name = self.path_of(callers[0].f_locals["self"], callers[-1].f_locals["self"]) if callers else ""
         node = torch._C._current_autograd_node()
         if node is None:
-            self.of_nodes.setdefault(torch._C._autograd._get_sequence_nr() - 1, name)
             return name
         forward = name or self.of_nodes.get(node._sequence_nr())
         return f"the backward pass of {forward}" if forward else "the backward pass"

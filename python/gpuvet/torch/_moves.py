@@ -4,6 +4,7 @@ Rolling the rows of a product rolls the rows of its result, and changes nothing 
 dimension for one family of operators. A call that has none is moved by Card.launch_displaced alone.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +14,7 @@ from torch import Tensor
 
 from ._card import Card
 from ._operators import ATTENTION, Operator, names
-from ._tensors import copy_of, flat, is_dense, overlaps_itself, roll, tensors_in
+from ._tensors import Pair, copy_of, flat, is_dense, overlaps_itself, pairs_across_roll, roll, swapped, tensors_in
 
 Arguments = dict[str, Any]
 MEMORY_ORDER = 1000  # stands for a dimension: all of a dense tensor's elements
@@ -21,6 +22,8 @@ MEMORY_ORDER = 1000  # stands for a dimension: all of a dense tensor's elements
 MOST_ROLLED_ELEMENTS = 1 << 22
 # Rows of a multiple of this many elements are all aligned alike, and so are added up in one order.
 ALIGNED_ROW = 16
+# A side this long has several of the largest tiles, so that a roll along it takes every element to another tile.
+LONG_SIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,9 @@ class Move:
 
 
 def shift_for(size: int, fraction: float) -> int:
-    """Odd, so that it is no multiple of a tile."""
-    return min(int(size * fraction) | 1, size - 1)
+    """No multiple of a tile. Along a long side it is one of 4, so that whole words of 8 bytes move."""
+    step = 4 if size >= LONG_SIDE else 1
+    return min((int(size * fraction) // step | 1) * step, size - 1)
 
 
 def tail_elements(tensor: Tensor) -> int:
@@ -50,17 +54,37 @@ def is_worth_rolling(tensor: Tensor) -> bool:
     return bool(2 * tail_elements(tensor) <= tensor.numel() <= MOST_ROLLED_ELEMENTS)
 
 
-def rolled(tensor: Tensor, dim: int, fraction: float, direction: int = 1) -> Tensor:
-    """A copy with the same layout. The direction -1 undoes the direction 1."""
+def cuts_for(tensor: Tensor, dim: int, fraction: float) -> list[int]:
+    """The sizes of the two parts that change places, and of one that stays, if there is one."""
     if dim != MEMORY_ORDER:
         size = tensor.shape[dim]
-        return roll(tensor, dim, direction * shift_for(size, fraction), size)
-    if not is_worth_rolling(tensor):
-        return copy_of(tensor)
+        shift = shift_for(size, fraction)
+        return [size - shift, shift]
     block = tail_elements(tensor)
-    body = tensor.numel() // block * block
-    shift = block * shift_for(body // block, fraction) if tensor.is_cuda else shift_for(body, fraction)
-    return roll(flat(tensor), 0, direction * shift, body).as_strided(tensor.shape, tensor.stride())
+    blocks, tail = divmod(tensor.numel(), block)
+    shift = block * shift_for(blocks, fraction) if tensor.is_cuda else shift_for(blocks * block, fraction)
+    return [blocks * block - shift, shift, *([tail] if tail else [])]
+
+
+def rolled(tensor: Tensor, dim: int, fraction: float, *, is_back: bool = False) -> Tensor:
+    """A copy with the same layout."""
+    if dim == MEMORY_ORDER and not is_worth_rolling(tensor):
+        return copy_of(tensor)
+    sizes = cuts_for(tensor, dim, fraction)
+    sizes = swapped(sizes) if is_back else sizes
+    if dim != MEMORY_ORDER:
+        return roll(tensor, dim, sizes)
+    return roll(flat(tensor), 0, sizes).as_strided(tensor.shape, tensor.stride())
+
+
+def pairs_across(first: Tensor, second: Tensor, dim: int, fraction: float) -> list[Pair]:
+    """The parts that must be equal if `second` is rolled(first, dim, fraction)."""
+    if dim != MEMORY_ORDER and first.shape == second.shape:
+        return pairs_across_roll(first, second, dim, cuts_for(first, dim, fraction))
+    if (first.shape, first.stride()) == (second.shape, second.stride()) and is_worth_rolling(first):
+        return pairs_across_roll(flat(first), flat(second), 0, cuts_for(first, dim, fraction))
+    is_rolled = dim != MEMORY_ORDER or is_worth_rolling(second)
+    return [(first, rolled(second, dim, fraction, is_back=True) if is_rolled else second)]
 
 
 def along(arguments: Arguments, dim: int, size: int, *wanted: str) -> dict[str, int]:
@@ -82,7 +106,9 @@ def move_product(operator: Operator, arguments: Arguments, card: Card) -> Move |
     if batch and batch[0] > 1:
         dim, size, moved = -3, batch[0], [left, right]
     else:
-        dim, size, moved = (-2, rows, [left]) if rows >= columns else (-1, columns, [right])
+        # The shorter side has the smaller operand to copy, but it may lie within one tile.
+        is_by_rows = rows <= columns if min(rows, columns) >= 2 * LONG_SIDE else rows >= columns
+        dim, size, moved = (-2, rows, [left]) if is_by_rows else (-1, columns, [right])
     return Move(along(arguments, dim, size, *added, *moved), [dim], False, linear_in=(left, *added))
 
 
@@ -147,9 +173,11 @@ def move_scatter(operator: Operator, arguments: Arguments, card: Card) -> Move |
 def move_elements(operator: Operator, arguments: Arguments, results: Sequence[Tensor], card: Card) -> Move | None:
     if operator.is_random:
         return None
+    if not any(map(is_worth_rolling, results)):
+        return None
     operands = {name: tensors_in([value]) for name, value in arguments.items()}
     operands = {name: tensors for name, tensors in operands.items() if any(one.numel() != 1 for one in tensors)}
-    if not any(is_worth_rolling(one) for tensors in operands.values() for one in tensors):
+    if not operands:
         return None
     layouts = [[(one.shape, one.stride()) for one in tensors] for tensors in operands.values()]
     if any(layout != layouts[0] for layout in layouts) or not all(map(is_dense, next(iter(operands.values())))):
@@ -159,13 +187,19 @@ def move_elements(operator: Operator, arguments: Arguments, results: Sequence[Te
     return Move(dict.fromkeys(operands, MEMORY_ORDER), [MEMORY_ORDER], card.is_gpu or card.is_serial())
 
 
-RULES: tuple[tuple[Any, Callable[[Operator, Arguments, Card], Move | None]], ...] = (
+Rule = Callable[[Operator, Arguments, Card], Move | None]
+RULES: tuple[tuple[Any, Rule], ...] = (
     (names("mm addmm bmm baddbmm _scaled_mm"), move_product),
     (names("convolution"), move_convolution),
     (ATTENTION, move_attention),
     (names("native_layer_norm* _fused_rms_norm* _softmax* _log_softmax* _safe_softmax sum mean"), move_rows),
     (names("scatter scatter_add index_add index_put _index_put_impl embedding_dense_backward"), move_scatter),
 )
+
+
+@functools.cache
+def rule_for(stem: str) -> Rule | None:
+    return next((rule for pattern, rule in RULES if pattern.match(stem)), None)
 
 
 def move_for(operator: Operator, arguments: Arguments, results: Sequence[Tensor], card: Card) -> Move | None:
@@ -179,7 +213,7 @@ def move_for(operator: Operator, arguments: Arguments, results: Sequence[Tensor]
         return replace(elements or Move({}, [], True), is_enough=False, rotates_lists=True)
     if operator.is_elementwise:
         return move_elements(operator, arguments, results, card)
-    rule = next((rule for pattern, rule in RULES if pattern.match(operator.stem)), None)
+    rule = rule_for(operator.stem)
     move = rule(operator, arguments, card) if rule else None
     if move is None or not move.inputs:
         return None

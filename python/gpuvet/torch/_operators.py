@@ -53,6 +53,7 @@ STATEFUL = names("*_rnn *_rnn_* *rnn_layer*")
 COMMUNICATION = names("*c10d* symm_mem _dtensor fsdp profiler prim inductor")
 # Batch norms update these, and do not declare it.
 RUNNING_STATISTICS = ("running_mean", "running_var")
+COMPOSITE = "CompositeImplicitAutograd"
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Operator:
     returned: tuple[int, ...]  # the places of the results that are compared; written arguments are too
     repeats: Repeats
     is_ignored: bool  # it is no part of the step's arithmetic
+    is_view: bool  # it takes no memory, and calls no other operator
     is_composite: bool  # of other operators, which reach a dispatch mode only under inference_mode
     is_stateful: bool
     is_random: bool
@@ -138,8 +140,9 @@ def operator_of(function: Any, is_deterministic: bool) -> Operator:
         returned=tuple(returned),
         repeats=repeats_of(stem, elementwise, is_deterministic),
         is_ignored=is_ignored,
+        is_view=stem == "_unsafe_view" or (bool(stem) and function.is_view and not has_kernel(COMPOSITE)),
         is_composite=not is_ignored
-        and has_kernel("CompositeImplicitAutograd")
+        and has_kernel(COMPOSITE)
         and not any(
             map(has_kernel, ("CPU", "CUDA", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"))
         ),

@@ -10,23 +10,23 @@ from ._tensors import bytes_of, tensors_in
 
 BLOCK_BYTES = 20 << 20  # PyTorch takes a GPU's memory in blocks of up to this, however little is asked
 # Settling holds this many runs at a time, and works on some of them in fp32.
-SETTLING_RUNS = 8
+SETTLING_RUNS = 9
 SETTLING_BYTES_PER_ELEMENT = 24
 
 
-def room_for(call: Call, limit_bytes: int | None) -> int:
+def room_for(call: Call, wanted_bytes: int, limit_bytes: int | None) -> int:
     """Half of what is free is left for the libraries' workspaces, whose size decides their algorithms."""
-    room = call.card.free_bytes() // 2 - BLOCK_BYTES
+    room = call.card.free_bytes_for(wanted_bytes) // 2 - BLOCK_BYTES
     return room if limit_bytes is None else min(room, limit_bytes)
 
 
 def fit_before_run(call: Call, limit_bytes: int | None, chance: random.Random) -> bool:
     """For the saved copy of what the call writes, and for the second run's. It may cut lists down to a part."""
-    written = call.written()
-    if not written:
+    if not (call.operator.written and (written := call.written())):
         return True
-    room = room_for(call, limit_bytes) - bytes_of(call.views_of_written())
-    if 3 * bytes_of(written) <= room:
+    own, views = 3 * bytes_of(written), bytes_of(call.views_of_written())
+    room = room_for(call, own + views, limit_bytes) - views
+    if own <= room:
         return True
     lists = [value for value in call.arguments.values() if isinstance(value, list) and tensors_in([value])]
     if not (call.operator.takes_lists and all(map(is_uniform, lists))):
@@ -50,11 +50,14 @@ def is_uniform(tensors: Sequence[Tensor]) -> bool:
 
 def fit_second_run(call: Call, results: Sequence[Tensor], limit_bytes: int | None) -> bool:
     """It gives up the call's move, where only the rolled copies do not fit."""
-    room = room_for(call, limit_bytes) - 2 * bytes_of(results)  # with the flags of the comparison
+    result_bytes = bytes_of(results)
+    plain = 2 * result_bytes  # with the flags of the comparison
     operands = tensors_in(map(call.before.get, call.move.inputs)) if call.move else []
-    if operands and bytes_of([*results, *operands]) > room:
+    moved = plain + result_bytes + bytes_of(operands)
+    room = room_for(call, moved, limit_bytes)
+    if operands and moved > room:
         call.move = None
-    return room >= 0
+    return plain <= room
 
 
 def has_room_to_settle(call: Call, results: Sequence[Tensor]) -> bool:

@@ -182,7 +182,7 @@ def settle_on_request(call: Call, repeats: Repeats, fraction: float) -> Votes | 
     try:
         with determinism(True):
             first, second = call.run(), call.run_moved(fraction)
-            if same_bits(first, second):
+            if same_bits(zip(first, second)):
                 return Harmless.BY_DESIGN
             outcome = (settle_exact if repeats is Repeats.ON_REQUEST else settle_rough)(call, first, second, fraction)
     except RuntimeError as error:

@@ -1,15 +1,18 @@
 """Exact copies, rolls, comparisons and digests of tensors, all on the tensors' own device."""
 
 import functools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
+Pair = tuple[Tensor, Tensor]
 INTEGERS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 ALIGNMENT_BYTES = 256  # libraries choose their kernels by an address's alignment, up to this
 JOINED_ELEMENTS = 1 << 16
+SHORTEST_COPIED_LIST = 4  # for which one launch is quicker than one for each tensor
 DIGEST_CHUNK = 1 << 21
 WORD_MASK = (1 << 64) - 1
 
@@ -33,7 +36,7 @@ def span_of(tensor: Tensor) -> int:
 
 
 def bytes_of(tensors: Iterable[Tensor]) -> int:
-    return sum(span_of(tensor) * tensor.element_size() for tensor in tensors)
+    return sum([one.nbytes if one.is_contiguous() else span_of(one) * one.element_size() for one in tensors])
 
 
 def overlaps_itself(tensor: Tensor) -> bool:
@@ -87,12 +90,26 @@ def blank_like(tensor: Tensor) -> Tensor:
     return tensor.new_empty(offset + span_of(tensor)).as_strided(tensor.shape, tensor.stride(), offset)
 
 
+def is_like_new(tensor: Tensor) -> bool:
+    """Whether PyTorch gives a clone of it the same strides and alignment."""
+    return tensor.data_ptr() % ALIGNMENT_BYTES == 0 and is_dense(tensor)
+
+
 def copy_of(tensor: Tensor) -> Tensor:
-    if tensor.data_ptr() % ALIGNMENT_BYTES == 0 and is_dense(tensor):
+    if is_like_new(tensor):
         return tensor.clone()
     copy = blank_like(tensor)
     flat(copy).copy_(flat(tensor))
     return copy
+
+
+def copies_of(tensors: Sequence[Tensor]) -> list[Tensor]:
+    """An optimiser's lists take a few launches, and not one for each tensor."""
+    if len(tensors) < SHORTEST_COPIED_LIST or not all(map(is_like_new, tensors)):
+        return list(map(copy_of, tensors))
+    copies = list(map(torch.empty_like, tensors))
+    torch._foreach_copy_(copies, list(tensors))
+    return copies
 
 
 def without_broadcast(tensor: Tensor) -> Tensor:
@@ -103,45 +120,88 @@ def without_broadcast(tensor: Tensor) -> Tensor:
     )
 
 
-def roll(tensor: Tensor, dim: int, shift: int, length: int) -> Tensor:
-    """A copy with the same layout, in which the first `length` slices along that dimension are rolled."""
+def word_bytes(tensor: Tensor, dim: int, sizes: Sequence[int]) -> int:
+    """The widest word that no cut of a dense tensor into slices of these sizes splits."""
+    stride = tensor.stride(dim)
+    elements = math.gcd(tensor.storage_offset(), stride * math.gcd(*sizes))
+    return math.gcd(8, tensor.data_ptr(), elements * tensor.element_size())
+
+
+def cut_in_words(tensor: Tensor, dim: int, sizes: Sequence[int], word: int) -> Sequence[Tensor]:
+    """Of a dense tensor, as matrices in the order of memory. Kernels move wide words several times as fast."""
+    stride = tensor.stride(dim)
+    row = stride * tensor.shape[dim]
+    words = tensor.as_strided((tensor.numel() // row, row), (row, 1)).view(INTEGERS[word])
+    slice_bytes = stride * tensor.element_size()
+    parts: Sequence[Tensor] = words.split_with_sizes([size * slice_bytes // word for size in sizes], 1)
+    return parts
+
+
+def roll(tensor: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
+    """A copy with the same layout. It is cut along that dimension, and the first two parts change places."""
     if tensor.stride(dim) == 0:
         return copy_of(tensor)
-    shift %= length
-    sizes = [length - shift, shift, tensor.shape[dim] - length]
-    front, back, rest = without_broadcast(tensor).split_with_sizes(sizes, dim)
-    if tensor.is_contiguous() and tensor.data_ptr() % ALIGNMENT_BYTES == 0:
-        return torch.cat([back, front, rest], dim).contiguous().as_strided(tensor.shape, tensor.stride())
+    if is_like_new(tensor):
+        front, back, *rest = cut_in_words(tensor, dim, sizes, word_bytes(tensor, dim, sizes))
+        return torch.cat([back, front, *rest], 1).view(tensor.dtype).as_strided(tensor.shape, tensor.stride())
+    front, back, *rest = without_broadcast(tensor).split_with_sizes(sizes, dim)
     copy = blank_like(tensor)
-    places = without_broadcast(copy).split_with_sizes([shift, length - shift, sizes[2]], dim)
-    for place, part in zip(places, (back, front, rest)):
+    for place, part in zip(without_broadcast(copy).split_with_sizes(swapped(sizes), dim), (back, front, *rest)):
         place.copy_(part)
     return copy
 
 
-def widest_words(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+def swapped(parts: Sequence[Any]) -> list[Any]:
+    return [parts[1], parts[0], *parts[2:]]
+
+
+def pairs_across_roll(first: Tensor, second: Tensor, dim: int, sizes: Sequence[int]) -> list[Pair]:
+    """The parts that must be equal if `second` is roll(first, dim, sizes). This saves rolling it back."""
+    if first.stride() == second.stride() and is_dense(first):
+        word = min(word_bytes(first, dim, sizes), word_bytes(second, dim, sizes))
+        firsts, seconds = cut_in_words(first, dim, sizes, word), cut_in_words(second, dim, swapped(sizes), word)
+    else:
+        firsts, seconds = first.split_with_sizes(sizes, dim), second.split_with_sizes(swapped(sizes), dim)
+    return list(zip(firsts, swapped(seconds)))
+
+
+def widest_words(first: Tensor, second: Tensor) -> Pair:
     """Comparing eight bytes at a time writes an eighth of the flags."""
+    if first.dtype is second.dtype is torch.int64:
+        return first, second
     if first.stride() == second.stride() and is_dense(first):
         if (first.nbytes | first.data_ptr() | second.data_ptr()) % 8 == 0:
             return flat(first).view(torch.int64), flat(second).view(torch.int64)
     return bits(first), bits(second)
 
 
-def same_bits(firsts: Sequence[Tensor], seconds: Sequence[Tensor]) -> bool:
-    """Waits for the device. An optimiser's many small tensors are joined, so that it waits once for them all."""
-    if [one.shape for one in firsts] != [one.shape for one in seconds]:
-        return False
-    pairs = []
-    small: dict[Any, list[tuple[Tensor, Tensor]]] = {}
-    for pair in zip(firsts, seconds):
-        if len(firsts) > 4 and pair[0].numel() <= JOINED_ELEMENTS:
+def joined_where_small(pairs: Sequence[Pair]) -> list[Pair]:
+    """An optimiser's many small tensors would otherwise take a launch each."""
+    joined = []
+    small: dict[Any, list[Pair]] = {}
+    for pair in pairs:
+        if pair[0].numel() <= JOINED_ELEMENTS:
             small.setdefault(pair[0].dtype, []).append(pair)
         else:
-            pairs.append(pair)
+            joined.append(pair)
     for alike in small.values():
         first, second = (torch._utils._flatten_dense_tensors(list(side)) for side in zip(*alike))
-        pairs.append((first, second))
-    return all(torch.equal(*widest_words(first, second)) for first, second in pairs)
+        joined.append((first, second))
+    return joined
+
+
+def same_bits(pairs: Iterable[Pair]) -> bool:
+    """Waits for the device, once."""
+    pairs = list(pairs)
+    for first, second in pairs:
+        if first.shape != second.shape:
+            return False
+    if len(pairs) > 4:
+        pairs = joined_where_small(pairs)
+    *others, last = [widest_words(first, second) for first, second in pairs]
+    if not others:
+        return bool(torch.equal(*last))
+    return not torch._utils._flatten_dense_tensors([torch.ne(*pair) for pair in (*others, last)]).any()
 
 
 def differing(first: Tensor, second: Tensor) -> Tensor:

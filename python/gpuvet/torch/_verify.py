@@ -78,7 +78,7 @@ class Verifier:
         ledgers = self._mode.ledgers.values()
         for ledger in ledgers:
             if error is None and not ledger.card.is_capturing():
-                ledger.read_marks()
+                ledger.read_timings()
             ledger.seconds += time.monotonic() - began
         if error is not None and not (isinstance(error, Exception) and any(one.differences for one in ledgers)):
             return
