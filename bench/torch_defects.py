@@ -23,6 +23,7 @@ from torch_kernels import ALWAYS, IN_BAND, ON_HASH, Defect, attention, layer_nor
 aten = torch.ops.aten
 TRIGGERS = {"always": ALWAYS, "a band of values": IN_BAND, "a hash of the value": ON_HASH}
 LOW_BIT, HIGH_BIT = 0, 10  # of a bf16
+BEHIND_CYCLES = 8_000_000
 DEFECT = Defect()
 ROWS = (1408, 4096)  # a product's tiles then fill the card once, or several times
 
@@ -78,7 +79,12 @@ def make_call(family: str, is_library: bool, rows: int) -> tuple[str, Callable[[
     )
 
 
-def try_defect(family: str, is_library: bool, trigger: int, bit: int, declared: bool) -> Counter[str]:
+def keep_card_behind() -> None:
+    """As in a step of large operators, where the host has launched a second run before the card starts the first."""
+    torch.cuda._sleep(BEHIND_CYCLES)
+
+
+def try_defect(family: str, is_library: bool, trigger: int, bit: int, declared: bool, is_behind: bool) -> Counter[str]:
     units = torch.cuda.get_device_properties(0).multi_processor_count
     name, call = make_call(family, is_library, random.choice(ROWS))
     with StandIns():
@@ -90,6 +96,8 @@ def try_defect(family: str, is_library: bool, trigger: int, bit: int, declared: 
         torch.cuda.synchronize()
         second = call()
         with gpuvet.torch.verify(raises=False, repeatable="planted.*" if declared else ()) as verifier:
+            if is_behind:
+                keep_card_behind()
             verified = call()
     is_named = any(one.code == "operator-wrong" and name in one.message for one in verifier.report.findings)
     is_spoiled, is_plain_spoiled = not torch.equal(verified, right), not torch.equal(first, right)
@@ -104,22 +112,30 @@ def try_defect(family: str, is_library: bool, trigger: int, bit: int, declared: 
 def show_placement() -> None:
     card = Card(torch.device("cuda"))
     units = card.facts["compute_units"]
-    print(f"{'blocks that stay on their unit':<34}{'run again':>10}{'displaced':>10}")
-    for blocks in (1, 16, units, 4 * units, 64 * units):
+    print(f"{'blocks that stay on their unit':<34}{'run again':>10}{'displaced':>10}{'and behind':>12}")
+    for blocks in (1, 16, units // 2, units, 4 * units, 64 * units):
         shares = []
-        for displaced in (0, 1):
+        for step, is_behind in (0, False), (1, False), (1, True):
             staying = 0.0
             for _ in range(10):
                 torch.cuda.synchronize()
+                if is_behind:
+                    keep_card_behind()
                 first = units_of_blocks(blocks)
-                second, _ = card.launch_displaced(partial(units_of_blocks, blocks), displaced, 400e-6)
+                second, _ = card.launch_displaced(partial(units_of_blocks, blocks), step, 400e-6)
                 staying += float((first == second).float().mean()) / 10
             shares.append(staying)
-        print(f"{blocks:<34}{shares[0]:10.0%}{shares[1]:10.0%}", flush=True)
+        print(f"{blocks:<34}{shares[0]:10.0%}{shares[1]:10.0%}{shares[2]:12.0%}", flush=True)
+
+
+def show_counts(label: str, counts: Counter[str]) -> None:
+    found, plain = (f"{counts[kind + 'found']:d}/{counts[kind + 'spoiled']:d}" for kind in ("", "plain_"))
+    print(f"{label:<72}{found:>10}{plain:>13}", flush=True)
 
 
 def show_defects(trials: int) -> None:
     print(f"{'defect':<72}{'verify':>10}{'plain rerun':>13}")
+    totals: dict[bool, Counter[str]] = {False: Counter(), True: Counter()}
     for label, is_library, bit, declared in (
         ("PyTorch's, lowest bit", False, LOW_BIT, False),
         ("library's, high bit", True, HIGH_BIT, False),
@@ -129,15 +145,15 @@ def show_defects(trials: int) -> None:
             for how, trigger in TRIGGERS.items():
                 try:
                     counts: Counter[str] = Counter()
-                    for _ in range(trials):
-                        counts.update(try_defect(family, is_library, trigger, bit, declared))
-                    found, plain = (
-                        f"{counts[kind + 'found']:d}/{counts[kind + 'spoiled']:d}" for kind in ("", "plain_")
-                    )
-                    print(f"{f'{family}, {label}, {how}':<72}{found:>10}{plain:>13}", flush=True)
+                    for trial in range(trials):
+                        counts.update(try_defect(family, is_library, trigger, bit, declared, is_behind=trial % 2 == 1))
+                    show_counts(f"{family}, {label}, {how}", counts)
+                    totals[is_library].update(counts)
                 except Exception:
                     print(family, label, traceback.format_exc(limit=-3), flush=True)
                     break
+    show_counts("all of PyTorch's", totals[False])
+    show_counts("all of a library's", totals[True])
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ import gpuvet.torch
 import torch
 from gpuvet.torch._model import Shape, make_model, make_step
 from torch import nn
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from harness import at_most
 
@@ -77,6 +78,23 @@ def convolutions() -> Job:
     return job_of(model, torch.optim.SGD(model.parameters(), 0.01, momentum=0.9), loss_of, True)
 
 
+def scatters() -> Job:
+    """As a graph network does, it adds atomically: from two to thousands of terms to an element, in three precisions."""
+    model = nn.Linear(64, 64, device=DEVICE)
+
+    def loss_of() -> Any:
+        loss = torch.zeros((), device=DEVICE)
+        for dtype in (torch.float32, torch.bfloat16, torch.float16):
+            edges, nodes = (int(2 ** torch.randint(low, high, ())) for low, high in ((6, 15), (0, 12)))
+            terms, ends = model(torch.randn(edges, 64, device=DEVICE)), torch.randint(nodes, (edges,), device=DEVICE)
+            sums = torch.zeros(nodes, 64, dtype=dtype, device=DEVICE).index_add(0, ends, terms.to(dtype))
+            sums = sums.scatter_add(0, ends[:, None].expand_as(terms), terms.to(dtype))
+            loss = loss + sums.float().square().mean().log1p()
+        return loss
+
+    return job_of(model, torch.optim.SGD(model.parameters(), 0.001), loss_of, False)
+
+
 def weights_after(make: Callable[[], Job], steps: int, block: Any) -> list[Any]:
     torch.manual_seed(1)
     model, step = make()
@@ -113,18 +131,26 @@ def seconds_of(step: Callable[[], None], block: Any) -> float:
     return time.monotonic() - began
 
 
+class PassesOn(TorchDispatchMode):  # type: ignore[misc]
+    """The least that it costs to see each operator from Python."""
+
+    def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return function(*args, **(kwargs or {}))
+
+
 def show_cost(width: int, layers: int, batch: int, length: int) -> None:
     torch.use_deterministic_algorithms(False)
     _, step = transformer(width, layers, batch, length, large=True)
     verifier = gpuvet.torch.verify(raises=False)
-    plain, verified = (
-        statistics.median(seconds_of(step, block) for _ in range(5)) for block in (nullcontext(), verifier)
+    plain, seen, verified = (
+        statistics.median(seconds_of(step, block) for _ in range(5)) for block in (nullcontext(), PassesOn(), verifier)
     )
     at_most(
         f"A verified step, width {width}, {batch * length} tokens, in steps of {1000 * plain:.0f} ms",
         verified / plain,
         3,
     )
+    print(f"    A dispatch mode that only passes each operator on takes {seen / plain:.1f} times as long.")
     show_notes(verifier.report)
 
 
@@ -193,7 +219,7 @@ def main() -> None:
     cases: dict[str, Callable[[], None]] = {
         **{
             f"{make.__name__}-{mode}": partial(show_sound, make, arguments.steps, mode == "deterministic")
-            for make in (transformer, experts, convolutions)
+            for make in (transformer, experts, convolutions, scatters)
             for mode in ("usual", "deterministic")
         },
         "cost-large": partial(show_cost, 4096, 2, 4, 4096),

@@ -100,6 +100,14 @@ class Defects(Seeded):
                 self.assertTrue(torch.equal(left @ right, left @ right))
                 self.assertEqual(codes_of(verified(lambda a=left, b=right: a @ b)), WRONG)
 
+    def test_a_wrong_bit_at_either_end_of_a_long_rolled_result_is_found_and_a_sound_one_passes(self):
+        tall, wide = torch.randn(2048, 2, dtype=torch.bfloat16), torch.randn(2, 2052, dtype=torch.bfloat16)
+        for left, right in (tall, wide), (wide.t(), tall.t()), (tall[:3], wide[:, :1027]):
+            self.assertEqual(codes_of(verified(lambda a=left, b=right: a @ b)), [])
+        for place in (0, -1):
+            with Defect(aten.mm, once(place=place)):
+                self.assertEqual(codes_of(verified(lambda: tall[:3] @ wide)), WRONG_ONCE)
+
     def test_a_nan_in_place_of_a_number_is_wrong_and_the_jobs_own_nans_are_not(self):
         rows = torch.randn(24, 16)
         with Defect(aten.mm, lambda output, launch: output[0].fill_(torch.nan)):

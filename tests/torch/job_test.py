@@ -154,6 +154,19 @@ class Job(Seeded):
                 with Defect(aten.tril, once()) as defect:
                     self.assertEqual((verified(rows.tril).verdict, defect.launches), (verdict, launches))
 
+    def test_it_asks_again_what_is_free_once_the_job_has_allocated_or_much_was_wanted(self):
+        rows = torch.randn(1024, 1024)
+        for taking in (lambda: torch.empty(1), lambda: [rows.triu() for _ in range(4)]):
+            with (
+                mock.patch.object(Card, "free_bytes", return_value=800 << 20) as free,
+                gpuvet.torch.verify() as verifier,
+            ):
+                rows.neg()
+                free.return_value = 40 << 20
+                taking()
+                rows.tril()
+            self.assertIn("aten.tril", left_out_of(verifier.report))
+
     def test_a_second_run_that_runs_out_of_memory_leaves_the_job_its_result(self):
         def exhaust(output, launch):
             if launch > 0:

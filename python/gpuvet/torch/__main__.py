@@ -20,8 +20,9 @@ from ._collectives import run_rounds
 from ._compare import CHECK, TracingMode, compare_traces, same_on_every_rank
 from ._judge import judge, report_of_job
 from ._meeting import Meeting, Overdue, await_true, describe_error, within
-from ._mode import Options, VerifyingMode
+from ._mode import VerifyingMode
 from ._model import ON_GPU, ON_PROCESSOR, make_model, make_step
+from ._options import Options
 from ._verify import made_folder
 
 COMPARED_STEPS = 2

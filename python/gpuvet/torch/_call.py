@@ -15,7 +15,7 @@ from torch import Tensor
 from ._card import Card
 from ._moves import Arguments, Move, pairs_across, rolled, shift_for
 from ._operators import Operator
-from ._tensors import copies_of, copy_of, same_bits, share_elements, tensors_in
+from ._tensors import Pair, copies_of, copy_of, have_same_shapes, share_elements, tensors_in
 
 Outputs = list[tuple[int, Tensor]]  # each with its place among the results, which says how it was rolled
 # An operator that takes the host longer is waiting for the card, or is building its kernel.
@@ -50,11 +50,14 @@ class MovedRun:
     results: list[tuple[Tensor, int | None]]  # each with the dimension along which it is rolled, if it is
     fraction: float
 
-    def matches(self, first: Sequence[Tensor]) -> bool:
+    def pairs_with(self, first: Sequence[Tensor]) -> list[Pair]:
+        """The parts that must be equal. There are none if the shapes differ."""
+        if not have_same_shapes(first, [one for one, _ in self.results]):
+            return []
         pairs = []
         for one, (other, dim) in zip(first, self.results):
             pairs += [(one, other)] if dim is None else pairs_across(one, other, dim, self.fraction)
-        return len(first) == len(self.results) and same_bits(pairs)
+        return pairs
 
     def in_order(self) -> list[Tensor]:
         return [one if dim is None else rolled(one, dim, self.fraction, is_back=True) for one, dim in self.results]
@@ -69,6 +72,8 @@ class Call:
         self.arguments: Arguments = {**dict(zip(operator.arguments, args)), **kwargs}  # the job's own
         self.before = self.arguments  # as they were before the job's run
         self.all_arguments = self.arguments  # even where only a part runs again
+        tensors = tensors_in(self.arguments.values())
+        self.layout = operator.name, *[(one.shape, one.stride(), one.dtype) for one in tensors]
         self.is_part = False
         self.move: Move | None = None
         self.launch_seconds = LONGEST_LAUNCH_SECONDS
@@ -195,7 +200,7 @@ class Call:
         return self.launch(move, fraction, displaced, 2 * LONGEST_LAUNCH_SECONDS)[0]
 
     def run(self, *, displaced: int = 0) -> list[Tensor]:
-        """Runs it as the job did, while `displaced` compute units are held."""
+        """Runs it as the job did, but for Card.launch_displaced."""
         return [tensor for _, tensor in self.outputs_of_run(None, 0, displaced)]
 
     def start_moved(self, fraction: float) -> MovedRun:

@@ -1,31 +1,29 @@
 """What differs between a GPU and the processor: identity, free memory, clocks, generators and compute units."""
 
+import ctypes
 import functools
-import os
 import re
 import socket
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from .._devices import TorchDevice
 from .._errors import UsageError
+from . import _kernels
+from ._settings import product_settings
+from ._tensors import Pair, span_bytes
 
 DeviceName = str | int | TorchDevice | None
 CYCLES_PER_SECOND = 2e9
 CAPACITY_SECONDS = 0.05
 UNASKED_SHARE = 1 / 8  # of the free memory, which calls may take before PyTorch is asked again how much there is
-SWITCH_SECONDS = 50e-6  # for the host to go from one stream to another
-KERNEL_VARIABLES = (
-    "NVIDIA_TF32_OVERRIDE",
-    "CUBLAS_WORKSPACE_CONFIG",
-    "CUBLASLT_WORKSPACE_SIZE",
-    "DISABLE_ADDMM_CUDA_LT",
-)
+HOLD_MARGIN_SECONDS = 50e-6  # for the host to go from one stream to another
+HEAD_START_SECONDS = 15e-6  # for the card to do so
 
 
 def device_named(name: DeviceName) -> Any:
@@ -42,43 +40,8 @@ def device_named(name: DeviceName) -> Any:
 
 
 @functools.cache
-def side_stream(device: Any, number: int) -> Any:
+def side_stream(device: Any) -> Any:
     return torch.cuda.Stream(device)
-
-
-@contextmanager
-def determinism(is_on: bool) -> Iterator[None]:
-    """While it is on, PyTorch also fills new memory with NaNs."""
-    before = torch.are_deterministic_algorithms_enabled(), torch.is_deterministic_algorithms_warn_only_enabled()
-    torch._C._set_deterministic_algorithms(is_on, warn_only=False)  # the public call imports the whole compiler
-    try:
-        yield
-    finally:
-        torch._C._set_deterministic_algorithms(before[0], warn_only=before[1])
-
-
-def is_deterministic() -> bool:
-    """With `warn_only`, attention keeps its usual kernels."""
-    return torch.are_deterministic_algorithms_enabled() and not torch.is_deterministic_algorithms_warn_only_enabled()
-
-
-def is_refused_as_random(error: Exception) -> bool:
-    """PyTorch has no class of its own for an operator that lacks a deterministic form."""
-    return isinstance(error, RuntimeError) and "use_deterministic_algorithms" in str(error)
-
-
-def product_settings() -> list[object]:
-    """They change the bits of a product, and a script or a host's environment can set them for one rank alone."""
-    matmul = torch.backends.cuda.matmul
-    return [
-        matmul.fp32_precision,
-        matmul.allow_fp16_accumulation,
-        matmul.allow_fp16_reduced_precision_reduction,
-        matmul.allow_bf16_reduced_precision_reduction,
-        torch.backends.cudnn.conv.fp32_precision,
-        torch.backends.mkldnn.matmul.fp32_precision,
-        *map(os.environ.get, KERNEL_VARIABLES),
-    ]
 
 
 class Card:
@@ -91,7 +54,11 @@ class Card:
         self.capacity_expires = 0.0
         self.last_free = 0
         self.wanted_since = 0
-        self.holders: Sequence[Any] = ()  # the streams whose kernels may still hold a unit
+        self.streams: dict[int, Any] = {}
+        # Events before and after the kernel that holds units.
+        self.reached: Any = torch.cuda.Event() if self.is_gpu else None
+        self.released: Any = torch.cuda.Event() if self.is_gpu else None
+        self.is_held = False
 
     def describe_gpu(self) -> dict[str, Any]:
         card = torch.cuda.get_device_properties(self.device)
@@ -162,12 +129,35 @@ class Card:
     def is_capturing(self) -> bool:
         return self.is_gpu and bool(torch.cuda.is_current_stream_capturing())
 
+    def stream(self) -> Any:
+        """The current one. PyTorch would make a new object for it, which takes as long as a launch."""
+        if not self.is_gpu:
+            return None
+        handle = torch._C._cuda_getCurrentRawStream(self.device.index)
+        if handle not in self.streams:
+            self.streams[handle] = torch.cuda.current_stream(self.device.index)
+        return self.streams[handle]
+
+    def is_behind(self) -> bool:
+        """Whether it has work left that the host has given it."""
+        return self.is_gpu and not self.stream().query()
+
+    def copy_if(self, flag: Tensor, copies: Sequence[Pair]) -> None:
+        """Into the first of each pair, which has the second's layout. The host does not wait for the flag."""
+        spans = [(target.data_ptr(), source.data_ptr(), span_bytes(source)) for target, source in copies]
+        if self.is_gpu:
+            with torch.cuda._DeviceGuard(self.device.index):
+                _kernels.copy_if(flag, spans)
+        elif flag:
+            for span in spans:
+                ctypes.memmove(*span)
+
     def mark(self) -> Any:
         """The moment at which the device reaches this point of its work."""
         if not self.is_gpu:
             return time.perf_counter()
         event = torch.cuda.Event(enable_timing=True)
-        event.record(torch.cuda.current_stream(self.device.index))
+        event.record(self.stream())
         return event
 
     def seconds_between(self, start: Any, end: Any) -> float:
@@ -176,31 +166,53 @@ class Card:
         end.synchronize()
         return float(start.elapsed_time(end)) / 1000
 
-    def launch_displaced(self, launch: Callable[[], Any], count: int, seconds: float) -> tuple[Any, bool]:
-        """Calls `launch` while a small kernel holds a place on each of `count` compute units.
+    def launch_displaced(self, launch: Callable[[], Any], step: int, seconds: float) -> tuple[Any, bool]:
+        """Calls `launch` while a small kernel holds a place on a quarter of the units, and an eighth more for each
+        `step` after the first.
 
         A GPU gives a kernel's blocks to its emptiest units first, so they go to other units than they would have,
-        and the launch itself is unchanged. `seconds` is how long it may take the host. Also returns whether that was
-        enough.
+        and the launch itself is unchanged. With only a few units held, the blocks of a small kernel often stay.
+        `seconds` is how long it may take the host. Also returns whether that was enough.
         """
-        if count == 0 or not self.is_gpu:
+        if step == 0 or not self.is_gpu:
             return launch(), True
-        stream = torch.cuda.current_stream(self.device.index)
-        sides = [side_stream(self.device, number) for number in range(count)]
-        self.await_holders()
-        self.holders = sides
-        stream.synchronize()  # so that the kernels start in the order of their launches
-        with torch.cuda.device(self.device.index):
+        self.await_holder()
+        stream, side = self.stream(), side_stream(self.device)
+        blocks = max(self.facts["compute_units"] * (1 + step) // 8, 1)
+        with torch.cuda._DeviceGuard(self.device.index):
+            if not stream.query():
+                self.reached.record(stream)
+                self.reached.wait(side)
+                torch.cuda._sleep(int(HEAD_START_SECONDS * CYCLES_PER_SECOND))
             try:
-                for side in sides:
-                    torch.cuda.set_stream(side)
-                    torch.cuda._sleep(int((seconds + count * SWITCH_SECONDS) * CYCLES_PER_SECOND))
+                torch.cuda.set_stream(side)
+                _kernels.hold(self.device, blocks, int((seconds + HOLD_MARGIN_SECONDS) * CYCLES_PER_SECOND))
             finally:
                 torch.cuda.set_stream(stream)
-        return launch(), not sides[0].query()
+        self.released.record(side)
+        self.is_held = True
+        return launch(), not self.released.query()
 
-    def await_holders(self) -> None:
+    def await_holder(self) -> None:
         """Or the job's next kernel would be displaced too, and its second run would land on the same units."""
-        for side in self.holders:
-            side.synchronize()
-        self.holders = ()
+        if self.is_held:
+            self.is_held = False
+            self.released.wait(self.stream())
+
+
+class Timing:
+    """Of the job's own run of a call. It starts when it is made."""
+
+    def __init__(self, card: Card) -> None:
+        self.card = card
+        self.start = card.mark()
+        self.end: Any = None
+
+    def stop(self) -> None:
+        """Only the first stop counts, since later calls may share the timing."""
+        if self.end is None:
+            self.end = self.card.mark()
+
+    @functools.cached_property
+    def seconds(self) -> float:
+        return self.card.seconds_between(self.start, self.end)

@@ -15,13 +15,16 @@ import torch
 from .._errors import UsageError
 from .._report import Report, log_findings
 from ._call import Call
-from ._card import Card, DeviceName, determinism, is_refused_as_random
+from ._card import Card, DeviceName
+from ._checker import BY_DESIGN
 from ._judge import report_of_job
 from ._ledger import Ledger
 from ._meeting import Meeting, describe_error, packed, unpacked
-from ._mode import BY_DESIGN, Options, VerifyingMode, is_plain
+from ._mode import VerifyingMode
 from ._operators import Repeats
-from ._tensors import digest_of, tensors_in
+from ._options import Options
+from ._settings import determinism, is_refused_as_random
+from ._tensors import digest_of, is_plain, tensors_in
 from ._verify import options_from
 
 CHECK = "torch.ranks"
@@ -37,6 +40,8 @@ class TracedCall(NamedTuple):
 
 class TracingMode(VerifyingMode):
     """It verifies as it traces, so that one run of the step can decide between two ranks."""
+
+    may_defer = False  # each digest waits for the card
 
     def __init__(self, options: Options) -> None:
         super().__init__(options)
@@ -65,7 +70,7 @@ class TracingMode(VerifyingMode):
         if ledger.count_left_out(call.operator.name, BY_DESIGN) > unrepeatable:
             self.stop_comparing()
         results = digest_of(filter(is_plain, whole.results_of_job(result)))
-        repeatable = self.repeats_of(call) is Repeats.ALWAYS
+        repeatable = self.checker.repeats_of(call) is Repeats.ALWAYS
         self.trace.append(TracedCall(call.operator.name, self.modules.current(), inputs, results, repeatable))
         return result
 

@@ -38,8 +38,8 @@ def run_unseen(node: Any, mode: Any, hooks: ExitStack) -> None:
 
     def before(gradients: Sequence[Any]) -> None:
         if _get_current_dispatch_mode() is mode:
-            ends.append(mode.begin_unseen(name, gradients))
             _pop_mode()
+            ends.append(mode.begin_unseen(name, gradients))
 
     def after(*gradients: Any) -> None:
         if ends:

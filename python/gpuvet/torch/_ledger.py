@@ -1,37 +1,25 @@
 """What has been verified on one card, and what has not."""
 
-import functools
 import sys
 from collections.abc import Hashable
 from typing import Any
 
-from ._card import Card
+from ._backlog import Backlog
+from ._card import Card, Timing
 
 MOST_UNREAD_TIMINGS = 4096
 MOST_LAYOUTS = 4096  # a job with experts has new sizes in every step
 
 
-class Timing:
-    """Of the job's own run of a call. It starts when it is made."""
-
-    def __init__(self, card: Card) -> None:
-        self.card = card
-        self.start = card.mark()
-        self.end = None
-
-    def stop(self) -> None:
-        """Only the first stop counts, since later calls may share the timing."""
-        if self.end is None:
-            self.end = self.card.mark()
-
-    @functools.cached_property
-    def seconds(self) -> float:
-        return self.card.seconds_between(self.start, self.end)
+def uses_compiler() -> bool:
+    compiler = sys.modules.get("torch._dynamo.utils")
+    return bool(compiler and compiler.counters["stats"]["unique_graphs"])
 
 
 class Ledger:
     def __init__(self, card: Card) -> None:
         self.card = card
+        self.backlog = Backlog(card)
         self.seconds = 0.0
         self.tallies: dict[tuple[str, str | None], dict[str, Any]] = {}  # by operator, and why it was left out
         self.differences: list[dict[str, Any]] = []
@@ -82,8 +70,7 @@ class Ledger:
 
     def evidence(self) -> dict[str, Any]:
         """It asks nothing of the card, which may have hung since. read_timings() brings the times up to date."""
-        compiler = sys.modules.get("torch._dynamo.utils")
-        if compiler and compiler.counters["stats"]["unique_graphs"]:
+        if uses_compiler():
             self.note("The job uses torch.compile. The kernels that it generated were neither verified nor counted.")
         if self.card.is_gpu:
             self.note("Kernels that are no operators, as in CUDA graphs or bare Triton, are not seen or counted.")

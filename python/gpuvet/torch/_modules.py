@@ -22,13 +22,8 @@ class ModuleNames:
         path = self.paths[id(root)].get(id(module))
         return f"{path} ({type(module).__name__})" if path else type(module).__name__
 
-    def remember(self) -> None:
-        """It must be called for each forward operator, to name its backward ones."""
-        if torch._C._current_autograd_node() is None:
-            self.of_nodes.setdefault(torch._C._autograd._get_sequence_nr() - 1, self.current())
-
     def current(self) -> str:
-        """Empty outside any module."""
+        """Empty outside any module. It must be called for each forward operator, to name its backward ones."""
         callers = []
         frame: FrameType | None = sys._getframe()
         while frame is not None:
@@ -41,6 +36,7 @@ class ModuleNames:
         name = self.path_of(callers[0].f_locals["self"], callers[-1].f_locals["self"]) if callers else ""
         node = torch._C._current_autograd_node()
         if node is None:
+            self.of_nodes.setdefault(torch._C._autograd._get_sequence_nr() - 1, name)
             return name
         forward = name or self.of_nodes.get(node._sequence_nr())
         return f"the backward pass of {forward}" if forward else "the backward pass"

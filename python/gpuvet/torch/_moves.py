@@ -39,6 +39,9 @@ class Move:
         return self.outputs[min(place, len(self.outputs) - 1)]
 
 
+ROTATION = Move({}, [], is_exact=True, is_enough=False, rotates_lists=True)
+
+
 def shift_for(size: int, fraction: float) -> int:
     """No multiple of a tile. Along a long side it is one of 4, so that whole words of 8 bytes move."""
     step = 4 if size >= LONG_SIDE else 1
@@ -79,12 +82,13 @@ def rolled(tensor: Tensor, dim: int, fraction: float, *, is_back: bool = False) 
 
 def pairs_across(first: Tensor, second: Tensor, dim: int, fraction: float) -> list[Pair]:
     """The parts that must be equal if `second` is rolled(first, dim, fraction)."""
-    if dim != MEMORY_ORDER and first.shape == second.shape:
+    if dim != MEMORY_ORDER:
         return pairs_across_roll(first, second, dim, cuts_for(first, dim, fraction))
-    if (first.shape, first.stride()) == (second.shape, second.stride()) and is_worth_rolling(first):
-        return pairs_across_roll(flat(first), flat(second), 0, cuts_for(first, dim, fraction))
-    is_rolled = dim != MEMORY_ORDER or is_worth_rolling(second)
-    return [(first, rolled(second, dim, fraction, is_back=True) if is_rolled else second)]
+    if not is_worth_rolling(first):
+        return [(first, second)]
+    if first.stride() != second.stride():
+        return [(first, rolled(second, dim, fraction, is_back=True))]
+    return pairs_across_roll(flat(first), flat(second), 0, cuts_for(first, dim, fraction))
 
 
 def along(arguments: Arguments, dim: int, size: int, *wanted: str) -> dict[str, int]:
@@ -203,14 +207,14 @@ def rule_for(stem: str) -> Rule | None:
 
 
 def move_for(operator: Operator, arguments: Arguments, results: Sequence[Tensor], card: Card) -> Move | None:
-    if any(one.is_complex() for one in results):
+    if any(map(Tensor.is_complex, results)):
         return None  # compilers fuse the parts of a complex product differently from one lane to the next
     if operator.takes_lists:
         # On a GPU one launch does the whole list. The processor has a loop for each tensor.
         elements = (
             move_elements(operator, arguments, results, card) if operator.is_elementwise and not card.is_gpu else None
         )
-        return replace(elements or Move({}, [], True), is_enough=False, rotates_lists=True)
+        return replace(elements, is_enough=False, rotates_lists=True) if elements else ROTATION
     if operator.is_elementwise:
         return move_elements(operator, arguments, results, card)
     rule = rule_for(operator.stem)

@@ -67,6 +67,9 @@ class Operator:
     is_ignored: bool  # it is no part of the step's arithmetic
     is_view: bool  # it takes no memory, and calls no other operator
     is_composite: bool  # of other operators, which reach a dispatch mode only under inference_mode
+    is_deferrable: bool  # its runs owe each other every bit, and change no operand
+    may_overtake: bool  # the deferred comparisons: it can be tried again if their memory is what it lacks
+    is_product: bool
     is_stateful: bool
     is_random: bool
     is_elementwise: bool
@@ -132,13 +135,15 @@ def operator_of(function: Any, is_deterministic: bool) -> Operator:
         or bool(IDLE.match(stem) or COMMUNICATION.match(function.namespace))
         or torch.Tag.inplace_view in function.tags
     )
+    repeats = repeats_of(stem, elementwise, is_deterministic)
+    is_deferrable = repeats is Repeats.ALWAYS and not (written or takes_lists)
     return Operator(
         name=str(function).removesuffix(".default"),
         stem=stem,
         arguments=tuple(one.name for one in schema.arguments),
         written=written,
         returned=tuple(returned),
-        repeats=repeats_of(stem, elementwise, is_deterministic),
+        repeats=repeats,
         is_ignored=is_ignored,
         is_view=stem == "_unsafe_view" or (bool(stem) and function.is_view and not has_kernel(COMPOSITE)),
         is_composite=not is_ignored
@@ -146,6 +151,9 @@ def operator_of(function: Any, is_deterministic: bool) -> Operator:
         and not any(
             map(has_kernel, ("CPU", "CUDA", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"))
         ),
+        is_deferrable=is_deferrable,
+        may_overtake=is_deferrable or bool(IDLE.match(stem)) or (bool(stem) and function.is_view),
+        is_product=bool(PRODUCTS.match(stem)),
         is_stateful=bool(STATEFUL.match(stem)),
         is_random=not stem or torch.Tag.nondeterministic_seeded in function.tags,
         is_elementwise=elementwise,

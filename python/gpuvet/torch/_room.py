@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from torch import Tensor
 
 from ._call import Call
+from ._moves import ROTATION
 from ._tensors import bytes_of, tensors_in
 
 BLOCK_BYTES = 20 << 20  # PyTorch takes a GPU's memory in blocks of up to this, however little is asked
@@ -39,7 +40,7 @@ def fit_before_run(call: Call, limit_bytes: int | None, chance: random.Random) -
             chosen.append(index)
             room -= size
     if chosen:
-        call.keep_part(chosen)
+        call.keep_part(sorted(chosen))
     return bool(chosen)
 
 
@@ -49,15 +50,25 @@ def is_uniform(tensors: Sequence[Tensor]) -> bool:
 
 
 def fit_second_run(call: Call, results: Sequence[Tensor], limit_bytes: int | None) -> bool:
-    """It gives up the call's move, where only the rolled copies do not fit."""
+    """It gives up the call's roll, where only the rolled copies do not fit."""
     result_bytes = bytes_of(results)
     plain = 2 * result_bytes  # with the flags of the comparison
     operands = tensors_in(map(call.before.get, call.move.inputs)) if call.move else []
     moved = plain + result_bytes + bytes_of(operands)
     room = room_for(call, moved, limit_bytes)
-    if operands and moved > room:
-        call.move = None
+    if call.move and operands and moved > room:
+        call.move = ROTATION if call.move.rotates_lists else None
     return plain <= room
+
+
+def bytes_to_defer(call: Call, results: Sequence[Tensor]) -> int:
+    """The second run's results, and a place for the job's results and operands."""
+    return 2 * bytes_of(results) + bytes_of(tensors_in(call.before.values()))
+
+
+def room_to_defer(call: Call, size_bytes: int, limit_bytes: int | None) -> int:
+    """For all deferred calls. The rest is then enough for a second run, which takes less than twice its call's."""
+    return room_for(call, 2 * size_bytes, limit_bytes) // 4
 
 
 def has_room_to_settle(call: Call, results: Sequence[Tensor]) -> bool:

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from ._call import Call
-from ._card import determinism, is_refused_as_random
-from ._operators import ADDING, PRODUCTS, Repeats
+from ._operators import ADDING, Repeats
 from ._rounding import changes_with_scale, exceeds_bound, exceeds_rounding, is_mostly_other, moves_exact_sums
-from ._tensors import bits, differing, same_bits
+from ._settings import determinism, is_refused_as_random
+from ._tensors import bits, differing, have_same_shapes, same_bits
 
 Run = list[Tensor]
 FAR_FRACTION = 0.9  # by which a third run is rolled; the second run's is less
@@ -167,7 +167,7 @@ def settle_rough(call: Call, first: Run, second: Run, fraction: float) -> Votes 
 
 def find_outlier(call: Call, first: Run, second: Run) -> Votes | None:
     """The job's result is wrong, in any order of adding, if it is far from one that all further runs give."""
-    if not (ADDING.match(call.operator.stem) or PRODUCTS.match(call.operator.stem)):
+    if not (ADDING.match(call.operator.stem) or call.operator.is_product):
         return None
     # The terms of a scatter may cancel, and leave a result that is all rounding.
     terms = call.on_card(map(call.before.get, ("self", "src", "source")))
@@ -182,7 +182,7 @@ def settle_on_request(call: Call, repeats: Repeats, fraction: float) -> Votes | 
     try:
         with determinism(True):
             first, second = call.run(), call.run_moved(fraction)
-            if same_bits(zip(first, second)):
+            if have_same_shapes(first, second) and same_bits(list(zip(first, second))):
                 return Harmless.BY_DESIGN
             outcome = (settle_exact if repeats is Repeats.ON_REQUEST else settle_rough)(call, first, second, fraction)
     except RuntimeError as error:
@@ -196,7 +196,7 @@ def settle_on_request(call: Call, repeats: Repeats, fraction: float) -> Votes | 
 
 
 def settle(call: Call, repeats: Repeats, first: Run, second: Run, fraction: float) -> Votes | Harmless:
-    if [one.shape for one in first] != [one.shape for one in second]:
+    if not have_same_shapes(first, second):
         return settle_shapes(repeats, first, second)
     if not any(differing(one, two).any() for one, two in zip(first, second)):
         return Harmless.SAME

@@ -28,6 +28,16 @@ def tensors_in(values: Iterable[Any]) -> list[Tensor]:
     return found
 
 
+def is_plain(tensor: Tensor) -> bool:
+    return tensor.layout is torch.strided and not (
+        tensor.is_nested or tensor.is_quantized or tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor()
+    )
+
+
+def have_same_shapes(firsts: Sequence[Tensor], seconds: Sequence[Tensor]) -> bool:
+    return [one.shape for one in firsts] == [one.shape for one in seconds]
+
+
 def span_of(tensor: Tensor) -> int:
     """The elements from its first to its last, with those that its strides skip."""
     if tensor.is_contiguous():
@@ -35,8 +45,12 @@ def span_of(tensor: Tensor) -> int:
     return int(1 + sum((size - 1) * stride for size, stride in zip(tensor.shape, tensor.stride())))
 
 
+def span_bytes(tensor: Tensor) -> int:
+    return int(tensor.nbytes if tensor.is_contiguous() else span_of(tensor) * tensor.element_size())
+
+
 def bytes_of(tensors: Iterable[Tensor]) -> int:
-    return sum([one.nbytes if one.is_contiguous() else span_of(one) * one.element_size() for one in tensors])
+    return sum(map(span_bytes, tensors))
 
 
 def overlaps_itself(tensor: Tensor) -> bool:
@@ -87,6 +101,8 @@ def bits(tensor: Tensor) -> Tensor:
 def blank_like(tensor: Tensor) -> Tensor:
     """With the same strides and alignment, so that an operator takes the same path for it."""
     offset = tensor.data_ptr() % ALIGNMENT_BYTES // tensor.element_size()
+    if offset == 0:
+        return tensor.new_empty_strided(tensor.shape, tensor.stride())
     return tensor.new_empty(offset + span_of(tensor)).as_strided(tensor.shape, tensor.stride(), offset)
 
 
@@ -190,18 +206,15 @@ def joined_where_small(pairs: Sequence[Pair]) -> list[Pair]:
     return joined
 
 
-def same_bits(pairs: Iterable[Pair]) -> bool:
+def any_differ(pairs: Sequence[Pair]) -> Tensor:
+    """A flag on the device. The tensors of a pair have one shape."""
+    flags = [torch.ne(*widest_words(*pair)) for pair in (joined_where_small(pairs) if len(pairs) > 4 else pairs)]
+    return (flags[0] if len(flags) == 1 else torch._utils._flatten_dense_tensors(flags)).any()
+
+
+def same_bits(pairs: Sequence[Pair]) -> bool:
     """Waits for the device, once."""
-    pairs = list(pairs)
-    for first, second in pairs:
-        if first.shape != second.shape:
-            return False
-    if len(pairs) > 4:
-        pairs = joined_where_small(pairs)
-    *others, last = [widest_words(first, second) for first, second in pairs]
-    if not others:
-        return bool(torch.equal(*last))
-    return not torch._utils._flatten_dense_tensors([torch.ne(*pair) for pair in (*others, last)]).any()
+    return bool(torch.equal(*widest_words(*pairs[0]))) if len(pairs) == 1 else not any_differ(pairs)
 
 
 def differing(first: Tensor, second: Tensor) -> Tensor:

@@ -12,8 +12,10 @@ import torch
 from .._errors import Error, UsageError
 from .._report import Report, log_findings
 from ._card import DeviceName, device_named
+from ._checker import log
 from ._judge import report_of_job
-from ._mode import Options, VerifyingMode, log
+from ._mode import VerifyingMode
+from ._options import Options
 
 # The sampled steps shift by one this often, or they would miss what a job does at every fourth step, say.
 SHIFT_STEPS = 251

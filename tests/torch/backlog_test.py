@@ -1,0 +1,104 @@
+"""verify() on a card that is behind the host, so that the job goes on before a call's two runs are compared."""
+
+import weakref
+from unittest import mock
+
+import gpuvet.torch
+import torch
+from gpuvet.torch._card import Card
+from gpuvet.torch._model import ON_PROCESSOR, make_model, make_step
+from support import Defect, Seeded, aten, check_of, codes_of, flip, in_one_unit, left_out_of, once, verified
+
+CPU = torch.device("cpu")
+
+
+def overwrite_unseen(*tensors):
+    """As a bare Triton kernel does, and then as FSDP does."""
+    for tensor in tensors:
+        with torch._C._DisableTorchDispatch():
+            tensor.fill_(3)
+            tensor.untyped_storage().resize_(0)
+
+
+class Behind(Seeded):
+    def setUp(self):
+        super().setUp()
+        self.enterContext(mock.patch.object(Card, "is_behind", return_value=True))
+        self.enterContext(mock.patch("gpuvet.torch._checker.uses_compiler", return_value=False))  # other tests do
+
+    def test_a_wrong_bit_is_settled_on_the_calls_own_data_though_the_job_has_overwritten_and_freed_it(self):
+        for spoil, action in (once(0), "retest"), (once(1), "retest"), (in_one_unit(), "replace"):
+            left, right = torch.randn(24, 19)[:, 3:], torch.randn(8, 16).t()
+            with Defect(aten.mm, spoil) as defect, gpuvet.torch.verify(raises=False) as verifier:
+                overwrite_unseen(left @ right, left, right)
+                self.assertEqual(defect.launches, 2)
+            self.assertEqual(codes_of(verifier.report), [("operator-wrong", action)])
+            self.assertEqual(check_of(verifier.report)["errors"], 1)
+
+    def test_another_order_of_adding_is_no_alarm_though_the_job_has_changed_the_data_and_the_settings(self):
+        matmul = torch.backends.cuda.matmul
+
+        class SplitsLastRows(Defect):
+            def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+                result = function(*args, **(kwargs or {}))
+                if function is aten.mm.default and matmul.allow_bf16_reduced_precision_reduction:
+                    left, right = args
+                    result[-8:] = left[-8:, :300] @ right[:300] + left[-8:, 300:] @ right[300:]
+                return result
+
+        self.addCleanup(setattr, matmul, "allow_bf16_reduced_precision_reduction", True)
+        left, right = torch.randn(64, 1000), torch.randn(1000, 16)
+        with SplitsLastRows(None, None), torch.autocast("cpu"), gpuvet.torch.verify() as verifier:
+            with torch.autocast("cpu", enabled=False):
+                overwrite_unseen(left @ right, left, right)
+            matmul.allow_bf16_reduced_precision_reduction = False
+        self.assertEqual((codes_of(verifier.report), left_out_of(verifier.report)), ([], set()))
+        self.assertIn("rolled", " ".join(check_of(verifier.report)["notes"]))
+        self.assertFalse(matmul.allow_bf16_reduced_precision_reduction)
+
+    def test_a_step_has_as_many_calls_verified_and_a_fault_in_it_names_its_module(self):
+        def step():
+            torch.manual_seed(0)
+            make_step(make_model(ON_PROCESSOR, CPU), ON_PROCESSOR, CPU)()
+
+        deferred = verified(step)
+        with mock.patch.object(Card, "is_behind", return_value=False):
+            calls = check_of(verified(step))["metrics"]["verified_calls"]
+        self.assertEqual((codes_of(deferred), check_of(deferred)["metrics"]["verified_calls"]), ([], calls))
+        with Defect(aten.native_layer_norm_backward, once()):
+            self.assertIn("the backward pass of 1.first_norm", verified(step).findings[0].message)
+
+    def test_a_fault_is_logged_before_the_job_reads_a_value_and_is_raised_if_the_job_raises(self):
+        rows = torch.randn(8, 8)
+        with Defect(aten.mm, once()), gpuvet.torch.verify(raises=False), self.assertLogs("gpuvet", "ERROR"):
+            float((rows @ rows).sum())
+        with self.assertRaises(gpuvet.Failure), Defect(aten.mm, once()), gpuvet.torch.verify():
+            rows @ rows
+            raise FloatingPointError
+
+    def test_a_wrong_index_is_settled_before_the_job_uses_it(self):
+        rows = torch.randn(8, 8)
+        with Defect(aten.argmax, lambda output, launch: flip(output, 5, 20) if launch == 0 else None):
+            with gpuvet.torch.verify(raises=False), self.assertLogs("gpuvet", "ERROR"):
+                rows.argmax(0)
+
+    def test_deferred_calls_keep_to_their_share_of_the_memory_and_make_way_for_the_job(self):
+        seconds = []
+
+        def is_held():
+            return [one() is not None for one in seconds]
+
+        def keep(output, launch):
+            seconds.extend([weakref.ref(output)] * (launch % 2))
+
+        def exhaust(output, launch):
+            if any(is_held()):
+                raise torch.OutOfMemoryError
+
+        rows = torch.randn(64, 64)  # a call holds three times its 16 KiB
+        with Defect(aten.tril, keep), Defect(aten.triu, exhaust), gpuvet.torch.verify(memory="400K") as verifier:
+            for _ in range(4):
+                rows.tril()
+            self.assertEqual(is_held(), [False, False, True, True])
+            rows.triu()
+        self.assertEqual(check_of(verifier.report)["metrics"]["verified_calls"], 5)
