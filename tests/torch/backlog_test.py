@@ -7,7 +7,7 @@ import gpuvet.torch
 import torch
 from gpuvet.torch._card import Card
 from gpuvet.torch._model import ON_PROCESSOR, make_model, make_step
-from support import Defect, Seeded, aten, check_of, codes_of, flip, in_one_unit, left_out_of, once, verified
+from support import Defect, Seeded, aten, check_of, codes_of, in_one_unit, left_out_of, once, verified
 
 CPU = torch.device("cpu")
 
@@ -78,9 +78,9 @@ class Behind(Seeded):
 
     def test_a_wrong_index_is_settled_before_the_job_uses_it(self):
         rows = torch.randn(8, 8)
-        with Defect(aten.argmax, lambda output, launch: flip(output, 5, 20) if launch == 0 else None):
+        with Defect(aten.max, once(bit=20), result=1):
             with gpuvet.torch.verify(raises=False), self.assertLogs("gpuvet", "ERROR"):
-                rows.argmax(0)
+                rows.max(0)
 
     def test_deferred_calls_keep_to_their_share_of_the_memory_and_make_way_for_the_job(self):
         seconds = []

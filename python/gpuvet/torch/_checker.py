@@ -38,6 +38,10 @@ def reason_for(error: Exception, call: Call) -> str:
     return f"its second run raised {type(error).__name__}"
 
 
+def may_be_index(result: Tensor) -> bool:
+    return result.dtype in (torch.int32, torch.int64)
+
+
 def has_failed_enough(ledger: Ledger) -> bool:
     return bool(ledger.differences) and ledger.count_wrong() >= MOST_WRONG_CALLS
 
@@ -95,7 +99,7 @@ class Checker:
         A wrong index may crash the job before its comparison is read. Compiled code takes its memory unseen, so the
         backlog could not make way for it.
         """
-        if not (self.may_defer and call.operator.is_deferrable and first[0].is_floating_point()) or uses_compiler():
+        if not (self.may_defer and call.operator.is_deferrable) or any(map(may_be_index, first)) or uses_compiler():
             self.catch_up(ledger)
             return 0
         size_bytes = bytes_to_defer(call, first)
