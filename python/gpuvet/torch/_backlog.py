@@ -15,7 +15,7 @@ from ._card import Card, Timing
 from ._settings import Settings
 from ._tensors import blank_like
 
-MOST_DEFERRED_CALLS = 32
+MOST_DEFERRED_CALLS = 64
 
 
 @dataclass

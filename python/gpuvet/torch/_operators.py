@@ -67,7 +67,7 @@ class Operator:
     is_ignored: bool  # it is no part of the step's arithmetic
     is_view: bool  # it takes no memory, and calls no other operator
     is_composite: bool  # of other operators, which reach a dispatch mode only under inference_mode
-    is_deferrable: bool  # its runs owe each other every bit, and change no operand
+    is_deferrable: bool  # it changes no operand, and no setting but those of `Settings` chooses its kernel
     may_overtake: bool  # the deferred comparisons: it can be tried again if their memory is what it lacks
     is_product: bool
     is_stateful: bool
@@ -136,7 +136,7 @@ def operator_of(function: Any, is_deterministic: bool) -> Operator:
         or torch.Tag.inplace_view in function.tags
     )
     repeats = repeats_of(stem, elementwise, is_deterministic)
-    is_deferrable = repeats is Repeats.ALWAYS and not (written or takes_lists)
+    is_deferrable = (repeats is Repeats.ALWAYS or stem.startswith("_scaled_dot")) and not (written or takes_lists)
     return Operator(
         name=str(function).removesuffix(".default"),
         stem=stem,

@@ -68,7 +68,7 @@ def bytes_to_defer(call: Call, results: Sequence[Tensor]) -> int:
 
 def room_to_defer(call: Call, size_bytes: int, limit_bytes: int | None) -> int:
     """For all deferred calls. The rest is then enough for a second run, which takes less than twice its call's."""
-    return room_for(call, 2 * size_bytes, limit_bytes) // 4
+    return room_for(call, size_bytes, limit_bytes) // 4
 
 
 def has_room_to_settle(call: Call, results: Sequence[Tensor]) -> bool:
