@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from unittest import mock
 
@@ -126,6 +127,7 @@ class Job(Seeded):
         def halves(rows):
             return rows.view(rows.size(0) // 2, -1).softmax(-1) / rows.shape[1]
 
+        self.enterContext(warnings.catch_warnings(action="ignore", category=DeprecationWarning))
         rows, longer = torch.randn(8, 16), torch.randn(12, 20)
         with gpuvet.torch.verify():
             traced = torch.jit.trace(halves, rows)

@@ -200,7 +200,7 @@ class Call:
         return self.launch(move, fraction, displaced, 2 * LONGEST_LAUNCH_SECONDS)[0]
 
     def run(self, *, displaced: int = 0) -> list[Tensor]:
-        """Runs it as the job did, but for Card.launch_displaced."""
+        """Runs it with the job's operands. Each `displaced` above 0 puts its blocks on other units."""
         return [tensor for _, tensor in self.outputs_of_run(None, 0, displaced)]
 
     def start_moved(self, fraction: float) -> MovedRun:

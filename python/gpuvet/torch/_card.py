@@ -167,8 +167,7 @@ class Card:
         return float(start.elapsed_time(end)) / 1000
 
     def launch_displaced(self, launch: Callable[[], Any], step: int, seconds: float) -> tuple[Any, bool]:
-        """Calls `launch` while a small kernel holds a place on a quarter of the units, and an eighth more for each
-        `step` after the first.
+        """Calls `launch` while a small kernel holds a place on some units: a quarter at `step` 1, then an eighth more.
 
         A GPU gives a kernel's blocks to its emptiest units first, so they go to other units than they would have,
         and the launch itself is unchanged. With only a few units held, the blocks of a small kernel often stay.
@@ -180,7 +179,7 @@ class Card:
         stream, side = self.stream(), side_stream(self.device)
         blocks = max(self.facts["compute_units"] * (1 + step) // 8, 1)
         with torch.cuda._DeviceGuard(self.device.index):
-            if not stream.query():
+            if not stream.query():  # the holder must start after the work that is queued, and before `launch`'s
                 self.reached.record(stream)
                 self.reached.wait(side)
                 torch.cuda._sleep(int(HEAD_START_SECONDS * CYCLES_PER_SECOND))
