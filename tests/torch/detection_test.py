@@ -169,7 +169,7 @@ class Rounding(Seeded):
 
     def test_a_result_that_does_not_follow_the_roll_is_no_alarm(self):
         rows = torch.randn(24, 16)
-        with Defect(aten.gelu, lambda output, launch: output.copy_(output.flip(0))):
+        with Defect(aten.gelu, lambda output, launch: output.copy_(output.flatten().sort().values.view(24, 16))):
             self.assertEqual(codes_of(verified(lambda: functional.gelu(rows))), [])
 
     def test_odd_sizes_and_layouts_are_no_alarm_with_one_thread_or_two(self):
