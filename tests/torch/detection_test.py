@@ -100,6 +100,14 @@ class Defects(Seeded):
                 self.assertTrue(torch.equal(left @ right, left @ right))
                 self.assertEqual(codes_of(verified(lambda a=left, b=right: a @ b)), WRONG)
 
+    def test_a_wrong_bit_at_either_end_of_a_long_rolled_result_is_found_and_a_sound_one_passes(self):
+        tall, wide = torch.randn(2048, 2, dtype=torch.bfloat16), torch.randn(2, 2052, dtype=torch.bfloat16)
+        for left, right in (tall, wide), (wide.t(), tall.t()), (tall[:3], wide[:, :1027]):
+            self.assertEqual(codes_of(verified(lambda a=left, b=right: a @ b)), [])
+        for place in (0, -1):
+            with Defect(aten.mm, once(place=place)):
+                self.assertEqual(codes_of(verified(lambda: tall[:3] @ wide)), WRONG_ONCE)
+
     def test_a_nan_in_place_of_a_number_is_wrong_and_the_jobs_own_nans_are_not(self):
         rows = torch.randn(24, 16)
         with Defect(aten.mm, lambda output, launch: output[0].fill_(torch.nan)):
@@ -161,7 +169,7 @@ class Rounding(Seeded):
 
     def test_a_result_that_does_not_follow_the_roll_is_no_alarm(self):
         rows = torch.randn(24, 16)
-        with Defect(aten.gelu, lambda output, launch: output.copy_(output.flip(0))):
+        with Defect(aten.gelu, lambda output, launch: output.copy_(output.flatten().sort().values.view(24, 16))):
             self.assertEqual(codes_of(verified(lambda: functional.gelu(rows))), [])
 
     def test_odd_sizes_and_layouts_are_no_alarm_with_one_thread_or_two(self):

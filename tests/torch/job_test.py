@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from unittest import mock
 
@@ -100,6 +101,40 @@ class Job(Seeded):
             checked = work()
         self.assert_same(checked, work())
 
+    def test_gradients_that_have_another_formula_under_a_mode_are_the_same_and_are_listed(self):
+        rows = (1 + torch.randn(64, 48) / 10).requires_grad_()
+        value, change = torch.tensor(2.0, requires_grad=True), torch.randn(64, 48)
+        earlier = rows.cumprod(0)
+
+        def work():
+            return [
+                *torch.autograd.grad(rows[:4].prod(), rows),
+                *torch.autograd.grad(rows.prod(1), rows, change[:, 0]),
+                *torch.autograd.grad(rows.masked_fill(change > 0, value), value, change),
+                *torch.autograd.grad(earlier, rows, change, retain_graph=True),
+            ]
+
+        with gpuvet.torch.verify() as verifier:
+            checked = work()
+        self.assert_same(checked, work())
+        self.assertEqual(
+            left_out_of(verifier.report), {"ProdBackward0", "ProdBackward1", "CumprodBackward0", "MaskedFillBackward1"}
+        )
+        with Defect(aten.tanh_backward, once()):
+            self.assertEqual(verified(lambda: rows.tanh().prod(1).sum().backward()).verdict, "fail")
+
+    def test_a_function_that_reads_sizes_can_be_traced_and_is_verified_meanwhile(self):
+        def halves(rows):
+            return rows.view(rows.size(0) // 2, -1).softmax(-1) / rows.shape[1]
+
+        self.enterContext(warnings.catch_warnings(action="ignore", category=DeprecationWarning))
+        rows, longer = torch.randn(8, 16), torch.randn(12, 20)
+        with gpuvet.torch.verify():
+            traced = torch.jit.trace(halves, rows)
+        self.assert_same([traced(longer)], [halves(longer)])
+        with Defect(aten._softmax, once()):
+            self.assertEqual(verified(lambda: torch.jit.trace(halves, rows, check_trace=False)).verdict, "fail")
+
     def test_under_inference_mode_a_layer_is_verified_by_its_parts(self):
         layer, rows = nn.Linear(16, 8), torch.randn(2, 12, 16)
         with torch.inference_mode(), Defect(aten.addmm, once()):
@@ -120,6 +155,19 @@ class Job(Seeded):
             with mock.patch.object(Card, "free_bytes", return_value=free_mib << 20):
                 with Defect(aten.tril, once()) as defect:
                     self.assertEqual((verified(rows.tril).verdict, defect.launches), (verdict, launches))
+
+    def test_it_asks_again_what_is_free_once_the_job_has_allocated_or_much_was_wanted(self):
+        rows = torch.randn(1024, 1024)
+        for taking in (lambda: torch.empty(1), lambda: [rows.triu() for _ in range(4)]):
+            with (
+                mock.patch.object(Card, "free_bytes", return_value=800 << 20) as free,
+                gpuvet.torch.verify() as verifier,
+            ):
+                rows.neg()
+                free.return_value = 40 << 20
+                taking()
+                rows.tril()
+            self.assertIn("aten.tril", left_out_of(verifier.report))
 
     def test_a_second_run_that_runs_out_of_memory_leaves_the_job_its_result(self):
         def exhaust(output, launch):

@@ -27,9 +27,10 @@ class ModuleNames:
         callers = []
         frame: FrameType | None = sys._getframe()
         while frame is not None:
-            if frame.f_code is MODULE_CALL:
+            code = frame.f_code
+            if code is MODULE_CALL:
                 callers.append(frame)
-            elif not callers and frame.f_code.co_filename.startswith(OPTIMISER_FOLDER):
+            elif not callers and code.co_filename.startswith(OPTIMISER_FOLDER):
                 return "the optimiser"
             frame = frame.f_back
         name = self.path_of(callers[0].f_locals["self"], callers[-1].f_locals["self"]) if callers else ""
