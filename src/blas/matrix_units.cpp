@@ -65,7 +65,9 @@ const std::vector<MatrixPath>& matrix_paths() {
       {.source = {"mfma", with_tiles(embedded::mfma_cl, embedded::blocks_cl)},
        .is_offered =
            [](const Capabilities& device, NumberFormat format) {
-             if (device.instruction_set == cdna2) return format != tf32 && format != fp8;
+             if (device.instruction_set == cdna1 || device.instruction_set == cdna2)
+               return format != tf32 && format != fp8;
+             if (device.instruction_set == cdna4) return format != tf32;
              return device.instruction_set == cdna3;
            }},
       {.source = {"wmma", with_tiles(embedded::wmma_cl, embedded::blocks_cl)},

@@ -24,8 +24,13 @@ InstructionSet intel_instruction_set(const cl::Device& device) {
 // AMD's own driver calls a card by its instruction set, as in "gfx942:sramecc+:xnack-".
 InstructionSet instruction_set_by_name(const std::string& name) {
   using enum InstructionSet;
-  for (const auto& [start, set] :
-       {std::pair{"gfx90a", cdna2}, {"gfx94", cdna3}, {"gfx11", rdna3}, {"gfx120", rdna4}, {"gfx", amd}}) {
+  for (const auto& [start, set] : {std::pair{"gfx908", cdna1},
+                                   {"gfx90a", cdna2},
+                                   {"gfx94", cdna3},
+                                   {"gfx950", cdna4},
+                                   {"gfx11", rdna3},
+                                   {"gfx120", rdna4},
+                                   {"gfx", amd}}) {
     if (name.starts_with(start)) return set;
   }
   return portable;

@@ -13,9 +13,11 @@ namespace gpuvet {
 enum class InstructionSet {
   portable,  // none
   ptx,
-  amd,  // those that all of AMD's cards have; the next four add matrix instructions
+  amd,  // those that all of AMD's cards have; the next six add matrix instructions
+  cdna1,
   cdna2,
   cdna3,
+  cdna4,
   rdna3,
   rdna4,
   xmx8,  // Intel's matrix instructions, by the width of their sub-group
@@ -24,7 +26,8 @@ enum class InstructionSet {
 
 // As the catalogue of instruction forms has them, and in capitals the kernels.
 constexpr auto names_of(InstructionSet /*tag*/) {
-  return word_list("portable", "ptx", "amd", "cdna2", "cdna3", "rdna3", "rdna4", "xmx8", "xmx16");
+  return word_list("portable", "ptx", "amd", "cdna1", "cdna2", "cdna3", "cdna4", "rdna3", "rdna4", "xmx8",
+                   "xmx16");
 }
 
 struct Capabilities {

@@ -52,14 +52,18 @@ TEST(Catalogue, FormsAreChosenByCapability) {
 TEST(Catalogue, EachGenerationGetsItsOwnMakersForms) {
   using enum InstructionSet;
   const auto sets_that_run = [](std::string_view name) {
-    std::vector sets{portable, ptx, amd, cdna2, cdna3, rdna3, rdna4, xmx8, xmx16};
+    std::vector sets{portable, ptx, amd, cdna1, cdna2, cdna3, cdna4, rdna3, rdna4, xmx8, xmx16};
     std::erase_if(sets, [&](InstructionSet set) {
       return Target{.device = {set}}.reason_to_leave_out(form_named(name));
     });
     return sets;
   };
-  EXPECT_THAT(sets_that_run("amd.bfe.u32"), testing::ElementsAre(amd, cdna2, cdna3, rdna3, rdna4));
-  EXPECT_THAT(sets_that_run("amd.mfma.16x16x16.f32.f16"), testing::ElementsAre(cdna2, cdna3));
+  EXPECT_THAT(sets_that_run("amd.bfe.u32"),
+              testing::ElementsAre(amd, cdna1, cdna2, cdna3, cdna4, rdna3, rdna4));
+  EXPECT_THAT(sets_that_run("amd.dp4a.u32.u32"),
+              testing::ElementsAre(cdna1, cdna2, cdna3, cdna4, rdna3, rdna4));
+  EXPECT_THAT(sets_that_run("amd.mfma.16x16x16.f32.f16"), testing::ElementsAre(cdna1, cdna2, cdna3, cdna4));
+  EXPECT_THAT(sets_that_run("amd.mfma.16x16x8.f32.tf32"), testing::ElementsAre(cdna3));
   EXPECT_THAT(sets_that_run("amd.wmma.rdna4.s32.s8"), testing::ElementsAre(rdna4));
   EXPECT_THAT(sets_that_run("intel.dpas.8x8x32.s32.s8"), testing::ElementsAre(xmx8));
 }

@@ -1,17 +1,25 @@
-// AMD's and Intel's matrix instructions, after AMD's matrix instruction calculator and the extension
-// cl_intel_subgroup_matrix_multiply_accumulate. Each work-item puts its operands in EXCHANGE, where the
-// others read them.
+// AMD's and Intel's matrix instructions, after AMD's matrix instruction calculator, its guides to CDNA 4, and
+// the extension cl_intel_subgroup_matrix_multiply_accumulate. Each work-item puts its operands in EXCHANGE, where
+// the others read them.
 
-enum { CDNA, CDNA_F64, RDNA3_LAYOUT, RDNA4_LAYOUT, XMX_LAYOUT };
-enum { AS_F64, AS_F32, AS_XF32, AS_F16, AS_BF16, AS_E4M3, AS_E5M2, AS_E4M3_FNUZ, AS_E5M2_FNUZ, AS_S8, AS_U8 };
+// What a work-item has there: its left operand, its right one, and a byte of scale for each.
+enum { RIGHT_OFFSET = 32, SCALES_OFFSET = 64, ITEM_BYTES = 96 };
 
-double small_float(uint bits, int exponent_bits, int bias) {
-  const int mantissa_bits = 7 - exponent_bits;
-  const int exponent = (bits & 127) >> mantissa_bits;
+enum { CDNA, CDNA_F64, CDNA_SCALED, RDNA3_LAYOUT, RDNA4_LAYOUT, XMX_LAYOUT };
+// The first five have the numbers by which CDNA 4 chooses them.
+enum { AS_E4M3, AS_E5M2, AS_E2M3, AS_E3M2, AS_E2M1, AS_E4M3_FNUZ, AS_E5M2_FNUZ };
+enum { AS_F64 = AS_E5M2_FNUZ + 1, AS_F32, AS_XF32, AS_F16, AS_BF16, AS_S8, AS_U8 };
+
+// Number `index` of those that are packed in `bytes`.
+double small_float(const __global uchar* bytes, uint index, int exponent_bits, int mantissa_bits, int bias) {
+  const uint width = 1 + exponent_bits + mantissa_bits;
+  const uint first = index * width;
+  const uint bits = (bytes[first / 8] | bytes[first / 8 + 1] << 8) >> first % 8;
+  const int exponent = bits >> mantissa_bits & (1 << exponent_bits) - 1;
   const double size =
       ldexp((double)((bits & (1 << mantissa_bits) - 1) + (exponent > 0 ? 1 << mantissa_bits : 0)),
             max(exponent, 1) - bias - mantissa_bits);
-  return bits & 128 ? -size : size;
+  return bits >> width - 1 & 1 ? -size : size;
 }
 
 double emulated_number(const __global uchar* bytes, int type, uint index) {
@@ -28,13 +36,19 @@ double emulated_number(const __global uchar* bytes, int type, uint index) {
     case AS_BF16:
       return as_float((uint)((const __global ushort*)bytes)[index] << 16);
     case AS_E4M3:
-      return (bytes[index] & 127) == 127 ? NAN : small_float(bytes[index], 4, 7);
+      return (bytes[index] & 127) == 127 ? NAN : small_float(bytes, index, 4, 3, 7);
     case AS_E5M2:
-      return (bytes[index] & 124) == 124 ? NAN : small_float(bytes[index], 5, 15);
+      return (bytes[index] & 124) == 124 ? NAN : small_float(bytes, index, 5, 2, 15);
+    case AS_E2M3:
+      return small_float(bytes, index, 2, 3, 1);
+    case AS_E3M2:
+      return small_float(bytes, index, 3, 2, 3);
+    case AS_E2M1:
+      return small_float(bytes, index, 2, 1, 1);
     case AS_E4M3_FNUZ:
-      return bytes[index] == 128 ? NAN : small_float(bytes[index], 4, 8);
+      return bytes[index] == 128 ? NAN : small_float(bytes, index, 4, 3, 8);
     case AS_E5M2_FNUZ:
-      return bytes[index] == 128 ? NAN : small_float(bytes[index], 5, 16);
+      return bytes[index] == 128 ? NAN : small_float(bytes, index, 5, 2, 16);
     case AS_S8:
       return (char)bytes[index];
     default:
@@ -48,6 +62,7 @@ uint2 emulated_place(int layout, int type, uint wave, uint terms, bool is_left, 
   const uint share = terms / (layout == XMX_LAYOUT ? wave : 4);
   if (layout == XMX_LAYOUT) return is_left ? (uint2)(k / share, line * share + k % share) : (uint2)(line, k);
   if (layout == RDNA3_LAYOUT) return (uint2)(own_lane / 16 * 16 + line, k);
+  if (terms == 128 && type <= AS_E5M2) return (uint2)(k / 16 % 4 * 16 + line, k / 64 * 16 + k % 16);
   if (layout != RDNA4_LAYOUT) return (uint2)(k / share * 16 + line, k % share);
   if (type == AS_F16 || type == AS_BF16) return (uint2)(k / 4 % 2 * 16 + line, k / 8 * 4 + k % 4);
   return (uint2)(k / 8 * 16 + line, k % 8);
@@ -56,9 +71,10 @@ uint2 emulated_place(int layout, int type, uint wave, uint terms, bool is_left, 
 __attribute__((noinline)) double emulated_sum(ulong item, int layout, int type, uint wave, uint terms,
                                               uint index) {
   const uint lane = item % wave;
-  const __global uchar* first = EXCHANGE + 64 * (item - lane);
+  const __global uchar* first = EXCHANGE + ITEM_BYTES * (item - lane);
+  const bool is_cdna = layout == CDNA || layout == CDNA_SCALED;
   const uint row = layout == XMX_LAYOUT     ? index
-                   : layout == CDNA         ? lane / 16 * 4 + index
+                   : is_cdna                ? lane / 16 * 4 + index
                    : layout == CDNA_F64     ? index * 4 + lane / 16
                    : layout == RDNA3_LAYOUT ? index * 2 + lane / 16
                                             : lane / 16 * 8 + index;
@@ -66,32 +82,40 @@ __attribute__((noinline)) double emulated_sum(ulong item, int layout, int type, 
   for (uint k = 0; k < terms; ++k) {
     const uint2 a = emulated_place(layout, type, wave, terms, true, row, k, lane);
     const uint2 b = emulated_place(layout, type, wave, terms, false, lane % 16, k, lane);
-    sum += emulated_number(first + 64 * a.x, type, a.y) * emulated_number(first + 64 * b.x + 32, type, b.y);
+    double term = emulated_number(first + ITEM_BYTES * a.x, type, a.y) *
+                  emulated_number(first + ITEM_BYTES * b.x + RIGHT_OFFSET, type, b.y);
+    if (layout == CDNA_SCALED) {  // lane 16 q + i has the scale of terms 32 q to 32 q + 31
+      const __global uchar* scales = first + ITEM_BYTES * (k / 32 * 16) + SCALES_OFFSET;
+      term = ldexp(term, scales[ITEM_BYTES * row] + scales[ITEM_BYTES * (lane % 16) + 1] - 2 * 127);
+    }
+    sum += term;
   }
   return sum;
 }
 
-#define EMULATE(layout, type, wave, terms, Sum, left, right, addend)                           \
-  ({                                                                                           \
-    __typeof__((addend) + 0) total = addend;                                                   \
-    *(__global __typeof__((left) + (left))*)(EXCHANGE + 64 * get_global_id(0)) = left;         \
-    *(__global __typeof__((right) + (right))*)(EXCHANGE + 64 * get_global_id(0) + 32) = right; \
-    barrier(CLK_GLOBAL_MEM_FENCE);                                                             \
-    for (uint result = 0; result < sizeof total / sizeof(Sum); ++result) {                     \
-      const double sum = emulated_sum(get_global_id(0), layout, type, wave, terms, result);    \
-      ((Sum*)&total)[result] += (type) >= AS_S8 ? (Sum)(long)sum : (Sum)sum;                   \
-    }                                                                                          \
-    barrier(CLK_GLOBAL_MEM_FENCE);                                                             \
-    total;                                                                                     \
+#define OWN_BYTES (EXCHANGE + ITEM_BYTES * get_global_id(0))
+#define EMULATE(layout, type, wave, terms, Sum, left, right, addend)                        \
+  ({                                                                                        \
+    __typeof__((addend) + 0) total = addend;                                                \
+    *(__global __typeof__((left) + (left))*)OWN_BYTES = left;                               \
+    *(__global __typeof__((right) + (right))*)(OWN_BYTES + RIGHT_OFFSET) = right;           \
+    barrier(CLK_GLOBAL_MEM_FENCE);                                                          \
+    for (uint result = 0; result < sizeof total / sizeof(Sum); ++result) {                  \
+      const double sum = emulated_sum(get_global_id(0), layout, type, wave, terms, result); \
+      ((Sum*)&total)[result] += (type) >= AS_S8 ? (Sum)(long)sum : (Sum)sum;                \
+    }                                                                                       \
+    barrier(CLK_GLOBAL_MEM_FENCE);                                                          \
+    total;                                                                                  \
   })
 
-// PoCL has no half.
+// PoCL has no half, and no bfloat.
 #undef as_half4
 #undef as_half8
 #undef as_half16
 #define as_half4(bits) (bits)
 #define as_half8(bits) (bits)
 #define as_half16(bits) (bits)
+#define as_bfloat8(bits) (bits)
 #define intel_reqd_sub_group_size(size) unused
 
 #define __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c, ...) EMULATE(CDNA, AS_F16, 64, 16, float, a, b, c)
@@ -101,6 +125,18 @@ __attribute__((noinline)) double emulated_sum(ulong item, int layout, int type, 
 #define __builtin_amdgcn_mfma_i32_16x16x16i8(a, b, c, ...) EMULATE(CDNA, AS_S8, 64, 16, uint, a, b, c)
 #define __builtin_amdgcn_mfma_i32_16x16x32_i8(a, b, c, ...) EMULATE(CDNA, AS_S8, 64, 32, uint, a, b, c)
 #define __builtin_amdgcn_mfma_f32_16x16x8_xf32(a, b, c, ...) EMULATE(CDNA, AS_XF32, 64, 8, float, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x8bf16(a, b, c, ...) EMULATE(CDNA, AS_BF16, 64, 8, float, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x32_f16(a, b, c, ...) EMULATE(CDNA, AS_F16, 64, 32, float, a, b, c)
+#define __builtin_amdgcn_mfma_f32_16x16x32_bf16(a, b, c, ...) EMULATE(CDNA, AS_BF16, 64, 32, float, a, b, c)
+#define __builtin_amdgcn_mfma_i32_16x16x64_i8(a, b, c, ...) EMULATE(CDNA, AS_S8, 64, 64, uint, a, b, c)
+// Only for operands of one format, with their scales in the lowest byte.
+#define __builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(a, b, c, type, same, byte_a, scale_a, byte_b, scale_b) \
+  ({                                                                                                            \
+    vstore2((uchar2)(scale_a, scale_b), 0, OWN_BYTES + SCALES_OFFSET);                                          \
+    const bool has_scales = !__builtin_constant_p((scale_a) | (scale_b)) || ((scale_a) | (scale_b)) != 0;       \
+    EMULATE(has_scales ? CDNA_SCALED : CDNA, type, 64, 128, float, a, b, c);                                    \
+  })
+// As CDNA 3 reads them. CDNA 4 does not, but there their results are only compared between units.
 #define __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(a, b, c, ...) \
   EMULATE(CDNA, AS_E4M3_FNUZ, 64, 32, float, a, b, c)
 #define __builtin_amdgcn_mfma_f32_16x16x32_bf8_bf8(a, b, c, ...) \
