@@ -77,6 +77,10 @@ Card card_of(const DeviceReport& device, Card card, const Plan& plan) {
     card.conditions += " ECC";
     if (!card.usual_conditions.empty()) card.usual_conditions += " ECC";
   }
+  // AMD's driver gives one name to models that differ only in power and clocks, such as MI350X and MI355X.
+  const std::optional<double> default_watts = device.health.properties.default_limit_watts;
+  if (maker_of(info) == Maker::amd && default_watts)
+    card.settings += fmt::format(" {:.0f} W", *default_watts);
   card.has_counted_errors = device.health.damage.life_uncorrectable > 0U ||
                             device.health.ecc_uncorrectable.value_or(Counter{}).last > 0;
   if (info.kind == DeviceKind::cpu || plan.is_torch) return card;

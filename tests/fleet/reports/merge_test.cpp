@@ -96,6 +96,22 @@ TEST(Merge, OnlyTheSlowCardStandsOutOfNoise) {
   EXPECT_THAT(flagged({one}), ElementsAre("warning a/77 slow"));
 }
 
+TEST(Merge, AmdsModelsOfOneNameAreToldApartByTheirDefaultPowerLimit) {
+  const auto flagged_with = [](double default_watts) {
+    Report one = sample_node("a", 8);
+    for (DeviceReport& device : one.devices) {
+      device.info.vendor = "Advanced Micro Devices, Inc.";
+      device.health.properties.default_limit_watts = 1400;
+    }
+    one.devices[3].health.properties.default_limit_watts = default_watts;
+    one.devices[3].health.limit_watts = 1000;
+    one.devices[3].checks[1].metrics.flops_per_second.value() *= 0.8;
+    return flagged({one});
+  };
+  EXPECT_THAT(flagged_with(1000), IsEmpty());
+  EXPECT_THAT(flagged_with(1400), ElementsAre("warning a/3 slow"));
+}
+
 TEST(Merge, OnlyLikeIsComparedWithLike) {
   using Change = void (*)(Report&);
   for (const Change change : std::vector<Change>{
