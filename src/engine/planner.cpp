@@ -105,8 +105,7 @@ void apply_skipped_cases(std::vector<Step>& steps, const std::vector<std::string
         add_once(step.skipped_cases, *glob);
     }
   }
-  std::erase_if(steps, skips_every_case);
-  if (steps.empty()) throw UsageError("--skip-case leaves no case to run");
+  if (std::ranges::all_of(steps, skips_every_case)) throw UsageError("--skip-case leaves no case to run");
 }
 
 void refuse_cases_of_benchmarks(const Choices& choices) {

@@ -153,12 +153,12 @@ bool Launcher::teams_agree() const {
 std::set<std::uint32_t> Launcher::dissenting_units() const {
   std::set<std::uint32_t> units;
   for (std::uint32_t seat = 0; seat < target_.seats; ++seat) {
+    if (window_.circumstances.role_of(seat) != Role::searches) continue;
     const auto summary_of = [&](std::size_t team) { return groups_[team * target_.seats + seat].summary; };
     const auto usual = summary_of(majority_among(teams_, summary_of));
     for (std::uint32_t team = 0; team < teams_; ++team) {
       const GroupRecord& group = groups_[team * target_.seats + seat];
-      if (group.summary != usual || group.wrong_in_company != 0)
-        units.insert(group.unit_plus_one != 0 ? group.unit_plus_one - 1 : team);
+      if (group.summary != usual) units.insert(group.unit_plus_one != 0 ? group.unit_plus_one - 1 : team);
     }
   }
   return units;

@@ -64,7 +64,7 @@ class Launcher {
 
   // From the groups' records, which came back with the launch.
   [[nodiscard]] bool teams_agree() const;
-  // The units of the groups that do not, or their teams where the device does not tell.
+  // The units of the searching groups that do not, or their teams where the device does not tell.
   [[nodiscard]] std::set<std::uint32_t> dissenting_units() const;
   [[nodiscard]] Digests read_digests() const;
   [[nodiscard]] std::vector<CompanyError> read_company_errors() const;

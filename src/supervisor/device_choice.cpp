@@ -92,6 +92,15 @@ class Chooser {
     emit_(event::Found{make_finding(why, std::move(message))});
   }
 
+  // Of any driver, which may be why a device is not there.
+  [[nodiscard]] std::optional<DriverFailure> heaviest_driver_failure() const {
+    std::optional<DriverFailure> heaviest;
+    for (const DriverEntry& entry : inventory_.drivers) {
+      if (entry.broken) heaviest = std::max(heaviest, entry.driver_failure);
+    }
+    return heaviest;
+  }
+
   void report_drivers() const {
     for (const DriverEntry& entry : inventory_.drivers) {
       const std::string& library = entry.driver.library;
@@ -124,7 +133,10 @@ class Chooser {
       if (card != inventory_.cards.end())
         reason =
             card->state == CardState::not_started ? card->evidence : reason_left_out(*card, inventory_.cards);
-      report(why, fmt::format("There is no device {}{}.", selector.value, reason ? ": " + *reason : ""));
+      Finding finding = make_finding(
+          why, fmt::format("There is no device {}{}.", selector.value, reason ? ": " + *reason : ""));
+      finding.driver_failure = heaviest_driver_failure();
+      emit_(event::Found{finding});
     }
   }
 
@@ -205,6 +217,7 @@ class Chooser {
         make_finding(cause::no_device, wants_cpu ? "No CPU device was found." : "No GPU was found.");
     finding.next_step = wants_cpu ? "Install a CPU driver, such as pocl-opencl-icd."
                                   : join(explain_missing_gpus(inventory_), " ");
+    finding.driver_failure = heaviest_driver_failure();
     emit_(event::Found{finding});
   }
 

@@ -85,13 +85,9 @@ TEST(Planner, ASkippedCaseReachesOnlyTheChecksThatHaveIt) {
   EXPECT_THAT(skipped_in("blas.sgemm.image"), ElementsAre("odd.*", "square.exact"));
 }
 
-TEST(Planner, ACheckWithNoCaseLeftIsDropped) {
+TEST(Planner, ACheckWhoseCasesAreSkippedStaysButOneWithNoneChosenIsDropped) {
   EXPECT_THAT(planned(Level::quick, {.only = {"api.fill", "api.map"}, .skipped_cases = {"pattern.*"}}),
-              ElementsAre("api.map"));
-  EXPECT_THAT(planned(Level::quick, {.only = {"blas.sgemm.*"},
-                                     .cases = {"odd.*"},
-                                     .skipped_cases = {"*.image/odd.*", "odd.exact"}}),
-              ElementsAre("blas.sgemm.buffer"));
+              ElementsAre("api.fill", "api.map"));
   EXPECT_THAT(planned(Level::quick, {.only = {"blas.*"}, .cases = {"blas.dgemm.image/odd.exact"}}),
               ElementsAre("blas.dgemm.image"));
 }

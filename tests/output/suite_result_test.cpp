@@ -55,8 +55,12 @@ TEST(SuiteResults, ADriverCanFailBeforeTheFirstCheck) {
                    R"(error type="crash")");
   expect_in_suites(run_checks(one_fill, "fail:call=clCreateContext").report, "verdict", "fail",
                    R"(failure type="fail")");
-  EXPECT_THAT(output::render_piglit(run_checks(one_fill, "crash:call=clGetDeviceIDs").report, {}),
-              testing::EndsWith("{\"result\": \"crash\"}\n"));
+  for (const std::string device : {"all", "cpu", "0"}) {
+    const Outcome outcome = run_gpuvet("--format json -q --only api.fill --device " + device,
+                                       with_faults("crash:call=clGetDeviceIDs"));
+    EXPECT_THAT(output::render_piglit(outcome.report, {}), testing::EndsWith("{\"result\": \"crash\"}\n"))
+        << device;
+  }
 }
 
 TEST(SuiteResults, ADeviceThatIsTakenOrFullIsNoFailureOfTheDriver) {

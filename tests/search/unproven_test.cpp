@@ -15,7 +15,7 @@ struct UnprovenForm : testing::Test {
                                                 ")\n"
                                                 "cl.not.b32 b32 b32 - 1 exact ~a");
     test::RunningCheck check(device, "logic.instructions",
-                             {{"rounds", std::uint64_t{4}}, {"results", std::uint64_t{64}}}, level);
+                             {{"rounds", std::uint64_t{1}}, {"results", std::uint64_t{64}}}, level);
     Search(check.context, Forms{&forms.front(), &forms.back()}).run_rounds();
     return check.context.outcome();
   }
@@ -33,6 +33,17 @@ TEST_F(UnprovenForm, FailsADeviceOfWhichOneUnitKeepsDisagreeing) {
   const event::CheckFinished end = try_it("group.team == 2 && item == 5");
   EXPECT_EQ(end.status, Status::fail);
   EXPECT_EQ(end.forms.value().faulty.at(0).name, "cl.mov.b32");
+}
+
+TEST(UnprovenDissent, BlamesNoUnitOnceTheStrikesAreScattered) {
+  const auto blames = [](const std::vector<std::uint32_t>& units) {
+    UnprovenDissent dissent;
+    for (const std::uint32_t unit : units) dissent.add({unit});
+    return dissent.blames_a_unit();
+  };
+  EXPECT_TRUE(blames({7, 7, 3, 7, 7, 7}));
+  EXPECT_FALSE(blames({7, 7, 3, 7, 7}));
+  EXPECT_FALSE(blames({7, 7, 3, 7, 9, 7, 7}));
 }
 
 TEST_F(UnprovenForm, IsNotExercisedWhereAnyUnitDisagreesOrAllAreWrong) {

@@ -3,18 +3,6 @@
 #include <fmt/format.h>
 
 namespace gpuvet::search {
-namespace {
-
-// A race in gpuvet's own code would strike any unit. A fault of the card keeps to one or two.
-bool keeps_to_few_units(Job& job, const std::set<std::uint32_t>& dissenting) {
-  constexpr std::size_t most_units = 2;
-  constexpr int least_launches = 3;
-  bool recurs = false;
-  for (const std::uint32_t unit : dissenting) recurs = ++job.dissents[unit] >= least_launches || recurs;
-  return recurs && job.dissents.size() <= most_units;
-}
-
-}  // namespace
 
 JobRunner::JobRunner(CheckContext& context, opencl::Device& device, opencl::LaunchTracker& tracker,
                      std::uint64_t swept_bytes, std::uint64_t results)
@@ -101,10 +89,28 @@ void JobRunner::compare_latest(Job& job, Seconds taken) {
       std::uint64_t{window.steps} * window.circumstances.searching_seats(target_.seats);
   work_ += work;
   for (const Circumstance one : window.circumstances.all) work_in_[one] += work;
-  if (!launcher_.teams_agree() &&
-      (!job.batch.is_unproven() || keeps_to_few_units(job, launcher_.dissenting_units())))
-    faults_.add_dissent(job);
+  if (!launcher_.teams_agree())
+    job.batch.is_unproven() ? weigh_unproven_dissent(job) : faults_.add_dissent(job);
   context_.verified(4 * work * window.words * target_.teams * target_.group_size);
+}
+
+// A fault that depends on the operands comes again in the same launch. The company's code is proven, so its
+// errors count at once.
+void JobRunner::weigh_unproven_dissent(Job& job) {
+  constexpr int most_repeats = 8;
+  const Window window = launcher_.window();
+  for (int repeats = 0;; ++repeats) {
+    const std::set<std::uint32_t> units = launcher_.dissenting_units();
+    job.has_dissent = job.has_dissent || !units.empty();
+    job.is_erratic = job.is_erratic || units.size() > UnprovenDissent::most_faulty_units;
+    if (!job.is_erratic) unproven_dissent_.add(units);
+    if (!job.is_erratic && !units.empty() && unproven_dissent_.blames_a_unit())
+      return faults_.add_dissent(job);
+    faults_.add_company_errors();
+    const bool is_settled = !job.has_dissent || job.is_erratic || unproven_dissent_.is_scattered();
+    if (is_settled || repeats == most_repeats) return;
+    launcher_.launch(job, window);
+  }
 }
 
 Shares JobRunner::shares() const {

@@ -4,6 +4,7 @@
 
 #include "checks/logic/search_faults.hpp"
 #include "checks/logic/search_jobs.hpp"
+#include "checks/logic/unproven_dissent.hpp"
 #include "search/table_drawer.hpp"
 
 namespace gpuvet::search {
@@ -42,12 +43,15 @@ class JobRunner {
   [[nodiscard]] std::size_t fewest_units() const { return fewest_units_; }
 
  private:
+  void weigh_unproven_dissent(Job& job);
+
   CheckContext& context_;
   Target target_;
   Launcher launcher_;
   FormFaults faults_{context_, launcher_};
   Jobs jobs_{context_, launcher_};
   TableDrawer tables_;
+  UnprovenDissent unproven_dissent_;
   std::uint64_t results_;
   std::uint64_t work_ = 0;  // in steps of one seat
   std::map<Circumstance, std::uint64_t> work_in_;

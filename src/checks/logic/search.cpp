@@ -126,7 +126,7 @@ void Search::round(std::uint64_t number) {
     const std::uint64_t seed = derive_seed(context_.seed(number), index);
     samples.add(*job, table, runner_.steps_in(number, *job), seed);
     try_everywhere(*job, number, static_cast<std::uint32_t>(seed));
-    if (!job->dissents.empty()) doubted_.insert(job->batch.forms.begin() + 1, job->batch.forms.end());
+    if (job->has_dissent) doubted_.insert(job->batch.forms.begin() + 1, job->batch.forms.end());
     const bool table_goes_on = ++job != runner_.jobs().all().end() && job->batch.table == table.kind;
     table_goes_on ? samples.count_rejected(/*waits=*/false) : samples.settle();
   };

@@ -24,6 +24,8 @@ class FormFaults {
   void expect_table(const TableDraw& table) { table_ = table; }
   // The teams of the launcher's latest launch did not agree.
   void add_dissent(const Built& built);
+  // The same for its company alone.
+  void add_company_errors() { company_.add(launcher_.read_company_errors()); }
   // The host has rejected this many results, which are yet to be put down to a form or to their operands.
   void await_cause_of(std::uint64_t results);
   // Reads the loaded operands back, and reports the words that the device holds wrongly, if there are any.

@@ -3,6 +3,18 @@
 #include <fmt/format.h>
 
 namespace gpuvet::search {
+namespace {
+
+// Of a launch whose time nobody knows yet. Each step of an unproven kernel may wait for as long as it can.
+std::uint64_t first_steps_of(const Batch& batch, const Target& target, const opencl::Pacer& pacer) {
+  if (batch.is_unproven()) return 1;
+  if (!target.device.has_ptx()) return 4;
+  // On NVIDIA a unit has one team, so these take some hundredths of a second on any card.
+  const std::uint64_t steps = divide_up(16384, batch.cost);
+  return pacer.is_on() ? std::min<std::uint64_t>(steps, 2048) : steps;
+}
+
+}  // namespace
 
 std::vector<opencl::Source> programs_for(Forms forms, const opencl::Device& device, Level level) {
   const Target target = Target::of(device);
@@ -55,10 +67,8 @@ void Jobs::add(const Program& program) {
   try {
     const cl::Program built = context_.device().build(source_of(program, target_));
     for (std::size_t index = 0; index < program.size(); ++index) {
-      // On NVIDIA a unit has one team, so the usual round takes some hundredths of a second on any card.
       const opencl::Pacer& pacer = context_.device().pacer();
-      const std::uint64_t first_steps = !target_.device.has_ptx() ? 4 : pacer.is_on() ? 2048 : 16384;
-      const opencl::LaunchSizer sizer(first_steps, pacer.launch_time());
+      const opencl::LaunchSizer sizer(first_steps_of(program[index], target_, pacer), pacer.launch_time());
       Job job{{program[index], {built, kernel_name(index).c_str()}}, sizer, sizer};
       if (!job.batch.runs_in_clusters() || launcher_.gets_clusters(job)) {
         jobs_.push_back(std::move(job));

@@ -21,7 +21,9 @@ struct Job : Built {
   std::uint64_t steps_done = 0;
   double warp_slots = 0;  // of a unit, that it was seen to fill
   int slot_counts = 0;
-  std::map<std::uint32_t, int> dissents;  // of an unproven one: the launches in which each unit disagreed
+  // Of an unproven one: whether units have disagreed, and whether many did so in one launch.
+  bool has_dissent = false;
+  bool is_erratic = false;
 
   opencl::LaunchSizer& sizer_for(const Circumstances& circumstances) {
     return circumstances.is_mixed() || circumstances.leaves_room ? mixed_sizer : sizer;

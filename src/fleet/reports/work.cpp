@@ -204,9 +204,23 @@ bool has_failed(const CheckResult& check) { return check.status >= Status::fail;
 
 bool is_shortened(const CheckResult& check) { return check.shortened.has_value(); }
 
+// A level may have fewer and longer rounds than it had when the report was made.
+double todays_rounds_for_one(const CheckResult& check, const Settings& given, Level level) {
+  const Check* todays = find_by(all_checks(), &Check::name, check.name);
+  const auto rounds_in = [](const Settings& settings) {
+    const auto found = settings.find("rounds");
+    const auto* rounds = found != settings.end() ? std::get_if<std::uint64_t>(&found->second) : nullptr;
+    return rounds != nullptr ? static_cast<double>(*rounds) : 0;
+  };
+  const double then = rounds_in(check.parameters);
+  const double now = todays != nullptr ? rounds_in(todays->resolve(given, level)) : 0;
+  return then > 0 && now > 0 ? std::min(now / then, 1.0) : 1;
+}
+
 // How many fit into the level's time varies, so a tenth may be missing.
-Metric least_rounds(const CheckResult& failed) {
-  return failed.metrics.rounds ? Metric(std::ceil(*failed.metrics.rounds * 9 / 10)) : std::nullopt;
+Metric least_rounds(const CheckResult& failed, const Settings& given, Level level) {
+  if (!failed.metrics.rounds) return std::nullopt;
+  return std::ceil(*failed.metrics.rounds * todays_rounds_for_one(failed, given, level) * 9 / 10);
 }
 
 }  // namespace
@@ -280,7 +294,8 @@ Work work_needed(const DeviceReport& failed, const Report& report, CheckLists& l
   }
   work.checks = keep_once(std::move(checks), lists);
   work.rounds = transformed(*work.checks, [&](const CheckWork& needed) {
-    return least_rounds(*find_by(failed.checks, &CheckResult::name, needed.name));
+    return least_rounds(*find_by(failed.checks, &CheckResult::name, needed.name), needed.settings,
+                        plan.level);
   });
   return work;
 }

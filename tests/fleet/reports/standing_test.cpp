@@ -246,6 +246,10 @@ TEST(StandingFailure, APassThatKeptToItsTimeNeedsAboutAsManyRounds) {
   EXPECT_TRUE(is_cleared(after(5, failure), after(5, later)));
   EXPECT_FALSE(is_cleared(after(5, failure), after(4, later)));
   EXPECT_TRUE(is_cleared(after(std::nullopt, failure), after(4, later))) << "a hang leaves no count";
+  Report of_shorter_rounds = after(128, failure);
+  of_shorter_rounds.devices[0].checks[0].parameters["rounds"] = std::uint64_t{256};
+  EXPECT_TRUE(is_cleared(of_shorter_rounds, after(15, later)));
+  EXPECT_FALSE(is_cleared(of_shorter_rounds, after(14, later)));
 }
 
 TEST(StandingFailure, TheCaseThatFailedMustHaveRun) {
