@@ -37,13 +37,12 @@ void add_channel(const Evidence& evidence, Explanation& explanation) {
   const std::uint64_t addresses = channel->evidence.faulty_addresses();
   if (const ChannelJudgement* part = judged_as(evidence.device, ChannelExtent::one_part)) {
     add_to_gist(explanation,
-                "the errors crowd into one small part of the memory system, which points at one chip or its "
-                "connections");
+                "most of the faulty places lie in one small part of the memory system, as from a bad chip");
     finding.message += fmt::format(
         " By their access times, at least three quarters of {} faulty addresses lie in a part that serves {} "
-        "of "
-        "the memory. Chance would do that less than once in {} times. Timing cannot tell where on the board "
-        "that part is.",
+        "of the memory. Chance would do that less than once in {} times. Suspect one chip or a few, their "
+        "connections, or the part of the GPU that serves them. Timing cannot tell where on the board that "
+        "is.",
         addresses, describe_share(*part), name_odds(part->chance));
     return;
   }
@@ -55,8 +54,7 @@ void add_channel(const Evidence& evidence, Explanation& explanation) {
               "the errors are spread over the whole memory system, so no one chip explains them");
   finding.message += fmt::format(
       " By their access times, {} faulty addresses are no more alike than random ones. Suspect what all "
-      "chips "
-      "share: the memory clock, the power supply or the GPU itself.",
+      "chips share: the memory clock, the power supply or the GPU itself.",
       addresses);
 }
 

@@ -69,11 +69,12 @@ std::optional<Explanation> explain_block(const Evidence& evidence) {
       !fills(evidence, size_bytes / 4))
     return std::nullopt;
   const std::string message =
-      describe_extent(tally) + " They lie close together, as in a bad row or page, and the rest was right.";
+      describe_extent(tally) +
+      " They lie close together, as in a bad row or page, and all around them was right.";
   return Explanation{make_finding(cause::bad_block, message),
                      evidence.placed,
                      {},
-                     fmt::format("the errors crowd into one block of {}", exact_size(size_bytes))};
+                     fmt::format("the errors all lie within {}", exact_size(size_bytes))};
 }
 
 std::optional<Explanation> explain_stride(const Evidence& evidence) {
@@ -97,8 +98,7 @@ std::optional<Explanation> explain_stride(const Evidence& evidence) {
     return std::nullopt;
   std::string message = fmt::format(
       "{} Their number fits {} at that stride, as from a bad column. The stride is the region's, and need "
-      "not "
-      "be the same on the chip.",
+      "not be the same on the chip.",
       describe_extent(evidence.tally), format_count(places, "place"));
   if (!is_sure) message += fmt::format(" Only {} of the places are known.", sectors.size());
   return Explanation{make_finding(cause::bad_stride, message),

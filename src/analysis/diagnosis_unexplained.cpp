@@ -1,6 +1,8 @@
 // Wrong data that fits no rule: what it does show, where it is thin, and what would tell more.
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "analysis/causes.hpp"
 #include "analysis/channel.hpp"
 #include "analysis/diagnosis.hpp"
@@ -30,8 +32,9 @@ std::string shape_in_memory(const Evidence& evidence) {
         format_count(tally.words, "time"));
   }
   if (*tally.lowest_offset / sector_bytes == *tally.highest_offset / sector_bytes) {
-    return fmt::format(
-        " All {} lie in one 32-byte sector, but not in one cell; a bridge between cells does that.", count);
+    const bool may_be_bridge = std::popcount(wrong_bits(tally)) <= 2;
+    return fmt::format(" All {} lie in one 32-byte sector, but not in one cell{}.", count,
+                       may_be_bridge ? "; a bridge between cells does that" : "");
   }
   return fmt::format(
       " In all, {} lie between offsets {:#x} and {:#x} of the region, and fit no single cause.", count,

@@ -64,9 +64,11 @@ void fold_unexplained(DeviceReport& device, Seconds time) {
   }
 }
 
-// Addresses mean nothing once the memory was taken anew, so the largest sample stands alone.
+// Addresses mean nothing once the memory was taken anew, so one sample stands alone. A fault may spread, so
+// that is the latest, unless it is much smaller.
 void fold_channel(std::optional<Channel>& channel, const ChannelEvidence& evidence) {
-  if (!channel || evidence.faulty_addresses() > channel->evidence.faulty_addresses()) channel = {evidence};
+  if (!channel || 2 * evidence.faulty_addresses() > channel->evidence.faulty_addresses())
+    channel = {evidence};
 }
 
 void fold_case(CheckResult& check, const CaseResult& result) {

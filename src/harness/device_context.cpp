@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <bit>
+
 #include "base/seed.hpp"
 #include "blas/routines.hpp"
 #include "blas/tile_log.hpp"
@@ -35,8 +37,10 @@ void DeviceContext::time_faults(std::uint64_t seed) {
   if (!region_ || !device_.capabilities().has_ptx() || request_.in_host || device_.info().shares_host_memory)
     return;
   const std::vector<std::uint64_t> faulty = region_->faults().offsets();
-  // Only a sample of twice the size is timed again, which bounds the cost in a long run.
-  if (faulty.size() < std::max(fewest_faulty_addresses, 2 * timed_faults_)) return;
+  if (faulty.size() < fewest_faulty_addresses) return;
+  // They are timed again when the sample or the number of passes has doubled, which bounds the cost in a long
+  // run.
+  if (!std::has_single_bit(++passes_with_faults_) && faulty.size() < 2 * timed_faults_) return;
   timed_faults_ = faulty.size();
   try {
     emit(event::FaultsTimed{memory::fingerprint_faults(device_, tracker_, region_->spans(), faulty, seed)});

@@ -72,6 +72,7 @@ class DeviceContext {
   mutable std::shared_ptr<const sensors::Monitor> sensors_;
   bool flip_armed_ = false;
   std::size_t timed_faults_ = 0;
+  std::uint64_t passes_with_faults_ = 0;
   SideWork* side_work_ = nullptr;
   std::unique_ptr<memory::Region> region_;
   std::unique_ptr<blas::Routines> routines_;

@@ -23,16 +23,6 @@ std::string mention_warnings(const Report& report) {
                      mention_ignored(report));
 }
 
-// It counts the checks, since --only may have left out most of the level.
-std::string describe_passed_work(const Report& report) {
-  if (report.plan.is_torch || report.plan.is_watch) return "every check that ran";
-  if (is_timed_burn(report.plan)) return "a burn";
-  const auto passed = std::ranges::count(report.devices.front().checks, Status::pass, &CheckResult::status);
-  return fmt::format("{} at the {} level",
-                     report.devices.size() == 1 ? format_count(passed, "check") : "their checks",
-                     name_of(report.plan.level));
-}
-
 bool has_passed(const DeviceReport& device, Subject subject) {
   return std::ranges::any_of(device.checks, [&](const CheckResult& check) {
     return check.traits.subject == subject && check.status == Status::pass;
@@ -54,7 +44,8 @@ std::vector<std::string> untested_parts(const Report& report) {
                                       {Subject::arithmetic, "the arithmetic"},
                                       {Subject::link, "the link to the host"}}) {
     for (const DeviceReport& device : report.devices) {
-      if (!has_passed(device, subject)) add_once(parts, name);
+      if (!has_passed(device, subject) || (subject == Subject::link && !has_crossed_link(device)))
+        add_once(parts, name);
     }
   }
   if (const std::vector<std::string> globs = skipped_cases(report.plan); !globs.empty())
@@ -120,11 +111,35 @@ std::string mention_others_like(const DeviceReport& device, const Report& report
 
 }  // namespace
 
+// Many short loads, far apart, do not warm a card.
 bool was_tested_hot(const DeviceReport& device) {
   constexpr Seconds warming_time{30};
-  return sum_of(device.checks, [](const CheckResult& check) {
-           return check.traits.heats && check.status != Status::skip ? check.seconds : Seconds(0);
-         }) >= warming_time;
+  Seconds heating{0};
+  Seconds in_one_pass{0};
+  for (const CheckResult& check : device.checks) {
+    if (!check.traits.heats || check.status == Status::skip) continue;
+    heating += check.seconds;
+    in_one_pass += check.seconds / std::max<std::uint64_t>(check.passes, 1);
+  }
+  const bool is_most_of_run = 2 * heating >= sum_of(device.checks, &CheckResult::seconds);
+  return (is_most_of_run ? heating : in_one_pass) >= warming_time;
+}
+
+bool has_crossed_link(const DeviceReport& device) {
+  return std::ranges::any_of(device.checks, [](const CheckResult& check) {
+    return check.traits.rates_link || check.metrics.to_device_bytes_per_second ||
+           check.metrics.from_device_bytes_per_second;
+  });
+}
+
+std::string describe_passed_work(const Report& report) {
+  if (report.plan.is_torch || report.plan.is_watch) return "every check that ran";
+  if (is_timed_burn(report.plan)) return "a burn";
+  std::set<std::uint64_t> counts;
+  for (const DeviceReport& device : report.devices)
+    counts.insert(std::ranges::count(device.checks, Status::pass, &CheckResult::status));
+  return fmt::format("{}{} at the {} level", counts.size() > 1 ? "at least " : "",
+                     format_count(counts.empty() ? 0 : *counts.begin(), "check"), name_of(report.plan.level));
 }
 
 bool is_timed_burn(const Plan& plan) {

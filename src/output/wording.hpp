@@ -80,6 +80,10 @@ std::string describe_verdict(const Report& report);
 
 // Whether the card had enough of a burn to become hot.
 bool was_tested_hot(const DeviceReport& device);
+// A copy within the device is a transfer too, and does not.
+bool has_crossed_link(const DeviceReport& device);
+// "41 checks at the quick level". It counts them, since --only may have left out most of the level.
+std::string describe_passed_work(const Report& report);
 
 // Whether the plan is one burn whose time was given, of which the level says nothing.
 bool is_timed_burn(const Plan& plan);

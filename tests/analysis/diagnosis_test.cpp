@@ -100,6 +100,18 @@ TEST(Diagnosis, OneComputeUnitIsNamedOnlyIfNoOtherErred) {
   EXPECT_THAT(card.told().next_step, HasSubstr("--only 'logic.*,burn.*'"));
 }
 
+TEST(Diagnosis, AUnitThatReadsWronglyIsNoFaultOfCellsThatHoldTheirData) {
+  for (const std::uint32_t reread : {0, 32}) {
+    BuiltRun card;
+    CheckResult& march = card.ran("memory.march");
+    for (std::uint64_t word = 1; word < 100; ++word)
+      BuiltRun::spoil(march, word * word * word * 4100, 0, 32, Word{reread});
+    card.failed("memory.pages", 5, {.compute_units_ran = 132, .errors = {.by_unit = {{17, 5}}}})
+        .faults.clear();
+    EXPECT_EQ(card.findings().at(0).code, reread == 0 ? "compute-unit" : "bit-lane");
+  }
+}
+
 TEST(Diagnosis, OneWordOrOneSampleOrTheOnlyUnitBlamesNoUnit) {
   for (const auto& [words, traced, units] : {std::tuple{1, 1.0, 132.0}, {900, 16, 132}, {5, 5, 1}}) {
     BuiltRun card;

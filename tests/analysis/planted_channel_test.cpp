@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/channel.hpp"
+#include "analysis/fold.hpp"
 #include "base/text.hpp"
 #include "support/program.hpp"
 
@@ -58,6 +59,14 @@ TEST(PlantedChannel, FaultsInOneChannelAreNamedAlsoFromALogWithoutItsEnd) {
 TEST(PlantedChannel, FaultsInEveryWordAreSpread) {
   const ChannelRun run(";wrong:kernel=sweep_invert,nth=2,offset=0,words=16M,word=0", 64);
   EXPECT_NE(judged_as(run.outcome.device(), ChannelExtent::spread), nullptr);
+}
+
+TEST(PlantedChannel, OfTwoTimingsTheLaterStandsUnlessItIsMuchSmaller) {
+  Report report{.devices = {{}}};
+  for (const auto& [timed, kept] : {std::pair{255U, 256U}, {199U, 200U}, {20U, 200U}}) {
+    fold(report, {.device = 0, .body = event::FaultsTimed{{.as_alike = std::vector<std::uint32_t>(timed)}}});
+    EXPECT_EQ(report.devices[0].channel.value().evidence.faulty_addresses(), kept);
+  }
 }
 
 TEST(PlantedChannel, ASoundCardAndFaultsSideBySideAreNotTimed) {

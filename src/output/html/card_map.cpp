@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/causes.hpp"
+#include "analysis/channel.hpp"
 #include "analysis/diagnosis_evidence.hpp"
 #include "analysis/peer_speed.hpp"
 #include "base/text.hpp"
@@ -117,6 +118,7 @@ void map_compute(CardMap& map, const Evidence& evidence) {
                      std::ranges::any_of(device.checks, [](const CheckResult& check) {
                        return check.forms && check.forms->lanes == 4 * 32;
                      });
+  if (!erring_units(evidence).empty()) compute.state = PartState::in_doubt;
   if (blames_a_unit(evidence)) {
     const std::set<Lane> lanes = faulty_lanes(evidence);
     const std::set<std::uint32_t> units = erring_units(evidence);
@@ -170,6 +172,9 @@ std::vector<Part> map_storage(const Evidence& evidence) {
     for (const CheckResult& check : evidence.device.checks)
       store.state = std::max(store.state, state_of_store(evidence, check, part));
   }
+  // A bad slice of the L2 cache has the same timing as the memory behind it.
+  if (judged_as(evidence.device, ChannelExtent::one_part) != nullptr)
+    stores.back().state = PartState::in_doubt;
   return stores;
 }
 
@@ -178,6 +183,15 @@ Part map_memory(const Evidence& evidence) {
   Part memory{"Memory", state_after_all(device, [](const CheckResult& check) {
                 return check.traits.subject == Subject::memory;
               })};
+  const auto was_cut_short = [](const CheckResult& check) {
+    return check.traits.subject == Subject::memory && check.first_start && check.passes == 0;
+  };
+  const auto was_cleared = [](const CheckResult& check) {
+    return check.traits.clears_memory && state_after(check) == PartState::passed;
+  };
+  if (memory.state == PartState::passed && std::ranges::any_of(device.checks, was_cut_short) &&
+      std::ranges::none_of(device.checks, was_cleared))
+    memory.state = PartState::untested;
   if (memory_was_swept(device)) memory.remark = describe_coverage(device.memory) + " tested";
   const bool is_unexplained = evidence.tally.words > 1 && !blames_a_unit(evidence);
   if (is_unexplained ||
@@ -199,11 +213,7 @@ Part map_host_link(const DeviceReport& device) {
       "Link to the host",
       state_after_all(device, [](const CheckResult& check) { return check.traits.subject == Subject::link; }),
       describe_link(device.health).value_or("")};
-  const bool has_crossed = std::ranges::any_of(device.checks, [](const CheckResult& check) {
-    return check.traits.rates_link || check.metrics.to_device_bytes_per_second ||
-           check.metrics.from_device_bytes_per_second;
-  });
-  if (link.state == PartState::passed && !has_crossed) link.state = PartState::untested;
+  if (link.state == PartState::passed && !has_crossed_link(device)) link.state = PartState::untested;
   if (link.state == PartState::in_doubt && !has_finding(device, {cause::host_link}))
     link.remark = not_the_shown_cause;
   if (has_finding(device, {cause::narrow_link, cause::slow_link, cause::link_errors, cause::link_replays}))

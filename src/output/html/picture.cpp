@@ -84,10 +84,11 @@ Html draw_channel(const DeviceReport& device) {
                 caption, 100 * std::clamp(share, 0.0, 1.0));
   };
   if (const ChannelJudgement* part = judged_as(device, ChannelExtent::one_part)) {
-    return draw(fmt::format("The errors crowd into one part of the memory system, {} of it. The mark shows "
-                            "its size, not its place on the board.",
-                            describe_share(*part)),
-                part->share);
+    return draw(
+        fmt::format("Most faulty places lie in one part of the memory system, {} of it. The mark shows "
+                    "its size, not its place on the board.",
+                    describe_share(*part)),
+        part->share);
   }
   if (judged_as(device, ChannelExtent::spread) == nullptr) return {};
   return draw("The errors are spread over the whole memory system.", 1);

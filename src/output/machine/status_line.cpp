@@ -29,7 +29,7 @@ std::string describe_passing(const Report& report) {
   if (tested_nothing(report)) return " not tested, with no failure on record";
   const Plan& plan = report.plan;
   if (plan.is_torch || plan.is_watch) return " passed";
-  return is_timed_burn(plan) ? " passed a burn" : fmt::format(" passed at the {} level", name_of(plan.level));
+  return " passed " + describe_passed_work(report);
 }
 
 // What matters most comes first, since the end may be cut off.

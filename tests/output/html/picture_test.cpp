@@ -70,6 +70,25 @@ TEST(Picture, OnlyWhatWasTestedIsShownAsPassed) {
   EXPECT_THAT(cut_short.states(), testing::Each(untested));
 }
 
+TEST(Picture, MemoryWhoseSweepsWereCutShortIsNotTested) {
+  Pictured run;
+  run.card().checks.push_back(passed_check("memory.address.bits"));
+  run.check(0).first_start = Seconds(1);
+  EXPECT_EQ(run.states().at(3), passed);
+  run.check(0).passes = 0;
+  EXPECT_EQ(run.states().at(3), untested);
+}
+
+TEST(Picture, ManyShortLoadsFarApartAreNoTestWhenHot) {
+  Pictured run;
+  CheckResult& burn = run.card().checks.emplace_back(passed_check("burn.matrix"));
+  burn.seconds = Seconds(35);
+  burn.passes = 500;
+  EXPECT_EQ(map_card(run.card()).surroundings.back().state, passed);
+  run.check(0).seconds = Seconds(2000);
+  EXPECT_EQ(map_card(run.card()).surroundings.back().state, untested);
+}
+
 TEST(Picture, UnitsAreNotDrawnAsPassedUnlessAllRan) {
   Pictured run;
   run.card().info.compute_units = 10;
