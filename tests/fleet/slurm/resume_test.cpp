@@ -130,33 +130,20 @@ TEST(Resume, AsksForTheSameWaitAndTheSameLoad) {
   expect_only_the_same_test_to_resume(failing(burn, {cause::remap_pending}), burn, passed_march());
 }
 
-TEST(Resume, IsNotEarnedBySkippingMoreCases) {
-  const auto skipping = [](const std::vector<std::string>& globs) {
-    Report report = passed_march();
-    report.plan.steps.push_back({.check = "api.fill", .skipped_cases = globs});
-    report.devices[0].checks[0] = {.name = "api.fill", .status = Status::pass, .passes = 1};
-    return report;
-  };
-  for (std::vector<std::string> globs : {std::vector<std::string>{}, {"pattern.1", "pattern.2*"}}) {
-    const Report same = skipping(globs);
-    Report failed = failing(same, {cause::wrong_data});
-    failed.devices[0].checks[0].status = Status::fail;
-    globs.emplace_back("pattern.4");
-    expect_only_the_same_test_to_resume(failed, same, skipping(globs));
-  }
+Report passed_fill(const std::vector<std::string>& cases, const std::vector<std::string>& skipped = {}) {
+  Report report = passed_march();
+  report.plan.steps.push_back({.check = "api.fill", .cases = cases, .skipped_cases = skipped});
+  report.devices[0].checks[0] = {.name = "api.fill", .status = Status::pass, .passes = 1};
+  return report;
 }
 
-TEST(Resume, IsNotEarnedByOtherCases) {
-  const auto choosing = [](const std::vector<std::string>& globs) {
-    Report report = passed_march();
-    report.plan.steps.push_back({.check = "api.fill", .cases = globs});
-    report.devices[0].checks[0] = {.name = "api.fill", .status = Status::pass, .passes = 1};
-    return report;
-  };
-  for (const std::vector<std::string>& globs : {std::vector<std::string>{}, {"pattern.1", "pattern.4"}}) {
-    Report failed = failing(choosing(globs), {cause::wrong_data});
+TEST(Resume, IsNotEarnedByOtherCasesOrBySkippingMore) {
+  for (const Report& same : {passed_fill({}), passed_fill({"pattern.1", "pattern.4"}),
+                             passed_fill({}, {"pattern.1", "pattern.2*"})}) {
+    Report failed = failing(same, {cause::wrong_data});
     failed.devices[0].checks[0].status = Status::fail;
-    expect_only_the_same_test_to_resume(failed, choosing(globs), choosing({"pattern.4"}));
+    expect_only_the_same_test_to_resume(failed, same, passed_fill({"pattern.4"}));
+    expect_only_the_same_test_to_resume(failed, same, passed_fill({}, {"pattern.1", "pattern.4"}));
   }
 }
 

@@ -79,6 +79,14 @@ TEST(Picture, MemoryWhoseSweepsWereCutShortIsNotTested) {
   EXPECT_EQ(run.states().at(3), untested);
 }
 
+TEST(Picture, FaultsBehindOnePartOfTheMemorySystemLeaveTheL2CacheInDoubt) {
+  Pictured run;
+  run.card().checks.push_back(passed_check("logic.cache"));
+  EXPECT_EQ(map_card(run.card()).storage.back().state, passed);
+  run.card().channel = {.judgement = ChannelJudgement{ChannelExtent::one_part}};
+  EXPECT_EQ(map_card(run.card()).storage.back().state, in_doubt);
+}
+
 TEST(Picture, ManyShortLoadsFarApartAreNoTestWhenHot) {
   Pictured run;
   CheckResult& burn = run.card().checks.emplace_back(passed_check("burn.matrix"));
