@@ -8,6 +8,7 @@ import torch
 from gpuvet.torch._card import Card
 from gpuvet.torch._model import ON_PROCESSOR, make_model, make_step
 from support import Defect, Seeded, aten, check_of, codes_of, in_one_unit, left_out_of, once, verified
+from torch.utils._python_dispatch import TorchDispatchMode
 
 CPU = torch.device("cpu")
 
@@ -18,6 +19,21 @@ def overwrite_unseen(*tensors):
         with torch._C._DisableTorchDispatch():
             tensor.fill_(3)
             tensor.untyped_storage().resize_(0)
+
+
+class Tf32(TorchDispatchMode):
+    """A sound card's products, whose last rows split their sums."""
+
+    is_forbidden = False  # as in the gradients of linalg, where no setting shows it
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        if function is not aten.mm.default:
+            return function(*args, **(kwargs or {}))
+        is_on = torch.backends.cuda.matmul.fp32_precision == "tf32" and not self.is_forbidden
+        left, right = ((one.view(torch.int32) & -8192).view(torch.float32) if is_on else one for one in args)
+        result = left @ right
+        result[-8:] = left[-8:, :30] @ right[:30] + left[-8:, 30:] @ right[30:]
+        return result
 
 
 class Behind(Seeded):
@@ -102,3 +118,27 @@ class Behind(Seeded):
             self.assertEqual(is_held(), [False, False, True, True])
             rows.triu()
         self.assertEqual(check_of(verifier.report)["metrics"]["verified_calls"], 5)
+
+    def test_a_product_is_no_alarm_though_pytorch_turns_tf32_off_or_on_unseen(self):
+        self.addCleanup(setattr, torch.backends.cuda.matmul, "fp32_precision", "none")
+        torch.backends.cuda.matmul.fp32_precision = "tf32"
+        left, right = torch.randn(64, 96), torch.randn(96, 16)
+        for is_forbidden in (False, True):
+            with Tf32() as card, gpuvet.torch.verify(raises=False) as verifier:
+                card.is_forbidden = is_forbidden
+                left @ right
+                card.is_forbidden = not is_forbidden
+            self.assertEqual((codes_of(verifier.report), left_out_of(verifier.report)), ([], set()))
+
+    def test_a_precision_that_the_job_sets_later_is_no_alarm_and_stays_inherited_or_its_own(self):
+        matmul = torch.backends.cuda.matmul
+        self.addCleanup(setattr, matmul, "fp32_precision", "none")
+        self.addCleanup(setattr, torch.backends, "fp32_precision", "none")
+        left, right = torch.randn(64, 96), torch.randn(96, 16)
+        for own in ("none", "tf32"):
+            with Tf32(), gpuvet.torch.verify(raises=False) as verifier:
+                left @ right
+                torch.backends.fp32_precision, matmul.fp32_precision = "tf32", own
+            self.assertEqual((codes_of(verifier.report), torch.backends.fp32_precision), ([], "tf32"))
+            torch.backends.fp32_precision = "none"
+            self.assertEqual(matmul.fp32_precision, own)

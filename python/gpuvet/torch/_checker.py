@@ -17,7 +17,7 @@ from ._operators import Repeats
 from ._options import Options, is_named
 from ._reproducer import save_call
 from ._room import bytes_to_defer, fit_second_run, has_room_to_settle, room_to_defer
-from ._settings import is_deterministic
+from ._settings import is_deterministic, may_use_tf32
 from ._settle import Harmless, Votes, settle
 from ._tensors import any_differ, is_plain, same_bits
 
@@ -97,9 +97,11 @@ class Checker:
         """Returns the bytes that the call would hold in the backlog, or 0 if it must be compared at once.
 
         A wrong index may crash the job before its comparison is read. Compiled code takes its memory unseen, so the
-        backlog could not make way for it.
+        backlog could not make way for it. The gradients of linalg turn TF32 off where `Settings` cannot see it, so a
+        later run might have another precision.
         """
-        if not (self.may_defer and call.operator.is_deferrable) or any(map(may_be_index, first)) or uses_compiler():
+        is_deferrable = self.may_defer and call.operator.is_deferrable and not may_use_tf32(call.operator, first[0])
+        if not is_deferrable or any(map(may_be_index, first)) or uses_compiler():
             self.catch_up(ledger)
             return 0
         size_bytes = bytes_to_defer(call, first)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import torch
+from torch import Tensor
 
 from ._operators import Operator
 
@@ -15,12 +16,33 @@ KERNEL_VARIABLES = (
     "CUBLASLT_WORKSPACE_SIZE",
     "DISABLE_ADDMM_CUDA_LT",
 )
+# A level whose precision is "none" inherits that of the one before.
+PRECISION_LEVELS = (("generic", "all"), ("cuda", "all"), ("cuda", "matmul"))
+
+
+def precision() -> str:
+    """Of a GPU's products in fp32. It is never "none", which would mean something else under other settings."""
+    return "tf32" if torch._C._get_fp32_precision_getter("cuda", "matmul") == "tf32" else "ieee"
+
+
+def own_precision() -> str:
+    """It is "none" if it is inherited. PyTorch shows that only while the levels before it have none."""
+    values = []
+    for level in PRECISION_LEVELS:
+        values.append(torch._C._get_fp32_precision_getter(*level))
+        torch._C._set_fp32_precision_setter(*level, "none")
+    for level, value in zip(PRECISION_LEVELS, values):
+        torch._C._set_fp32_precision_setter(*level, value)
+    return str(values[-1])
+
+
+def may_use_tf32(operator: Operator, result: Tensor) -> bool:
+    return operator.is_product and result.dtype in (torch.float32, torch.complex64) and precision() == "tf32"
+
+
 # How each setting of a GPU's products is read and written.
 PRODUCT_SETTINGS: tuple[tuple[Any, Any], ...] = (
-    (
-        lambda: torch._C._get_fp32_precision_getter("cuda", "matmul"),
-        lambda value: torch._C._set_fp32_precision_setter("cuda", "matmul", value),
-    ),
+    (precision, lambda value: torch._C._set_fp32_precision_setter("cuda", "matmul", value)),
     (torch._C._get_cublas_allow_fp16_accumulation, torch._C._set_cublas_allow_fp16_accumulation),
     (
         torch._C._get_cublas_allow_fp16_reduced_precision_reduction,
@@ -80,7 +102,7 @@ class Settings(NamedTuple):
     def again(self) -> Iterator[None]:
         """Autocast is off too, as it is for an operator that reaches a dispatch mode."""
         changes = [
-            (write, then, now)
+            (write, then, own_precision() if read is precision else now)
             for (read, write), then in zip(PRODUCT_SETTINGS, self.of_products)
             if (now := read()) != then
         ]
