@@ -215,6 +215,17 @@ class Job(Seeded):
         self.assertEqual(result.tolist(), [1] * 4)
         self.assertIn("torch.compile", " ".join(check_of(verified(lambda: compiled(rows).neg()))["notes"]))
 
+    def test_a_compiled_step_that_holds_its_backward_pass_is_verified(self):
+        rows = (1 + torch.randn(8, 8) / 10).requires_grad_()
+
+        @torch.compile(backend="eager")
+        def step():
+            (rows @ rows).tanh().prod(1).sum().backward()
+
+        with Defect(aten.tanh_backward, once()):
+            report = verified(step)
+        self.assertEqual((codes_of(report), left_out_of(report)), ([("operator-wrong", "retest")], {"ProdBackward1"}))
+
 
 class Telling(Seeded):
     def test_a_failure_names_the_operator_the_module_and_the_elements(self):

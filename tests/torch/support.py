@@ -7,6 +7,7 @@ import unittest
 import gpuvet.torch
 import torch
 from gpuvet._program import PROGRAM
+from gpuvet.torch._compiler import never_compiled
 from torch.utils._python_dispatch import TorchDispatchMode
 
 logging.getLogger("gpuvet").addHandler(logging.NullHandler())
@@ -26,6 +27,11 @@ class Defect(TorchDispatchMode):
         super().__init__()
         self.operator, self.spoil, self.result, self.launches = operator, spoil, result, 0
 
+    @classmethod
+    def ignore_compile_internals(cls):
+        return True
+
+    @never_compiled
     def __torch_dispatch__(self, function, types, args=(), kwargs=None):
         result = function(*args, **(kwargs or {}))
         if self.operator in (function, function.overloadpacket):

@@ -17,6 +17,7 @@ from .._report import Report, log_findings
 from ._call import Call
 from ._card import Card, DeviceName
 from ._checker import BY_DESIGN
+from ._compiler import never_compiled
 from ._judge import report_of_job
 from ._ledger import Ledger
 from ._meeting import Meeting, describe_error, packed, unpacked
@@ -48,6 +49,7 @@ class TracingMode(VerifyingMode):
         self.trace: list[TracedCall] = []
         self.comparable: int | None = None  # the calls before the first that is not repeatable
 
+    @never_compiled
     def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         try:
             return super().__torch_dispatch__(function, types, args, kwargs)

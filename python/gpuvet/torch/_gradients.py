@@ -11,6 +11,8 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import _get_current_dispatch_mode, _pop_mode, _push_mode
 
+from ._compiler import never_compiled
+
 NODES_WITH_TWO_FORMULAS = frozenset({"ProdBackward0", "ProdBackward1", "CumprodBackward0", "MaskedFillBackward1"})
 
 
@@ -36,11 +38,13 @@ def run_unseen(node: Any, mode: Any, hooks: ExitStack) -> None:
     name = node.name()
     ends: list[Any] = []
 
+    @never_compiled
     def before(gradients: Sequence[Any]) -> None:
         if _get_current_dispatch_mode() is mode:
             _pop_mode()
             ends.append(mode.begin_unseen(name, gradients))
 
+    @never_compiled
     def after(*gradients: Any) -> None:
         if ends:
             _push_mode(mode)
@@ -50,6 +54,14 @@ def run_unseen(node: Any, mode: Any, hooks: ExitStack) -> None:
     hooks.enter_context(node.register_hook(after))
 
 
+@never_compiled
+def hook_nodes(outputs: Sequence[Any], mode_type: type, hooks: ExitStack) -> None:
+    mode = _get_current_dispatch_mode()
+    if isinstance(mode, mode_type):
+        for node in filter(has_two_formulas, nodes_behind(outputs)):
+            run_unseen(node, mode, hooks)
+
+
 @functools.cache
 def wrap_backward(mode_type: type) -> None:
     """PyTorch has no hook for the start of a backward pass. Outside such a mode, the wrapper only passes the call on."""
@@ -57,11 +69,9 @@ def wrap_backward(mode_type: type) -> None:
 
     @functools.wraps(run_backward)
     def wrapper(outputs: Sequence[Any], *args: Any, **kwargs: Any) -> Any:
-        mode = _get_current_dispatch_mode()
         with ExitStack() as hooks:
-            if isinstance(mode, mode_type):
-                for node in filter(has_two_formulas, nodes_behind(outputs)):
-                    run_unseen(node, mode, hooks)
+            hook_nodes(outputs, mode_type, hooks)
             return run_backward(outputs, *args, **kwargs)
 
-    torch.autograd._engine_run_backward = wrapper
+    # The job's own hooks and gradients are compiled as they would be without it.
+    torch.autograd._engine_run_backward = never_compiled(wrapper, with_callees=False)

@@ -13,6 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from ._call import Call
 from ._card import Card, Timing
 from ._checker import BY_DESIGN, HAD_FAILED, NO_ROOM, Checker, has_failed_enough
+from ._compiler import never_compiled
 from ._dispatch import dispatch_of_job, lazy_conjugates, with_tensors_for_numbers
 from ._gradients import wrap_backward
 from ._ledger import Ledger
@@ -86,6 +87,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
                 return device if is_wanted and (kwargs.get("device") or device) == device else None
         return None
 
+    @never_compiled
     def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         if isinstance(function, torch._ops.HigherOrderOperator):
