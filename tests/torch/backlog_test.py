@@ -142,3 +142,20 @@ class Behind(Seeded):
             self.assertEqual((codes_of(verifier.report), torch.backends.fp32_precision), ([], "tf32"))
             torch.backends.fp32_precision = "none"
             self.assertEqual(matmul.fp32_precision, own)
+
+    def test_a_product_that_there_is_no_room_to_settle_is_no_pass_unless_it_differs_by_rounding(self):
+        def judge(card, left, right):
+            with mock.patch.object(Card, "free_bytes", return_value=800 << 20) as free, card:
+                with gpuvet.torch.verify(raises=False) as verifier:
+                    left.neg()
+                    left @ right
+                    free.return_value = 0
+            self.assertEqual(left_out_of(verifier.report), {"aten.mm"})
+            return verifier.report.verdict
+
+        left, right = torch.randn(1200, 48), torch.randn(48, 512)
+        for spoil in once(bit=30), once(launch=1, place=-1, bit=22):
+            self.assertEqual(judge(Defect(aten.mm, spoil), left, right), "inconclusive")
+        self.assertEqual(judge(Tf32(), left, right), "pass")
+        cancelling = torch.cat([left, -left], 1), torch.cat([right, right])
+        self.assertEqual(judge(Tf32(), *cancelling), "pass")

@@ -18,7 +18,7 @@ from ._options import Options, is_named
 from ._reproducer import save_call
 from ._room import bytes_to_defer, fit_second_run, has_room_to_settle, room_to_defer
 from ._settings import is_deterministic, may_use_tf32
-from ._settle import Harmless, Votes, settle
+from ._settle import Harmless, Votes, is_suspect, settle
 from ._tensors import any_differ, is_plain, same_bits
 
 MOST_WRONG_CALLS = 8
@@ -153,7 +153,7 @@ class Checker:
                 first = call.run()  # the job's result cannot be judged, but the card still can
             outcome = settle(call, repeats, first, moved.in_order(), moved.fraction)
         except Exception:
-            if repeats is Repeats.ALWAYS and (call.move is None or call.move.is_exact):
+            if is_suspect(call, repeats, first, moved):
                 ledger.differences.append(difference | {"settled": "unfinished"})
             self.unrollable.add(call.layout)
             raise

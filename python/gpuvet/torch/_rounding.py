@@ -1,18 +1,20 @@
 """Tells a defect from rounding, where the order of a sum goes by the position, as in a product's last tiles."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import torch
 from torch import Tensor
 
-from ._call import Call
+from ._call import Call, MovedRun
 from ._moves import Arguments
 from ._tensors import blank_like, differing, without_broadcast
 
 SCALES = (2.0**-12, 2.0**12)
 SAFE_MAGNITUDE = 2.0**60  # within this factor of 1, those scales neither overflow nor underflow
 EXACT_TERMS = 128  # a sum of this many ones is exact in any order, even in bf16
+PIECE_ELEMENTS = 1 << 18  # work on this many takes a few MiB
 
 
 def widened(tensor: Tensor) -> Tensor:
@@ -24,11 +26,19 @@ def tolerance_of(tensor: Tensor) -> float:
     return float(max(torch.finfo(tensor.dtype).eps, 2.0**-23) ** 0.5)
 
 
+def largest_in(tensor: Tensor) -> float:
+    """The largest finite magnitude."""
+    return float(widened(tensor).abs().nan_to_num(0, 0, 0).max())
+
+
 def exceeds_rounding(first: Tensor, second: Tensor, sources: Sequence[Tensor]) -> bool:
     """By the largest magnitude among `sources`, since a small result may be the difference of large terms."""
     if not (first.is_floating_point() or first.is_complex()):
         return False
-    scale = max(float(widened(one).abs().nan_to_num(0, 0, 0).max()) for one in sources)
+    return exceeds_rounding_at(first, second, max(map(largest_in, sources)))
+
+
+def exceeds_rounding_at(first: Tensor, second: Tensor, scale: float) -> bool:
     if scale > torch.finfo(first.dtype).max / 16:
         return False  # one order may overflow where another does not
     is_close = (widened(first) - widened(second)).abs() <= tolerance_of(first) * scale
@@ -97,3 +107,45 @@ def exceeds_bound(call: Call, first: Tensor, moved: Tensor) -> bool:
         largest = largest.max()  # Winograd's and Fourier's transforms spread the error
     is_close = (widened(first) - widened(moved)).abs() <= tolerance_of(first) * largest + torch.finfo(first.dtype).tiny
     return bool((differing(first, moved) & ~is_close & (largest < torch.finfo(first.dtype).max / 2)).any())
+
+
+def pieces_of(tensor: Tensor) -> Iterator[Tensor]:
+    """Views, which are cut alike for tensors of one shape."""
+    if tensor.numel() > PIECE_ELEMENTS:
+        for half in tensor.chunk(2, max(range(tensor.dim()), key=tensor.size)):
+            yield from pieces_of(half)
+    elif tensor.numel() > 0:
+        yield tensor
+
+
+def largest_by_pieces(tensor: Tensor) -> float:
+    return max(map(largest_in, pieces_of(tensor)), default=0)
+
+
+def largest_term(call: Call) -> float:
+    """Of the sums that a call makes. They may cancel, and leave a result that is all rounding."""
+    largest = {
+        name: largest_by_pieces(one)
+        for name in operand_names(call)
+        if isinstance(one := call.before[name], Tensor) and (one.is_floating_point() or one.is_complex())
+    }
+    if not (call.operator.is_product or call.operator.stem == "convolution"):
+        return max(largest.values(), default=0)
+    added = largest.pop("self" if "add" in call.operator.stem else "bias", 0)
+    return max(added, math.prod(largest.values()))
+
+
+def is_far_apart(call: Call, first: Sequence[Tensor], moved: MovedRun) -> bool:
+    """Whether two runs differ beyond rounding. It takes no further run, and hardly any memory."""
+    term = largest_term(call)
+    for one, (other, dim) in zip(first, moved.results):
+        pairs = MovedRun([(other, dim)], moved.fraction).pairs_with([one])
+        if not pairs:
+            return True
+        is_rounded = one.is_floating_point() or one.is_complex()
+        scale = max(term, min(largest_by_pieces(one), largest_by_pieces(other)))  # a wrong element may be huge
+        for pair in pairs:
+            for own, second in zip(*(pieces_of(words.view(one.dtype)) for words in pair)):
+                if exceeds_rounding_at(own, second, scale) if is_rounded else not torch.equal(own, second):
+                    return True
+    return False

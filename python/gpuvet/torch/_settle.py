@@ -9,9 +9,16 @@ from itertools import chain
 import torch
 from torch import Tensor
 
-from ._call import Call
+from ._call import Call, MovedRun
 from ._operators import ADDING, Repeats
-from ._rounding import changes_with_scale, exceeds_bound, exceeds_rounding, is_mostly_other, moves_exact_sums
+from ._rounding import (
+    changes_with_scale,
+    exceeds_bound,
+    exceeds_rounding,
+    is_far_apart,
+    is_mostly_other,
+    moves_exact_sums,
+)
 from ._settings import determinism, is_refused_as_random
 from ._tensors import bits, differing, have_same_shapes, same_bits
 
@@ -214,3 +221,15 @@ def settle_shapes(repeats: Repeats, first: Run, second: Run) -> Votes | Harmless
     sizes = [sum(math.prod(one.shape) for one in run) for run in (first, second)]
     elements = f"its result had {sizes[0]} elements, and then {sizes[1]}"
     return Votes([], runs=2, wrong_runs=1, wrong_elements=max(1, abs(sizes[0] - sizes[1])), elements=elements)
+
+
+def is_suspect(call: Call, repeats: Repeats, first: Run, moved: MovedRun) -> bool:
+    """Whether a difference that could not be settled is more than a sound card would show."""
+    if repeats is Repeats.ALWAYS and (call.move is None or call.move.is_exact):
+        return True
+    if not (repeats is Repeats.ALWAYS or call.operator.is_product or call.operator.stem == "convolution"):
+        return False  # it may differ widely by design, as a scatter that adds in bf16 does
+    try:
+        return is_far_apart(call, first, moved)
+    except RuntimeError:
+        return True  # nothing shows that it is rounding
