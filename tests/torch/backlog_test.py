@@ -159,3 +159,11 @@ class Behind(Seeded):
         self.assertEqual(judge(Tf32(), left, right), "pass")
         cancelling = torch.cat([left, -left], 1), torch.cat([right, right])
         self.assertEqual(judge(Tf32(), *cancelling), "pass")
+
+    def test_a_card_that_cannot_build_the_copying_kernel_compares_at_once(self):
+        rows = torch.randn(24, 16)
+        with mock.patch.object(Card, "copy_if", side_effect=RuntimeError("nvrtc")) as copy_if:
+            with Defect(aten.mm, in_one_unit()):
+                report = verified(lambda: (rows @ rows.t()).neg())
+        self.assertEqual(codes_of(report), [("operator-wrong", "replace")])
+        self.assertEqual((left_out_of(report), copy_if.call_count), (set(), 1))

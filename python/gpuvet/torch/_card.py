@@ -5,7 +5,8 @@ import functools
 import re
 import socket
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def device_named(name: DeviceName) -> Any:
 
 
 @functools.cache
-def side_stream(device: Any) -> Any:
+def side_stream(device: Any, number: int) -> Any:
     return torch.cuda.Stream(device)
 
 
@@ -59,6 +60,7 @@ class Card:
         self.reached: Any = torch.cuda.Event() if self.is_gpu else None
         self.released: Any = torch.cuda.Event() if self.is_gpu else None
         self.is_held = False
+        self.has_jiterator = True  # until it fails to build a kernel
 
     def describe_gpu(self) -> dict[str, Any]:
         card = torch.cuda.get_device_properties(self.device)
@@ -176,7 +178,29 @@ class Card:
         if step == 0 or not self.is_gpu:
             return launch(), True
         self.await_holder()
-        stream, side = self.stream(), side_stream(self.device)
+        side = None
+        if self.has_jiterator:
+            with self.trying_jiterator():
+                side = self.hold_by_blocks(step, seconds)
+        if side is None:
+            side = self.hold_by_streams(step, seconds)
+        self.released.record(side)
+        self.is_held = True
+        return launch(), not self.released.query()
+
+    @contextmanager
+    def trying_jiterator(self) -> Iterator[None]:
+        """Ends the block if a kernel cannot be built, as with an old NVRTC. The card then does without them."""
+        try:
+            yield
+        except torch.OutOfMemoryError:
+            raise
+        except RuntimeError:
+            self.has_jiterator = False
+
+    def hold_by_blocks(self, step: int, seconds: float) -> Any:
+        """Returns the stream of the kernel that holds the units."""
+        stream, side = self.stream(), side_stream(self.device, 0)
         blocks = max(self.facts["compute_units"] * (1 + step) // 8, 1)
         with torch.cuda._DeviceGuard(self.device.index):
             if not stream.query():  # the holder must start after the work that is queued, and before `launch`'s
@@ -188,9 +212,21 @@ class Card:
                 _kernels.hold(self.device, blocks, int((seconds + HOLD_MARGIN_SECONDS) * CYCLES_PER_SECOND))
             finally:
                 torch.cuda.set_stream(stream)
-        self.released.record(side)
-        self.is_held = True
-        return launch(), not self.released.query()
+        return side
+
+    def hold_by_streams(self, count: int, seconds: float) -> Any:
+        """PyTorch's own idle kernel has one block, so each unit takes a stream. Returns the one that ends first."""
+        stream = self.stream()
+        sides = [side_stream(self.device, number) for number in range(count)]
+        stream.synchronize()  # so that the kernels start in the order of their launches
+        with torch.cuda._DeviceGuard(self.device.index):
+            try:
+                for side in sides:
+                    torch.cuda.set_stream(side)
+                    torch.cuda._sleep(int((seconds + count * HOLD_MARGIN_SECONDS) * CYCLES_PER_SECOND))
+            finally:
+                torch.cuda.set_stream(stream)
+        return sides[0]
 
     def await_holder(self) -> None:
         """Or the job's next kernel would be displaced too, and its second run would land on the same units."""

@@ -84,8 +84,8 @@ class Checker:
             return NO_ROOM
         comparison = Comparison(call, module, timing, first, call.start_moved(self.random.uniform(0.3, 0.7)))
         pairs = comparison.second.pairs_with(first)
-        if pairs and deferred_bytes and call.card.is_behind():
-            with suppress(torch.OutOfMemoryError):  # it can still be compared at once
+        if pairs and deferred_bytes and call.card.has_jiterator and call.card.is_behind():
+            with suppress(torch.OutOfMemoryError), call.card.trying_jiterator():  # it can still be compared at once
                 ledger.backlog.add(comparison, any_differ(pairs), deferred_bytes)
                 return DEFERRED
         if pairs and same_bits(pairs):
