@@ -167,3 +167,18 @@ class Behind(Seeded):
                 report = verified(lambda: (rows @ rows.t()).neg())
         self.assertEqual(codes_of(report), [("operator-wrong", "replace")])
         self.assertEqual((left_out_of(report), copy_if.call_count), (set(), 1))
+
+    def test_a_call_that_is_tried_again_for_lack_of_memory_draws_the_same_numbers(self):
+        rows = torch.randn(8, 8)
+        for operator, draw in (
+            (aten.native_dropout, lambda: torch.native_dropout(rows.neg(), 0.5, True)[0]),
+            (aten.normal_, lambda: rows.neg().normal_()),
+        ):
+            torch.manual_seed(1)
+            plain = draw().tolist(), torch.rand(()).item()
+            torch.manual_seed(1)
+            exhaust_once = mock.Mock(side_effect=[torch.OutOfMemoryError, None, None])
+            with self.subTest(str(operator)):
+                with Defect(operator, exhaust_once), gpuvet.torch.verify():
+                    drawn = draw()
+                self.assertEqual((drawn.tolist(), torch.rand(()).item()), plain)

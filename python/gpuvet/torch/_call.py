@@ -130,11 +130,14 @@ class Call:
         """Another thread, such as a loader of data, may be drawing from one."""
         self.random_states = [(one, old) for one, old in self.random_states if not torch.equal(one.get_state(), old)]
 
+    def rewind_generators(self) -> None:
+        for generator, state in self.random_states:
+            generator.set_state(state)
+
     @contextmanager
     def same_random_numbers(self) -> Iterator[None]:
         now = [(generator, generator.get_state()) for generator, _ in self.random_states]
-        for generator, state in self.random_states:
-            generator.set_state(state)
+        self.rewind_generators()
         try:
             yield
         finally:

@@ -145,6 +145,8 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             ledger = self.ledger_for(device)
             reason = self.reason_to_leave_out(operator, ledger, not has_subclasses and all(map(is_plain, tensors)))
             if reason:
+                if operator.is_random:
+                    self.catch_up()  # its generators are not saved, so it could not be tried again
                 return self.leave_out(ledger, function, args, kwargs, reason)
             return self.run_twice(ledger, Call(function, operator, args, kwargs, ledger.card), args, kwargs)
 
@@ -198,7 +200,10 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         try:
             result = call.run_as_job(args, kwargs)
         except torch.OutOfMemoryError:
-            if call.before is call.arguments or not call.operator.stem:
+            has_copies = call.before is not call.arguments and bool(call.operator.stem)
+            if has_copies or any(one.backlog.waiting for one in self.ledgers.values()):
+                call.rewind_generators()  # it will be tried again, here or once the backlog has made way
+            if not has_copies:
                 raise
             call.before = call.arguments  # the saved copies may have taken what it needs
             timing = None
