@@ -182,3 +182,9 @@ class Behind(Seeded):
                 with Defect(operator, exhaust_once), gpuvet.torch.verify():
                     drawn = draw()
                 self.assertEqual((drawn.tolist(), torch.rand(()).item()), plain)
+
+    def test_the_comparisons_are_read_though_no_memory_is_left(self):
+        rows = torch.randn(8, 8)
+        with mock.patch("torch.stack", side_effect=torch.OutOfMemoryError), Defect(aten.mm, once()):
+            report = verified(lambda: (rows @ rows).neg().argmax(0).cumsum(0))
+        self.assertEqual((codes_of(report), left_out_of(report)), ([("operator-wrong", "retest")], set()))

@@ -75,9 +75,12 @@ class Backlog:
 
     def take_all(self) -> list[tuple[Deferred, bool]]:
         """Waits for the card. Gives each call, and whether its runs differ."""
-        waiting, self.waiting, self.size_bytes = self.waiting, [], 0
         if self.stream is not None:
             self.stream.synchronize()
         self.card.forget_free_bytes()
-        flags = torch.stack([one.differs for one in waiting]).tolist()
+        try:
+            flags = torch.stack([one.differs for one in self.waiting]).tolist()
+        except torch.OutOfMemoryError:
+            flags = [bool(one.differs) for one in self.waiting]  # slower, but it takes no memory
+        waiting, self.waiting, self.size_bytes = self.waiting, [], 0
         return list(zip(waiting, flags))
