@@ -4,7 +4,7 @@ from unittest import mock
 
 import torch
 from gpuvet.torch._card import Card, side_stream
-from support import Seeded
+from support import Seeded, check_of, verified
 
 
 class Displacement(Seeded):
@@ -21,3 +21,11 @@ class Displacement(Seeded):
             self.assertEqual((hold.call_count, cuda._sleep.call_count), (holds, sleeps))
             self.assertEqual(cuda.Stream.call_count, 3 if error else 1)
             cuda.set_stream.assert_called_with(card.stream())
+
+    def test_the_report_counts_the_calls_that_missed_the_hold_twice(self):
+        rows = torch.randn(8, 8)
+        for held, counts in ([False, True, True, True], []), ([False, False, False, True, False, False], ["2"]):
+            answers = iter(held)
+            with mock.patch.object(Card, "launch_displaced", lambda _, run, *how, held=answers: (run(), next(held))):
+                notes = check_of(verified(lambda: rows.tril().triu().tril()))["notes"]
+            self.assertEqual([one.split()[1] for one in notes if "same compute units" in one], counts)

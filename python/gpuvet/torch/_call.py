@@ -75,6 +75,7 @@ class Call:
         tensors = tensors_in(self.arguments.values())
         self.layout = operator.name, *[(one.shape, one.stride(), one.dtype) for one in tensors]
         self.is_part = False
+        self.missed_hold = False  # whether a run that was to be displaced may not have been
         self.move: Move | None = None
         self.launch_seconds = LONGEST_LAUNCH_SECONDS
         self.random_states: list[tuple[Any, Tensor]] = []
@@ -200,7 +201,9 @@ class Call:
         if was_held:
             return outputs
         del outputs
-        return self.launch(move, fraction, displaced, 2 * LONGEST_LAUNCH_SECONDS)[0]
+        outputs, was_held = self.launch(move, fraction, displaced, 2 * LONGEST_LAUNCH_SECONDS)
+        self.missed_hold |= not was_held
+        return outputs
 
     def run(self, *, displaced: int = 0) -> list[Tensor]:
         """Runs it with the job's operands. Each `displaced` above 0 puts its blocks on other units."""

@@ -83,6 +83,7 @@ class Checker:
         if not (deferred_bytes or fit_second_run(call, first, self.options.memory)):
             return NO_ROOM
         comparison = Comparison(call, module, timing, first, call.start_moved(self.random.uniform(0.3, 0.7)))
+        ledger.undisplaced_calls += call.missed_hold
         pairs = comparison.second.pairs_with(first)
         if pairs and deferred_bytes and call.card.has_jiterator and call.card.is_behind():
             with suppress(torch.OutOfMemoryError), call.card.trying_jiterator():  # it can still be compared at once

@@ -24,6 +24,7 @@ class Ledger:
         self.tallies: dict[tuple[str, str | None], dict[str, Any]] = {}  # by operator, and why it was left out
         self.differences: list[dict[str, Any]] = []
         self.notes: list[str] = []
+        self.undisplaced_calls = 0
         self.unread: list[tuple[dict[str, Any], Timing]] = []
         self.timings: dict[Hashable, tuple[int, Timing]] = {}  # by layout, with how many calls have had it
 
@@ -74,9 +75,13 @@ class Ledger:
             self.note("The job uses torch.compile. The kernels that it generated were neither verified nor counted.")
         if self.card.is_gpu:
             self.note("Kernels that are no operators, as in CUDA graphs or bare Triton, are not seen or counted.")
+        undisplaced = (
+            f"In {self.undisplaced_calls:,} of the calls, the second run may have used the same compute units, and so "
+            "have repeated an error. That happens where a call waits for the card, as under CUDA_LAUNCH_BLOCKING=1."
+        )
         return {
             "seconds": self.seconds,
             "operators": list(self.tallies.values()),
             "differences": self.differences,
-            "notes": self.notes,
+            "notes": [*self.notes, undisplaced] if self.undisplaced_calls else self.notes,
         }
