@@ -16,6 +16,7 @@ from gpuvet.torch._model import ON_PROCESSOR, make_model, make_step
 from gpuvet.torch._verify import Sampler
 from support import Defect, Seeded, aten, check_of, codes_of, in_one_unit, left_out_of, once, run_gpuvet, verified
 from torch import nn
+from torch.utils.checkpoint import checkpoint
 
 CPU = torch.device("cpu")
 library = torch.library.Library("job", "DEF")
@@ -122,6 +123,19 @@ class Job(Seeded):
         )
         with Defect(aten.tanh_backward, once()):
             self.assertEqual(verified(lambda: rows.tanh().prod(1).sum().backward()).verdict, "fail")
+
+    def test_a_checkpoint_that_such_a_gradient_recomputes_is_verified(self):
+        rows = (1 + torch.randn(16, 16) / 10).requires_grad_()
+
+        def work():
+            result = checkpoint(lambda x: x.tanh().cumprod(1), rows, use_reentrant=False)
+            return torch.autograd.grad(result.sum(), rows)
+
+        with gpuvet.torch.verify():
+            checked = work()
+        self.assert_same(checked, work())
+        with Defect(aten.tanh, once(launch=2)):
+            self.assertEqual(codes_of(verified(work)), [("operator-wrong", "retest")])
 
     def test_a_function_that_reads_sizes_can_be_traced_and_is_verified_meanwhile(self):
         def halves(rows):

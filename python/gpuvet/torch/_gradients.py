@@ -5,7 +5,7 @@ It chooses before the mode sees an operator, so the mode is lifted for those nod
 
 import functools
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import torch
@@ -33,6 +33,17 @@ def has_two_formulas(node: Any) -> bool:
     return node.name() in NODES_WITH_TWO_FORMULAS and node.next_functions[-1][0] is not None
 
 
+def recompute_checkpoint(node: Any) -> None:
+    """A checkpoint runs its region again when the first of its tensors is unpacked, and the mode must see that.
+
+    Each can be unpacked only once. So this asks for one that was never saved, which is refused after the region has run.
+    """
+    for saved in (getattr(node, name) for name in dir(node) if name.startswith("_raw_saved_")):
+        if getattr(saved.unpack_hook, "__module__", None) == "torch.utils.checkpoint":
+            with suppress(AssertionError):
+                saved.unpack_hook(type(saved.data)())
+
+
 def run_unseen(node: Any, mode: Any, hooks: ExitStack) -> None:
     """If the node raises, autograd itself puts the thread's modes back."""
     name = node.name()
@@ -41,6 +52,7 @@ def run_unseen(node: Any, mode: Any, hooks: ExitStack) -> None:
     @never_compiled
     def before(gradients: Sequence[Any]) -> None:
         if _get_current_dispatch_mode() is mode:
+            recompute_checkpoint(node)
             _pop_mode()
             ends.append(mode.begin_unseen(name, gradients))
 
