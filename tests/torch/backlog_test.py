@@ -188,3 +188,11 @@ class Behind(Seeded):
         with mock.patch("torch.stack", side_effect=torch.OutOfMemoryError), Defect(aten.mm, once()):
             report = verified(lambda: (rows @ rows).neg().argmax(0).cumsum(0))
         self.assertEqual((codes_of(report), left_out_of(report)), ([("operator-wrong", "retest")], set()))
+
+    def test_a_report_within_the_block_has_the_deferred_calls_and_the_block_goes_on(self):
+        rows = torch.randn(8, 8)
+        with Defect(aten.mm, once()), gpuvet.torch.verify(raises=False) as verifier:
+            rows @ rows
+            self.assertEqual(codes_of(verifier.report), [("operator-wrong", "retest")])
+            rows.neg()
+        self.assertEqual(check_of(verifier.report)["metrics"]["calls"], 2)

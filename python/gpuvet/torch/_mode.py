@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack, _pop_mode_temporarily
 
 from ._call import Call
 from ._card import Card, Timing
@@ -70,6 +70,13 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             for ledger in behind:
                 self.checker.catch_up(ledger)
             return True
+
+    def catch_up_within_block(self) -> None:
+        """For the job's own code, where the mode would otherwise take the further runs for the job's."""
+        with ExitStack() as lifted:
+            while self in _get_current_dispatch_mode_stack():
+                lifted.enter_context(_pop_mode_temporarily())
+            self.catch_up()
 
     def ledger_for(self, device: Any) -> Ledger:
         if (ledger := self.ledgers.get(device)) is None:

@@ -122,6 +122,8 @@ class Verifier:
     def report(self) -> Report:
         """Of all the steps so far."""
         mode = self._mode
+        if self._began is not None:
+            mode.catch_up_within_block()
         ledgers = list(mode.ledgers.values()) or [mode.ledger_for(mode.options.device)]
         is_rank = torch.distributed.is_available() and torch.distributed.is_initialized()
         rank = torch.distributed.get_rank() if is_rank else 0
