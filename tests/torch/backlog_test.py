@@ -183,6 +183,12 @@ class Behind(Seeded):
                     drawn = draw()
                 self.assertEqual((drawn.tolist(), torch.rand(()).item()), plain)
 
+    def test_a_random_call_that_is_left_out_does_not_overtake_the_deferred_calls(self):
+        rows = torch.randn(8, 8)
+        with Defect(aten.mm, once()), gpuvet.torch.verify(raises=False, skip="aten.native_dropout"):
+            with self.assertLogs("gpuvet", "ERROR"):
+                torch.native_dropout(rows @ rows, 0.5, True)
+
     def test_the_comparisons_are_read_though_no_memory_is_left(self):
         rows = torch.randn(8, 8)
         with mock.patch("torch.stack", side_effect=torch.OutOfMemoryError), Defect(aten.mm, once()):
