@@ -75,6 +75,7 @@ class Call:
         tensors = tensors_in(self.arguments.values())
         self.layout = operator.name, *[(one.shape, one.stride(), one.dtype) for one in tensors]
         self.is_part = False
+        self.missed_hold = False  # whether a run that was to be displaced may not have been
         self.move: Move | None = None
         self.launch_seconds = LONGEST_LAUNCH_SECONDS
         self.random_states: list[tuple[Any, Tensor]] = []
@@ -130,11 +131,14 @@ class Call:
         """Another thread, such as a loader of data, may be drawing from one."""
         self.random_states = [(one, old) for one, old in self.random_states if not torch.equal(one.get_state(), old)]
 
+    def rewind_generators(self) -> None:
+        for generator, state in self.random_states:
+            generator.set_state(state)
+
     @contextmanager
     def same_random_numbers(self) -> Iterator[None]:
         now = [(generator, generator.get_state()) for generator, _ in self.random_states]
-        for generator, state in self.random_states:
-            generator.set_state(state)
+        self.rewind_generators()
         try:
             yield
         finally:
@@ -197,7 +201,9 @@ class Call:
         if was_held:
             return outputs
         del outputs
-        return self.launch(move, fraction, displaced, 2 * LONGEST_LAUNCH_SECONDS)[0]
+        outputs, was_held = self.launch(move, fraction, displaced, 2 * LONGEST_LAUNCH_SECONDS)
+        self.missed_hold |= not was_held
+        return outputs
 
     def run(self, *, displaced: int = 0) -> list[Tensor]:
         """Runs it with the job's operands. Each `displaced` above 0 puts its blocks on other units."""

@@ -17,8 +17,8 @@ from ._operators import Repeats
 from ._options import Options, is_named
 from ._reproducer import save_call
 from ._room import bytes_to_defer, fit_second_run, has_room_to_settle, room_to_defer
-from ._settings import is_deterministic
-from ._settle import Harmless, Votes, settle
+from ._settings import is_deterministic, may_use_tf32
+from ._settle import Harmless, Votes, is_suspect, settle
 from ._tensors import any_differ, is_plain, same_bits
 
 MOST_WRONG_CALLS = 8
@@ -83,9 +83,10 @@ class Checker:
         if not (deferred_bytes or fit_second_run(call, first, self.options.memory)):
             return NO_ROOM
         comparison = Comparison(call, module, timing, first, call.start_moved(self.random.uniform(0.3, 0.7)))
+        ledger.undisplaced_calls += call.missed_hold
         pairs = comparison.second.pairs_with(first)
-        if pairs and deferred_bytes and call.card.is_behind():
-            with suppress(torch.OutOfMemoryError):  # it can still be compared at once
+        if pairs and deferred_bytes and call.card.has_jiterator and call.card.is_behind():
+            with suppress(torch.OutOfMemoryError), call.card.trying_jiterator():  # it can still be compared at once
                 ledger.backlog.add(comparison, any_differ(pairs), deferred_bytes)
                 return DEFERRED
         if pairs and same_bits(pairs):
@@ -97,9 +98,11 @@ class Checker:
         """Returns the bytes that the call would hold in the backlog, or 0 if it must be compared at once.
 
         A wrong index may crash the job before its comparison is read. Compiled code takes its memory unseen, so the
-        backlog could not make way for it.
+        backlog could not make way for it. The gradients of linalg turn TF32 off where `Settings` cannot see it, so a
+        later run might have another precision.
         """
-        if not (self.may_defer and call.operator.is_deferrable) or any(map(may_be_index, first)) or uses_compiler():
+        is_deferrable = self.may_defer and call.operator.is_deferrable and not may_use_tf32(call.operator, first[0])
+        if not is_deferrable or any(map(may_be_index, first)) or uses_compiler():
             self.catch_up(ledger)
             return 0
         size_bytes = bytes_to_defer(call, first)
@@ -151,7 +154,7 @@ class Checker:
                 first = call.run()  # the job's result cannot be judged, but the card still can
             outcome = settle(call, repeats, first, moved.in_order(), moved.fraction)
         except Exception:
-            if repeats is Repeats.ALWAYS and (call.move is None or call.move.is_exact):
+            if is_suspect(call, repeats, first, moved):
                 ledger.differences.append(difference | {"settled": "unfinished"})
             self.unrollable.add(call.layout)
             raise

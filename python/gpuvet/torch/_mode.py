@@ -2,17 +2,18 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode_stack, _pop_mode_temporarily
 
 from ._call import Call
 from ._card import Card, Timing
 from ._checker import BY_DESIGN, HAD_FAILED, NO_ROOM, Checker, has_failed_enough
+from ._compiler import never_compiled
 from ._dispatch import dispatch_of_job, lazy_conjugates, with_tensors_for_numbers
 from ._gradients import wrap_backward
 from ._ledger import Ledger
@@ -70,6 +71,13 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
                 self.checker.catch_up(ledger)
             return True
 
+    def catch_up_within_block(self) -> None:
+        """For the job's own code, where the mode would otherwise take the further runs for the job's."""
+        with ExitStack() as lifted:
+            while self in _get_current_dispatch_mode_stack():
+                lifted.enter_context(_pop_mode_temporarily())
+            self.catch_up()
+
     def ledger_for(self, device: Any) -> Ledger:
         if (ledger := self.ledgers.get(device)) is None:
             card = Card(device)
@@ -86,6 +94,7 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
                 return device if is_wanted and (kwargs.get("device") or device) == device else None
         return None
 
+    @never_compiled
     def __torch_dispatch__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         if isinstance(function, torch._ops.HigherOrderOperator):
@@ -143,6 +152,8 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
             ledger = self.ledger_for(device)
             reason = self.reason_to_leave_out(operator, ledger, not has_subclasses and all(map(is_plain, tensors)))
             if reason:
+                if operator.is_random:
+                    self.catch_up()  # its generators are not saved, so it could not be tried again
                 return self.leave_out(ledger, function, args, kwargs, reason)
             return self.run_twice(ledger, Call(function, operator, args, kwargs, ledger.card), args, kwargs)
 
@@ -196,7 +207,10 @@ class VerifyingMode(TorchDispatchMode):  # type: ignore[misc]
         try:
             result = call.run_as_job(args, kwargs)
         except torch.OutOfMemoryError:
-            if call.before is call.arguments or not call.operator.stem:
+            has_copies = call.before is not call.arguments and bool(call.operator.stem)
+            if has_copies or any(one.backlog.waiting for one in self.ledgers.values()):
+                call.rewind_generators()  # it will be tried again, here or once the backlog has made way
+            if not has_copies:
                 raise
             call.before = call.arguments  # the saved copies may have taken what it needs
             timing = None
