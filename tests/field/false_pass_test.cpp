@@ -1,4 +1,5 @@
 // Cards that other testers have passed, each beside a sound one that looks like it.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <csignal>
