@@ -42,9 +42,9 @@ std::vector<Explanation> explain_memory(const Evidence& evidence, const std::opt
 // all the wrong data that it could have made.
 std::vector<Explanation> fewest_explanations(const Evidence& evidence) {
   // A unit that reads wrongly makes sound cells look bad.
-  const bool cells_hold = evidence.right_rereads > 0 && evidence.wrong_rereads == 0;
-  if (const std::optional<Explanation> unit = explain_compute_unit(evidence); unit && cells_hold)
-    return {*unit};
+  if (all_rereads_right(evidence)) {
+    if (const std::optional<Explanation> unit = explain_compute_unit(evidence)) return {*unit};
+  }
   const std::optional<Explanation> link = explain_link(evidence);
   if (std::vector<Explanation> found = explain_memory(evidence, link); !found.empty()) {
     if (const std::optional<Explanation> unit = explain_unit_beside(evidence, found.front()))

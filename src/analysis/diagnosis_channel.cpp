@@ -41,8 +41,8 @@ void add_channel(const Evidence& evidence, Explanation& explanation) {
     finding.message += fmt::format(
         " By their access times, at least three quarters of {} faulty addresses lie in a part that serves {} "
         "of the memory. Chance would do that less than once in {} times. Suspect one chip or a few, their "
-        "connections, or the part of the GPU that serves them. Timing cannot tell where on the board that "
-        "is.",
+        "connections, or the part of the GPU that serves them. Timing cannot tell where on the board "
+        "that is.",
         addresses, describe_share(*part), name_odds(part->chance));
     return;
   }

@@ -51,6 +51,11 @@ bool sees_stuck_cells(const CheckResult& check);
 // all its words equally often. 0 where it does not say how often.
 double words_behind(const Evidence& evidence, const CheckResult& check, std::uint64_t wrong_reads);
 
+// Whether wrong words were read again, and were right every time.
+inline bool all_rereads_right(const Evidence& evidence) {
+  return evidence.right_rereads > 0 && evidence.wrong_rereads == 0;
+}
+
 // Whether only the check failed in which each word holds its own address.
 bool only_own_address_failed(const Evidence& evidence);
 

@@ -129,7 +129,7 @@ std::vector<Explanation> explain_lanes(const Evidence& evidence) {
   message += fmt::format(". That points at {}{}.", name_suspect_lines(lines),
                          (lines & ~everywhere) == 0 ? ", not at single cells"
                                                     : ", or at a row or column that those words share");
-  if (evidence.right_rereads > 0 && evidence.wrong_rereads == 0) message += " Every second read was right.";
+  if (all_rereads_right(evidence)) message += " Every second read was right.";
   std::vector<Explanation> found{{make_finding(cause::bit_lane, message),
                                   evidence.placed,
                                   {},

@@ -144,7 +144,7 @@ std::optional<Explanation> explain_retention(const Evidence& evidence) {
 }
 
 std::optional<Explanation> explain_bad_read(const Evidence& evidence) {
-  if (evidence.right_rereads == 0 || evidence.wrong_rereads > 0) return std::nullopt;
+  if (!all_rereads_right(evidence)) return std::nullopt;
   Explanation explanation{.checks = evidence.placed};
   const auto was_reread = [](const Fault& fault) { return fault.region_offset && fault.reread; };
   std::stable_partition(explanation.checks.begin(), explanation.checks.end(), [&](const CheckResult* check) {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "api/parts.hpp"
-#include "engine/run_rules.hpp"
+#include "device/opencl/exceptions.hpp"
 #include "gpuvet/gpuvet.h"
 #include "model/exit_status.hpp"
 #include "output/formats.hpp"
@@ -39,7 +39,7 @@ void guarding(char** error, const Work& work) noexcept {
     work();
   } catch (...) {
     try {
-      if (error != nullptr) *error = c_text(describe_exception());
+      if (error != nullptr) *error = c_text(opencl::describe_exception());
     } catch (const std::bad_alloc&) {
       return;  // there is no room even for the words
     }

@@ -2,7 +2,7 @@
 
 #include "checks/catalog.hpp"
 #include "device/opencl/abandon.hpp"
-#include "engine/run_rules.hpp"
+#include "device/opencl/exceptions.hpp"
 #include "engine/single_device.hpp"
 
 namespace gpuvet {
@@ -47,7 +47,7 @@ class InProcessWorker {
     } catch (const opencl::DeviceHung& failure) {
       return {WorkerEnd::Kind::hung, failure.what()};
     } catch (const std::exception&) {
-      return {WorkerEnd::Kind::died, describe_exception()};
+      return {WorkerEnd::Kind::died, opencl::describe_exception()};
     }
   }
 

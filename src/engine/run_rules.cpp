@@ -5,7 +5,6 @@
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "checks/catalog.hpp"
-#include "device/opencl/cl.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 
@@ -40,18 +39,6 @@ event::RunStarted run_started(std::vector<std::string> command, Plan plan) {
   for (Step& step : plan.steps) step.traits = traits_of(step.check);
   for (Step& step : plan.peer_steps) step.traits = traits_of(step.check);
   return {GPUVET_VERSION, utc_text(since_1970()), std::move(command), this_host(), std::move(plan)};
-}
-
-std::string describe_exception() {
-  try {
-    throw;
-  } catch (const cl::Error& error) {
-    return opencl::describe(error);
-  } catch (const std::exception& error) {
-    return error.what();
-  } catch (...) {
-    return "an exception of unknown type";
-  }
 }
 
 bool shows_fault(const EventBody& body) {

@@ -8,9 +8,6 @@ namespace gpuvet {
 // The first event of a run that begins now, on this machine.
 event::RunStarted run_started(std::vector<std::string> command, Plan plan);
 
-// The exception in flight, in words.
-std::string describe_exception();
-
 // Whether --stop-on-error ends the run at this event.
 bool shows_fault(const EventBody& body);
 

@@ -7,6 +7,7 @@
 #include "base/seed.hpp"
 #include "blas/routines.hpp"
 #include "blas/tile_log.hpp"
+#include "device/opencl/exceptions.hpp"
 #include "memory/fingerprint.hpp"
 #include "memory/region.hpp"
 
@@ -44,11 +45,10 @@ void DeviceContext::time_faults(std::uint64_t seed) {
   timed_faults_ = faulty.size();
   try {
     emit(event::FaultsTimed{memory::fingerprint_faults(device_, tracker_, region_->spans(), faulty, seed)});
-  } catch (const std::exception& error) {
+  } catch (const std::exception&) {
     tracker_.abandon();
-    const auto* refusal = dynamic_cast<const cl::Error*>(&error);
     emit(event::Note{fmt::format("The faulty addresses could not be timed, so their channel is unknown: {}.",
-                                 refusal != nullptr ? opencl::describe(*refusal) : error.what())});
+                                 opencl::describe_exception())});
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "analysis/causes.hpp"
 #include "base/lists.hpp"
+#include "device/opencl/exceptions.hpp"
 #include "model/build_limit.hpp"
 
 namespace gpuvet::peer {
@@ -28,11 +29,6 @@ auto on_own_thread(Work work) {
   auto result = task.get_future();
   std::thread(std::move(task)).detach();
   return result;
-}
-
-std::string reason_for(const std::exception& error) {
-  const auto* from_opencl = dynamic_cast<const cl::Error*>(&error);
-  return from_opencl != nullptr ? opencl::describe(*from_opencl) : error.what();
 }
 
 // The verifying kernel must see wrong words.
@@ -79,11 +75,11 @@ void Network::open_ports(const Trial& trial) {
         options_.emit(event::Working{Activity::device});
       }
       card->port = opening.get().release();
-    } catch (const std::exception& error) {
+    } catch (const std::exception&) {
       card->left_out = true;
-      options_.emit(event::Found{make_finding(
-          cause::not_opened,
-          fmt::format("The links of device {} were not tested: {}.", card->info.index, reason_for(error)))});
+      options_.emit(event::Found{
+          make_finding(cause::not_opened, fmt::format("The links of device {} were not tested: {}.",
+                                                      card->info.index, opencl::describe_exception()))});
     }
   }
 }
@@ -183,8 +179,8 @@ void Network::run(const Trial& trial, const std::vector<std::shared_ptr<Exchange
       } else {
         one.exchange.give_up(Status::hung, "made no progress for " + format_time(options_.hang_timeout));
       }
-    } catch (const std::exception& error) {
-      one.exchange.give_up(Status::error, "ended in an error: " + reason_for(error));
+    } catch (const std::exception&) {
+      one.exchange.give_up(Status::error, "ended in an error: " + opencl::describe_exception());
     }
     report(one.exchange, monotonic_now() - start, totals);
     return true;

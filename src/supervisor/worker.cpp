@@ -5,7 +5,7 @@
 #include "analysis/causes.hpp"
 #include "base/text.hpp"
 #include "device/cuda/driver.hpp"
-#include "engine/run_rules.hpp"
+#include "device/opencl/exceptions.hpp"
 #include "os/system.hpp"
 #include "os/worker_process.hpp"
 #include "sensors/monitor.hpp"
@@ -131,12 +131,12 @@ void run_worker() {
                job.work);
     exit_finished(emit);
   } catch (const cl::Error& error) {
-    last_words.reason = describe_exception();
+    last_words.reason = opencl::describe_exception();
     // A sound driver gives these where another program has the device or its memory.
     if (error.err() != CL_DEVICE_NOT_AVAILABLE && error.err() != CL_MEM_OBJECT_ALLOCATION_FAILURE)
       last_words.driver_failure = DriverFailure::refused_call;
   } catch (...) {
-    last_words.reason = describe_exception();
+    last_words.reason = opencl::describe_exception();
   }
   emit(last_words);
   os::exit_now(1);

@@ -17,6 +17,10 @@ EXACT_TERMS = 128  # a sum of this many ones is exact in any order, even in bf16
 PIECE_ELEMENTS = 1 << 18  # work on this many takes a few MiB
 
 
+def is_rounded(tensor: Tensor) -> bool:
+    return bool(tensor.is_floating_point() or tensor.is_complex())
+
+
 def widened(tensor: Tensor) -> Tensor:
     return tensor if tensor.is_complex() or tensor.dtype == torch.float64 else tensor.float()
 
@@ -33,7 +37,7 @@ def largest_in(tensor: Tensor) -> float:
 
 def exceeds_rounding(first: Tensor, second: Tensor, sources: Sequence[Tensor]) -> bool:
     """By the largest magnitude among `sources`, since a small result may be the difference of large terms."""
-    if not (first.is_floating_point() or first.is_complex()):
+    if not is_rounded(first):
         return False
     return exceeds_rounding_at(first, second, max(map(largest_in, sources)))
 
@@ -127,7 +131,7 @@ def largest_term(call: Call) -> float:
     largest = {
         name: largest_by_pieces(one)
         for name in operand_names(call)
-        if isinstance(one := call.before[name], Tensor) and (one.is_floating_point() or one.is_complex())
+        if isinstance(one := call.before[name], Tensor) and is_rounded(one)
     }
     if not (call.operator.is_product or call.operator.stem == "convolution"):
         return max(largest.values(), default=0)
@@ -142,10 +146,9 @@ def is_far_apart(call: Call, first: Sequence[Tensor], moved: MovedRun) -> bool:
         pairs = MovedRun([(other, dim)], moved.fraction).pairs_with([one])
         if not pairs:
             return True
-        is_rounded = one.is_floating_point() or one.is_complex()
         scale = max(term, min(largest_by_pieces(one), largest_by_pieces(other)))  # a wrong element may be huge
         for pair in pairs:
             for own, second in zip(*(pieces_of(words.view(one.dtype)) for words in pair)):
-                if exceeds_rounding_at(own, second, scale) if is_rounded else not torch.equal(own, second):
+                if exceeds_rounding_at(own, second, scale) if is_rounded(one) else not torch.equal(own, second):
                     return True
     return False

@@ -17,6 +17,7 @@ from ._rounding import (
     exceeds_rounding,
     is_far_apart,
     is_mostly_other,
+    is_rounded,
     moves_exact_sums,
 )
 from ._settings import determinism, is_refused_as_random
@@ -66,7 +67,7 @@ class Votes:
             if count == 0:
                 continue
             self.is_dense |= count > SPARSE_SHARE * one.numel()
-            self.has_other_integers |= not (one.is_floating_point() or one.is_complex())
+            self.has_other_integers |= not is_rounded(one)
             self.is_gross |= exceeds_rounding(one[mask], usual[mask], [usual])
         if not self.elements:
             place = next(place for place, count in enumerate(counts) if count)

@@ -68,7 +68,7 @@ def overlaps_itself(tensor: Tensor) -> bool:
 def share_elements(first: Tensor, second: Tensor) -> bool:
     """Views that only interleave, as the halves of each row do, share none."""
     starts = first.data_ptr(), second.data_ptr()
-    ends = starts[0] + bytes_of([first]), starts[1] + bytes_of([second])
+    ends = starts[0] + span_bytes(first), starts[1] + span_bytes(second)
     if max(starts) >= min(ends):
         return False
     marks = first.new_zeros(max(ends) - min(starts), dtype=torch.bool)

@@ -93,10 +93,10 @@ Check routine_check(const Call& base) {
   constexpr std::array types{"fp32", "fp64", "complex fp32", "complex fp64"};
   const bool images = base.path == Path::image;
   const char* path = images ? "image" : "buffer";
-  // The search reaches the instructions and the textures that the others use.
-  const bool is_quick = base.routine == Routine::gemm && base.type == Type::s && !images;
-  // The card idles while the host verifies, so only the products whose rate counts are large.
   const bool rates_fp32 = base.routine == Routine::gemm && base.type == Type::s;
+  // The search reaches the instructions and the textures that the others use.
+  const bool is_quick = rates_fp32 && !images;
+  // The card idles while the host verifies, so only the products whose rate counts are large.
   const std::uint64_t standard_size = rates_fp32 || (base.routine == Routine::gemm && !images) ? 4096 : 2048;
   return {.name = fmt::format("blas.{}.{}", routine_name(base.routine, base.type), path),
           .summary = fmt::format("exact and full-mantissa {} {}, read from {}s",

@@ -33,9 +33,9 @@ std::uint64_t swept_bytes_for(CheckContext& context) {
   return std::bit_floor(std::clamp(std::min(free_bytes / 8, allowed_bytes / 2), mib, 512 * mib));
 }
 
-// Company that reads memory brings a card to its power limit and costs the search little. With products too,
-// the search has a third of its rate. At the limit the clock falls, so some rounds have no company, and each
-// change is a sudden step in the load.
+// Company that reads memory brings a card to its power limit, and about halves the search's rate. With
+// products too, the search has a third of it. At the limit the clock falls, so some rounds have no company,
+// and each change is a sudden step in the load.
 std::set<Circumstance> company_in(std::uint64_t round) {
   if (round % 8 == 0) return {};
   if (round % 16 == 1) return {Circumstance::products, Circumstance::memory_traffic};

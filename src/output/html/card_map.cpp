@@ -118,10 +118,10 @@ void map_compute(CardMap& map, const Evidence& evidence) {
                      std::ranges::any_of(device.checks, [](const CheckResult& check) {
                        return check.forms && check.forms->lanes == 4 * 32;
                      });
-  if (!erring_units(evidence).empty()) compute.state = PartState::in_doubt;
+  const std::set<std::uint32_t> units = erring_units(evidence);
+  if (!units.empty()) compute.state = PartState::in_doubt;
   if (blames_a_unit(evidence)) {
     const std::set<Lane> lanes = faulty_lanes(evidence);
-    const std::set<std::uint32_t> units = erring_units(evidence);
     compute.state = PartState::faulty;
     compute.remark =
         lanes.empty() ? fmt::format("unit {}", fmt::join(units, ", "))

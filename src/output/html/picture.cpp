@@ -168,8 +168,7 @@ Html card_picture(const DeviceReport& device, const Plan& plan) {
   const bool lacks_place = device.verdict == Verdict::fail && !shows_a_fault(map);
   return fill(
       "<figure class=\"card\"><figcaption><b>Device {}, {}.</b> <span class=\"muted\">A diagram, not the "
-      "board's "
-      "layout.{}</span>{}</figcaption>\n{}{}{}{}</figure>\n",
+      "board's layout.{}</span>{}</figcaption>\n{}{}{}{}</figure>\n",
       device.info.index, device.info.name,
       map.has_quarters && !map.units.empty() ? " The bars under a unit's number are its quarters." : "",
       lacks_place ? fill(R"( <b class="fail">The failure could not be traced to one of these parts.</b>)")
