@@ -1,4 +1,4 @@
-foreach(name memory channel blas transfer peer)
+foreach(name memory channel rounding blas transfer peer)
   gpuvet_program(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE gpuvet_engine)
 endforeach()

@@ -41,6 +41,27 @@ opencl::Source MatrixPath::source_for(const Capabilities& device, NumberFormat f
   return chosen;
 }
 
+std::optional<Summation> MatrixPath::summation(const Capabilities& device, NumberFormat format) const {
+  if (is_integer(format) || instruction_bytes == nullptr) return std::nullopt;
+  const std::uint32_t term_bytes = traits_of(format).bytes;
+  const std::uint32_t terms = instruction_bytes(device, format) / term_bytes;
+  MatrixInstruction instruction = instruction_for(format, terms);
+  if (source.name == "wgmma") instruction.kind = MatrixInstruction::Kind::of_four_warps;
+  const std::optional<SumRounding> rounding = SumRounding::of(device, instruction);
+  if (!rounding) return std::nullopt;
+  Summation summation{.rounding = *rounding, .is_confirmed = device.is_confirmed()};
+  if (piece_of == nullptr) return summation;
+  const std::uint32_t in_piece = 16 / term_bytes;
+  const std::uint32_t share = terms / 4;
+  summation.order.resize(slab_bytes / term_bytes);
+  for (std::uint32_t turn = 0; turn < summation.order.size(); ++turn) {
+    const std::uint32_t step = turn / (4 * in_piece);
+    const std::uint32_t first = turn % (4 * in_piece) / terms * share;
+    summation.order[turn] = piece_of(step, turn / share % 4) * in_piece + first + turn % share;
+  }
+  return summation;
+}
+
 const std::vector<MatrixPath>& matrix_paths() {
   using enum NumberFormat;
   using enum InstructionSet;
@@ -48,20 +69,24 @@ const std::vector<MatrixPath>& matrix_paths() {
       {.source = {.name = "wgmma",
                   .text = with_tiles(embedded::wgmma_cl),
                   .options = "-DHAS_PTX",
-                  .binary_edits = {{".target sm_90", ".target sm_90a"}, {"//sm_90a ", ""}}},
+                  .binary_edits = opencl::own_target_edits(90)},
        .tile_columns = 256,
        .is_offered = [](const Capabilities& device, NumberFormat) { return device.sm == 90; },
-       .shares_program = true},
+       .shares_program = true,
+       .instruction_bytes = [](const Capabilities&, NumberFormat) { return 32U; }},
       {.source = {"mma.sync", with_tiles(embedded::mma_cl), "-DHAS_PTX"},
        .tile_columns = 256,
        .is_offered = [](const Capabilities& device,
                         NumberFormat format) { return device.sm >= (format == fp8 ? 89 : 80); },
-       .shares_program = true},
+       .shares_program = true,
+       .instruction_bytes = [](const Capabilities&, NumberFormat) { return 32U; }},
       {.source = {"mma.turing", with_tiles(embedded::turing_cl, embedded::blocks_cl), "-DHAS_PTX"},
        .is_offered =
            [](const Capabilities& device, NumberFormat format) {
              return device.sm >= 75 && (format == fp16 || format == int8);
-           }},
+           },
+       .instruction_bytes = [](const Capabilities&, NumberFormat) { return 16U; },
+       .piece_of = [](std::uint32_t step, std::uint32_t lane) { return 2 * lane + step; }},
       {.source = {"mfma", with_tiles(embedded::mfma_cl, embedded::blocks_cl)},
        .is_offered =
            [](const Capabilities& device, NumberFormat format) {
@@ -69,7 +94,12 @@ const std::vector<MatrixPath>& matrix_paths() {
                return format != tf32 && format != fp8;
              if (device.instruction_set == cdna4) return format != tf32;
              return device.instruction_set == cdna3;
-           }},
+           },
+       .instruction_bytes =
+           [](const Capabilities& device, NumberFormat format) {
+             return device.instruction_set == cdna1 && format == bf16 ? 16U : 32U;
+           },
+       .piece_of = [](std::uint32_t step, std::uint32_t lane) { return 4 * step + lane; }},
       {.source = {"wmma", with_tiles(embedded::wmma_cl, embedded::blocks_cl)},
        .is_offered =
            [](const Capabilities& device, NumberFormat format) {

@@ -2,8 +2,7 @@
 // result[i][j] = the sum over k of left[i][k] right[j][k].
 #pragma once
 
-#include "blas/numbers.hpp"
-#include "device/capabilities.hpp"
+#include "blas/reference/summation.hpp"
 #include "device/opencl/programs.hpp"
 
 namespace gpuvet::blas {
@@ -20,8 +19,14 @@ struct MatrixPath {
   bool (*is_offered)(const Capabilities& device, NumberFormat format);
   // One program has all formats but fp8, which fewer cards have. Otherwise each has its own.
   bool shares_program = false;
+  // The bytes of a row that one instruction takes. Null where no rounding is known.
+  std::uint32_t (*instruction_bytes)(const Capabilities& device, NumberFormat format) = nullptr;
+  // Where four lanes share a row, each with its own 16-byte piece of the slab in each of two steps, and an
+  // instruction takes a share of each piece. Null where the terms are taken in order.
+  std::uint32_t (*piece_of)(std::uint32_t step, std::uint32_t lane) = nullptr;
 
   [[nodiscard]] opencl::Source source_for(const Capabilities& device, NumberFormat format) const;
+  [[nodiscard]] std::optional<Summation> summation(const Capabilities& device, NumberFormat format) const;
 };
 
 // Best first.

@@ -32,11 +32,6 @@ INLINE uint2 place_of_sum(uint index, uint lane) { return (uint2)(lane / 16 * 4 
 #define MFMA(name, Operand, Sum, a, b, sums) \
   as_uint4(__builtin_amdgcn_mfma_##name(as_##Operand(a), as_##Operand(b), as_##Sum(sums), 0, 0, 0))
 
-#ifdef __gfx950__
-typedef __bf16 bfloat8 __attribute__((ext_vector_type(8)));
-#define as_bfloat8(bits) __builtin_astype(bits, bfloat8)
-#endif
-
 #ifdef CDNA4
 
 INLINE Sums multiply_block(Left a, Right b, Sums sums) {

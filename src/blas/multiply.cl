@@ -132,7 +132,11 @@ INLINE void accumulate(Sums* sums, const Fragment* fragment) {
   UNROLLED(uint j = 0; j < WORK_N; ++j) {
     UNROLLED(uint step = 0; step < WORK_M; ++step) {
       const uint i = TO_AND_FRO && j % 2 ? WORK_M - 1 - step : step;
+#if defined(HAS_PTX) && !defined(INT32)
+      sums->at[j][i] = fma(fragment->left[i], fragment->right[j], sums->at[j][i]);
+#else  // other devices may have no fma, and then take long over one
       sums->at[j][i] += fragment->left[i] * fragment->right[j];
+#endif
     }
   }
 }

@@ -25,6 +25,8 @@ class Routines {
   // The most device memory that enqueue() takes for itself for this call, and gives back in
   // release_scratch().
   [[nodiscard]] std::uint64_t scratch_bytes(const Call& call) const { return scratch_.bytes_for(call); }
+  // A longer sum is cut into stretches of this many terms, whose sums are then added.
+  [[nodiscard]] std::size_t terms_at_once(const Call& call) const { return scratch_.limit(call); }
   void release_scratch() { scratch_.release(); }
 
  private:

@@ -1,9 +1,5 @@
 // Tiles of 128 by 256 through Hopper's wgmma. Two groups of four warps take 64 rows each, straight from a
 // ring of slabs in local memory, which one work-item keeps full with bulk copies.
-//
-// wgmma needs the target sm_90a, which the OpenCL compiler does not choose. So those instructions start as
-// PTX comments, and the host uncovers them and changes the target before it loads the PTX.
-#define HIDDEN "//sm_90a "
 
 #define STAGES 4
 #define STAGE_BYTES (3 * 16 * BLOCK_VECTORS)

@@ -214,12 +214,10 @@ opencl::Source source_of(const Program& program, const Target& target, bool fold
   if (kind == ProgramKind::xmx) source.options += fmt::format(" -DSUB_GROUP={}", target.device.xmx_width());
   if (kind == ProgramKind::sub_groups) source.options += " -cl-std=CL2.0";
   if (program.front().forms.back()->needs.last_sm > 0) {
-    const std::string usual_target = fmt::format(".target sm_{}", target.device.sm);
+    source.binary_edits = opencl::own_target_edits(target.device.sm);
     // setmaxnreg is ignored unless the assembler knows how many registers the kernel starts with.
-    source.binary_edits = {
-        {usual_target, usual_target + "a"},
-        {"//hidden ", ""},
-        {".reqntid", fmt::format(".minnctapersm {}\n.reqntid", 65536 / registers / target.group_size)}};
+    source.binary_edits.emplace_back(
+        ".reqntid", fmt::format(".minnctapersm {}\n.reqntid", 65536 / registers / target.group_size));
   }
   if (kind == ProgramKind::cluster) {
     source.options += " -DIN_CLUSTERS";

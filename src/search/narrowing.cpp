@@ -143,8 +143,7 @@ class Replayer {
     launch(1, replay_.circumstances, {},
            [&](const Digests& /*digests*/, const Item& /*item*/, const Result& result) { ++counts[result]; });
     const std::vector<Expected> expected =
-        expect({form_, replay_.operands, replay_.position, replay_.position,
-                launcher_.target().device.keeps_subnormals});
+        expect({form_, replay_.operands, replay_.position, replay_.position, &launcher_.target().device});
     replay_.right = nearest_result(form_.result, expected);
     std::uint64_t most = 0;
     for (const auto& [result, count] : counts) {

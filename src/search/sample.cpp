@@ -28,8 +28,7 @@ std::vector<Rejected> judge(const Digests& digests, const Batch& batch, const Op
           [&](std::uint32_t word, std::uint32_t position) {
             return digests.of({.stream = item.stream - seen.position + position}, word, 1).front();
           });
-      const auto expected =
-          expect({form, operands, seen.position, seen.position, target.device.keeps_subnormals});
+      const auto expected = expect({form, operands, seen.position, seen.position, &target.device});
       if (!accepts(form.result, expected, seen.actual)) rejected.sightings.push_back(std::move(seen));
     }
     if (!rejected.sightings.empty()) all.push_back(std::move(rejected));

@@ -35,7 +35,7 @@ class OnMatrixUnits : public test::OnGpu {
     VerifiedProduct product(context, load, size);
     std::uint64_t planted = 0;
     for (const bool exact : {is_integer(load.format), true}) {
-      const Reference reference({load.format, size, exact, 7, true});
+      const Reference reference({load.format, size, exact, 7, true}, load.summation(size));
       product.fill(reference.inputs);
       product.compute(5);
       ASSERT_TRUE(product.verify(reference)) << exact;

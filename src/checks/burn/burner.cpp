@@ -67,8 +67,10 @@ void Burner::start_next_references() {
   const Inputs full{load_->format, fit_.size, is_integer(load_->format),
                     derive_seed(settings_.seed, 2 * epoch_ + 1), settings_.wide};
   ++epoch_;
+  const std::optional<blas::Summation> summation =
+      load_->rounds_otherwise ? std::nullopt : load_->summation(fit_.size);
   next_references_ = std::async(std::launch::async, [=] {
-    return References{Reference(exact), Reference(full)};
+    return References{Reference(exact), Reference(full, summation)};
   });
 }
 

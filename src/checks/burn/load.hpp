@@ -23,6 +23,8 @@ class Load {
   // In rising order of work. Rows and columns are multiples of 64, and depths of 32.
   [[nodiscard]] virtual std::vector<ProductSize> sizes() const = 0;
   [[nodiscard]] virtual std::uint64_t scratch_bytes(const ProductSize& /*size*/) const { return 0; }
+  // Nothing for integers, and where the rounding is not known.
+  [[nodiscard]] virtual std::optional<blas::Summation> summation(const ProductSize& size) const = 0;
 
   // The result is stored row by row. Another `shift` gives each tile to another work-group. The tiles are
   // added to the device context's log.
@@ -35,6 +37,8 @@ class Load {
   // Whether a real card has confirmed the kernel, and the bound on its rounding. See
   // Capabilities::is_confirmed().
   bool is_confirmed = true;
+  // Its sums turned out to be rounded otherwise than an unconfirmed summation says, on all units alike.
+  bool rounds_otherwise = false;
 };
 
 // The largest products' results. The rows are near 4,096, and such that the last wave of tiles leaves the

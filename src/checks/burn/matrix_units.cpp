@@ -22,6 +22,7 @@ class MatrixLoad : public Load {
       : Load(numbers, path.source.name, true),
         device_context_(device_context),
         tile_columns_(path.tile_columns),
+        summation_(path.summation(device_context.device().capabilities(), numbers)),
         kernel_(
             device_context.device().build(path.source_for(device_context.device().capabilities(), numbers)),
             fmt::format("multiply_{}", traits_of(numbers).name).c_str()) {
@@ -39,6 +40,10 @@ class MatrixLoad : public Load {
     for (std::uint32_t bytes = 1024; bytes <= (format == NumberFormat::fp8 ? 32768 : 65536); bytes *= 2)
       all.push_back({full_rows(device_context_.device()), full_columns, terms(bytes)});
     return all;
+  }
+
+  [[nodiscard]] std::optional<blas::Summation> summation(const ProductSize& /*size*/) const override {
+    return summation_;
   }
 
   void enqueue(const ProductSize& size, const Operands& operands, const memory::Span& result,
@@ -70,6 +75,7 @@ class MatrixLoad : public Load {
  private:
   DeviceContext& device_context_;
   std::uint32_t tile_columns_;
+  std::optional<blas::Summation> summation_;
   cl::Kernel kernel_;
   bool has_run_ = false;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/seed.hpp"
+#include "os/parallel.hpp"
 
 namespace gpuvet::burn {
 
@@ -70,7 +71,7 @@ Estimate estimate_element(const Inputs& inputs, std::uint32_t row, std::uint32_t
   return estimate;
 }
 
-Reference::Reference(const Inputs& of) : inputs(of) {
+Reference::Reference(const Inputs& of, const std::optional<blas::Summation>& summation) : inputs(of) {
   if (inputs.exact) row_sums = inputs.exact_product().sums(blas::Axis::rows);
   Rng rng(inputs.seed);
   while (!inputs.exact && estimates.size() < 32) {
@@ -78,6 +79,15 @@ Reference::Reference(const Inputs& of) : inputs(of) {
     estimates.push_back(
         estimate_element(inputs, row, static_cast<std::uint32_t>(rng.below(inputs.size.columns))));
   }
+  if (inputs.exact || !summation) return;
+  is_rounding_confirmed = summation->is_confirmed;
+  const blas::Entries a(inputs.operands().a);
+  const blas::Entries b(inputs.operands().b);
+  const Crossing places = crossing();
+  rounded.resize(places.count());
+  os::in_parallel(rounded.size(), inputs.size.depth, [&](std::uint32_t index) {
+    rounded[index] = summation->element(a, b, places.row(index), places.column(index));
+  });
 }
 
 }  // namespace gpuvet::burn

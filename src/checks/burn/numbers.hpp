@@ -10,7 +10,7 @@ using blas::NumberFormat;
 
 struct ProductSize {
   std::uint32_t rows = 0;     // of the left operand
-  std::uint32_t columns = 0;  // rows of the right one
+  std::uint32_t columns = 0;  // rows of the right one, a power of two
   std::uint32_t depth = 0;    // a power of two
 
   [[nodiscard]] double operations() const { return 2.0 * rows * columns * depth; }
@@ -44,13 +44,30 @@ struct Estimate {
 // For inputs that are not exact.
 Estimate estimate_element(const Inputs& inputs, std::uint32_t row, std::uint32_t column);
 
+// The elements of a result that the host rounds as the device does. They cross every row and every column, so
+// that no operand can be wrong unseen. operands.cl has the same steps.
+struct Crossing {
+  ProductSize size;
+  std::uint32_t key = 0;
+
+  [[nodiscard]] std::uint32_t count() const { return std::max(size.rows, size.columns); }
+  [[nodiscard]] std::uint32_t row(std::uint32_t index) const { return index % size.rows; }
+  [[nodiscard]] std::uint32_t column(std::uint32_t index) const {
+    return (index * (key >> 16 | 1) + key) % size.columns;
+  }
+};
+
 // It needs no device, so it can be ready before the device is.
 struct Reference {
-  explicit Reference(const Inputs& of);
+  explicit Reference(const Inputs& of, const std::optional<blas::Summation>& summation = {});
+
+  [[nodiscard]] Crossing crossing() const { return {inputs.size, static_cast<std::uint32_t>(inputs.seed)}; }
 
   Inputs inputs;
   blas::Residues row_sums;          // for exact inputs
   std::vector<Estimate> estimates;  // of a sample, for the others
+  std::vector<double> rounded;      // their crossing's elements, where the summation is known
+  bool is_rounding_confirmed = false;
 };
 
 }  // namespace gpuvet::burn

@@ -55,6 +55,16 @@ __kernel void burn_digest(const __global uint* result, const uint columns, const
   SIGN_RECEIPT();
 }
 
+// A work-item gives the words of one element of a Crossing, as numbers.hpp has it.
+__kernel void burn_crossing(const __global uint* result, const uint rows, const uint columns,
+                            const uint element_words, const uint key, RECEIPT) {
+  const uint index = get_global_id(0);
+  const uint element = index % rows * columns + (index * (key >> 16 | 1) + key) % columns;
+  for (uint word = 0; word < element_words; ++word)
+    RECEIPT_WORDS[index * element_words + word] = result[element * element_words + word];
+  SIGN_RECEIPT();
+}
+
 // Holds a result against the reference, bit for bit, and leaves poison in its place.
 __kernel void burn_compare(__global uint4* results, const ulong first_vector, const __global uint4* reference,
                            const uint poison, RECEIPT) {

@@ -10,6 +10,16 @@
 #include "memory/canary.hpp"
 
 namespace gpuvet::burn {
+namespace {
+
+std::vector<std::uint64_t> elements_of(std::span<const std::uint32_t> words, std::uint64_t element_bytes) {
+  std::vector<std::uint64_t> elements(words.size_bytes() / element_bytes);
+  for (std::size_t word = 0; word < words.size(); ++word)
+    elements[word * 4 / element_bytes] |= std::uint64_t{words[word]} << (word * 4 % element_bytes * 8);
+  return elements;
+}
+
+}  // namespace
 
 opencl::Source operand_source() {
   return {"burn", memory::with_tally(blas::with_operands(embedded::operands_cl))};
@@ -21,6 +31,7 @@ VerifiedProduct::VerifiedProduct(CheckContext& context, Load& load, const Produc
   const cl::Program program = device.build(operand_source());
   fill_ = {program, "burn_fill"};
   digest_ = {program, "burn_digest"};
+  crossing_ = {program, "burn_crossing"};
   compare_ = {program, "burn_compare"};
   const std::uint64_t row_bytes = size.depth * operand_bytes(load.format);
   operands_ = {device.allocate(size.rows * row_bytes), device.allocate(size.columns * row_bytes)};
@@ -63,10 +74,7 @@ std::vector<std::uint64_t> VerifiedProduct::read_elements(std::uint32_t row, std
   std::vector<std::uint32_t> words(count * size / 4);
   context_.device().read(result_.buffer, (std::uint64_t{row} * size_.columns + column) * size, count * size,
                          words.data());
-  std::vector<std::uint64_t> elements(count);
-  for (std::size_t word = 0; word < words.size(); ++word)
-    elements[word * 4 / size] |= std::uint64_t{words[word]} << (word * 4 % size * 8);
-  return elements;
+  return elements_of(words, size);
 }
 
 std::string VerifiedProduct::describe(std::uint64_t offset, std::uint32_t word) const {
@@ -162,6 +170,58 @@ std::size_t VerifiedProduct::hold_to_estimates(memory::Mismatches& found, const 
   return beyond;
 }
 
+std::vector<WrongElement> VerifiedProduct::rounded_otherwise(const Reference& reference) const {
+  const blas::Type type = traits_of(load_.format).result;
+  const Crossing crossing = reference.crossing();
+  const auto element_words = static_cast<cl_uint>(part_bytes(type) / 4);
+  const std::size_t group_size = context_.device().group_size(crossing_, 32);
+  const auto arguments =
+      opencl::arguments_of(result_.buffer, size_.rows, size_.columns, element_words, crossing.key);
+  const std::vector<std::uint64_t> actual =
+      elements_of(context_.tracker()
+                      .run({crossing_, crossing.count() / group_size, group_size, arguments},
+                           element_words * crossing.count())
+                      .results,
+                  part_bytes(type));
+  std::vector<WrongElement> wrong;
+  for (std::uint32_t index = 0; index < crossing.count(); ++index) {
+    const double expected = reference.rounded.at(index);
+    if (value_of(type, actual.at(index)) != expected)
+      wrong.push_back({crossing.row(index), crossing.column(index), bits_of(type, expected), actual[index]});
+  }
+  return wrong;
+}
+
+// An unconfirmed rounding may be gpuvet's own mistake. It then only points to a product, which counts as
+// wrong if new operands and other units give another, or if its memory fails.
+bool VerifiedProduct::hold_to_rounding(const Reference& reference) {
+  if (reference.rounded.empty() || load_.rounds_otherwise) return true;
+  const std::vector<WrongElement> wrong = rounded_otherwise(reference);
+  context_.metrics().listed["rounded_sums_checked"] +=
+      static_cast<double>(reference.rounded.size() - wrong.size());
+  if (wrong.empty()) return true;
+  const bool is_widespread = 4 * wrong.size() > reference.rounded.size();
+  memory::Mismatches found;
+  if (reference.is_rounding_confirmed) {
+    for (const WrongElement& element : wrong) add_element(found, element);
+    context_.saw(found.tally, found.faults);
+    context_.count_tiles();
+    context_.found(found.tally, found.faults, compare_units_on(reference.inputs, is_widespread));
+    return false;
+  }
+  if (!is_widespread && compare_units_on(reference.inputs, /*is_widespread=*/false) == Agreement::none) {
+    context_.device_context().tiles().clear();  // it now has the units of a later product
+    for (const WrongElement& element : wrong) add_element(found, element);
+    context_.found(found.tally, found.faults);
+    return false;
+  }
+  load_.rounds_otherwise = true;
+  context_.note_detail(fmt::format(
+      "The {} kernel rounds sums of {} otherwise than gpuvet expects, so they were not checked bit for bit.",
+      load_.kernel, traits_of(load_.format).name));
+  return true;
+}
+
 Agreement VerifiedProduct::compare_units_on(const Inputs& inputs, bool is_widespread) {
   const std::uint32_t first_shift = shift_;
   const auto compute_again = [&](std::uint32_t shift) {
@@ -196,7 +256,7 @@ bool VerifiedProduct::verify(const Reference& reference) {
   }
   const std::size_t beyond_bounds = load_.is_confirmed ? hold_to_estimates(found, reference) : 0;
   is_proven_ = reference.inputs.exact && found.tally.words == 0;
-  if (found.tally.words == 0) return true;
+  if (found.tally.words == 0) return hold_to_rounding(reference);
 
   context_.saw(found.tally, found.faults);
   context_.count_tiles();

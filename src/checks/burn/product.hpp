@@ -67,6 +67,9 @@ class VerifiedProduct {
   void add_element(memory::Mismatches& found, const WrongElement& element) const;
   // Returns how many of them are beyond their bounds.
   std::size_t hold_to_estimates(memory::Mismatches& found, const Reference& reference) const;
+  [[nodiscard]] std::vector<WrongElement> rounded_otherwise(const Reference& reference) const;
+  // Reports those that are wrong, and returns whether none was.
+  bool hold_to_rounding(const Reference& reference);
   [[nodiscard]] std::array<cl_uint, 3> expected_digest(const Reference& reference, std::uint32_t row) const;
 
   CheckContext& context_;
@@ -74,6 +77,7 @@ class VerifiedProduct {
   ProductSize size_;
   cl::Kernel fill_;
   cl::Kernel digest_;
+  cl::Kernel crossing_;
   cl::Kernel compare_;
   Operands operands_;
   memory::Span result_;

@@ -25,6 +25,14 @@ class VectorLoad : public Load {
     return device_context_.routines().scratch_bytes(call_for(size, {}, {}));
   }
 
+  // The matrix instructions of fp64 round as a chain of fma does.
+  [[nodiscard]] std::optional<blas::Summation> summation(const ProductSize& size) const override {
+    if (is_integer(format)) return std::nullopt;
+    return blas::Summation{.rounding = {blas::instruction_for(format, 1)},
+                           .stretch = device_context_.routines().terms_at_once(call_for(size, {}, {})),
+                           .is_confirmed = device_context_.device().capabilities().is_confirmed()};
+  }
+
   void enqueue(const ProductSize& size, const Operands& operands, const memory::Span& result,
                std::uint32_t shift) override {
     device_context_.routines().enqueue(

@@ -13,7 +13,7 @@ std::vector<Reproducer::Expectation> expectations_of(const Target& target, const
   const Replay& replay = narrowed.replay;
   const NumberType& type = form.result;
   const std::vector<Expected> host =
-      expect({form, replay.operands, replay.position, replay.position, target.device.keeps_subnormals});
+      expect({form, replay.operands, replay.position, replay.position, &target.device});
   std::vector<Reproducer::Expectation> expectations;
   for (int index = 0; index < type.count; ++index) {
     const int place = index * type.bits;

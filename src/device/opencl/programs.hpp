@@ -8,15 +8,24 @@
 
 namespace gpuvet::opencl {
 
+using BinaryEdits = std::vector<std::pair<std::string, std::string>>;
+
 struct Source {
   std::string name;  // for messages
   std::string text;
   std::string options;
   // Replacements in the built binary, which is then loaded in its place. For NVIDIA's, which is PTX text.
-  std::vector<std::pair<std::string, std::string>> binary_edits;
+  BinaryEdits binary_edits;
 
   bool operator==(const Source&) const = default;
 };
+
+// NVIDIA's OpenCL compiler does not choose a target such as sm_90a. So the instructions that need one start
+// as comments, and these uncover them and change the target.
+inline BinaryEdits own_target_edits(std::uint32_t sm) {
+  const std::string usual = ".target sm_" + std::to_string(sm);
+  return {{usual, usual + "a"}, {"//hidden ", ""}};
+}
 
 // As the compiler gets them.
 std::string build_options(const Source& source);

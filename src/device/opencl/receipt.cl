@@ -7,6 +7,15 @@
 // that starts after it cost a product up to a third of its rate.
 #define ON_A_LINE __attribute__((aligned(128)))
 
+// Starts a line of PTX that needs a card's own target, such as sm_90a. See own_target_edits() in programs.hpp.
+#define HIDDEN "//hidden "
+
+// OpenCL C has no such type, and older compilers have no __bf16.
+#ifdef __gfx950__
+typedef __bf16 bfloat8 __attribute__((ext_vector_type(8)));
+#define as_bfloat8(bits) __builtin_astype(bits, bfloat8)
+#endif
+
 #define RECEIPT __global uint *receipts, const uint2 entry, const uint token
 #define SIGN_RECEIPT() sign_receipt(receipts, entry.x, token)
 

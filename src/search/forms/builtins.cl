@@ -4,12 +4,6 @@
 #define MFMA(name, Operand, Sum) \
   __builtin_amdgcn_mfma_##name(as_##Operand(a), as_##Operand(b), as_##Sum(c), 0, 0, 0)
 
-// OpenCL C has no such type, and older compilers have no __bf16.
-#ifdef __gfx950__
-typedef __bf16 bfloat8 __attribute__((ext_vector_type(8)));
-#define as_bfloat8(bits) __builtin_astype(bits, bfloat8)
-#endif
-
 // CDNA 4's product of 8, 6 or 4 bits. Narrower numbers are packed into an operand's first registers. Where both
 // scales are the constant 0, the compiler takes the instruction that has none.
 enum { FORMAT_e4m3, FORMAT_e5m2, FORMAT_e2m3, FORMAT_e3m2, FORMAT_e2m1 };

@@ -1,6 +1,7 @@
 // What the host expects of a form: its result exactly where that is defined, and otherwise within its bound.
 #pragma once
 
+#include "device/sum_rounding.hpp"
 #include "search/forms/operands.hpp"
 
 namespace gpuvet::search {
@@ -28,8 +29,8 @@ struct Trial {
   const Form& form;
   const OperandTable& table;
   std::size_t entry = 0;
-  std::uint32_t position = 0;    // among the work-items of the form's block, which take neighbouring entries
-  bool keeps_subnormals = true;  // OpenCL C may flush them to zero, unless the device says otherwise
+  std::uint32_t position = 0;  // among the work-items of the form's block, which take neighbouring entries
+  const Capabilities* device = nullptr;  // without one, nothing is expected that depends on the device
 
   // Number `index` of an operand, its own or that of the work-item at another position.
   [[nodiscard]] std::uint64_t operand(std::size_t which, int index = 0) const {
@@ -56,6 +57,16 @@ Expected expect_integer(const Trial& trial, int index);
 Expected expect_exchange(const Trial& trial, int index);
 Expected expect_texture(const Trial& trial);
 Expected expect_product(const Trial& trial, int index);
+
+// One number of a matrix form's result, before it is rounded.
+struct ProductSum {
+  std::vector<Term> terms;
+  double addend = 0;
+};
+ProductSum product_sum(const Trial& trial, int index);
+// Nothing for integers, and where only the form's bound is known.
+std::optional<SumRounding> rounding_of(const Form& form, const Capabilities& device);
+Expected expect_sum(const Form& form, const ProductSum& parts, const std::optional<SumRounding>& rounding);
 
 // For the models. An atomic or reducing form does the operation that its name gives after its space.
 std::string_view arithmetic_of(const Form& form);

@@ -1,4 +1,4 @@
-// The forms that multiply matrices: which operands make a result, and how near their sum it must be.
+// The forms that multiply matrices: which operands make a result, and how their sum is rounded.
 #include <algorithm>
 #include <cmath>
 
@@ -80,55 +80,110 @@ Factors factors_of(const Trial& trial, int index) {
 }
 
 // The scale of one block of a row or a column, as ptx.cl makes it from a word of the third operand.
-Real block_scale(const Form& form, std::uint64_t word, std::size_t block) {
+double block_scale(const Form& form, std::uint64_t word, std::size_t block) {
   static const NumberType e4m3 = NumberType::parse("e4m3");
   const std::uint32_t byte = (static_cast<std::uint32_t>(word) * 0x9e3779b1U >> 8 * block) & 0xff;
-  return form.has("ue4m3") ? e4m3.decode((byte >> 2) + 0x18)
-                           : std::ldexp(Real{1}, static_cast<int>(byte >> 5) - 3);
+  return form.has("ue4m3") ? static_cast<double>(e4m3.decode((byte >> 2) + 0x18))
+                           : std::ldexp(1, static_cast<int>(byte >> 5) - 3);
 }
 
 // What the terms of each block are multiplied by. Of the four lanes that hold a row, the first has the scales
 // of the upper row and the second those of the lower.
-std::vector<Real> scales_of(const Trial& trial, int index) {
+std::vector<Term> scales_of(const Trial& trial, int index) {
   const Form& form = trial.form;
-  if (!form.has("block_scale")) return {1};
+  if (!form.has("block_scale")) return {{1, 1}};
   const std::uint64_t of_row = trial.operand_at(trial.position / 4 * 4 + index / 2, 2, 0);
   const std::uint64_t of_column = trial.operand_at((trial.position % 4 * 2 + index % 2) * 4, 2, 1);
-  std::vector<Real> scales(form.has("scale_vec::4X") ? 4 : form.has("scale_vec::2X") ? 2 : 1);
-  for (std::size_t block = 0; block < scales.size(); ++block)
-    scales[block] = block_scale(form, of_row, block) * block_scale(form, of_column, block);
+  std::vector<Term> scales(form.has("scale_vec::4X") ? 4 : form.has("scale_vec::2X") ? 2 : 1);
+  for (std::size_t block = 0; block < scales.size(); ++block) {
+    scales[block] =
+        MatrixInstruction{}.term_of(block_scale(form, of_row, block), block_scale(form, of_column, block));
+  }
   return scales;
+}
+
+RealFormat format_of(const NumberType& type) { return {type.bits, type.mantissa_bits, 1 - type.bias()}; }
+
+// Packed fp4 is summed exactly in blocks, and each is then one term with its scale's exponent.
+std::size_t exact_terms_of(const Form& form) { return form.operands.at(0).bits == 4 ? 16 : 1; }
+
+std::size_t terms_of(const Form& form) {
+  const auto in_lane = static_cast<std::size_t>(form.operands.at(0).count);
+  if (form.dialect == Dialect::amd) return in_lane * form.block() / 16;
+  return form.needs.tensor_columns > 0 ? 2 * in_lane : in_lane * 8 / form.result.count;
+}
+
+// Where the rounding of the sum is not known, the bound allows each term to lose all below the bits that the
+// sum keeps. A sum whose terms lose nothing must be exact.
+Expected within_bound(const Form& form, const ProductSum& parts, Real size) {
+  const Real last_bit =
+      std::max(std::ldexp(Real{2}, std::ilogb(size) - form.bound.sum_bits), form.result.smallest_normal());
+  const auto fits = [&](Real term) { return std::trunc(term / last_bit) * last_bit == term; };
+  Real sum = parts.addend;
+  bool all_fit = fits(sum);
+  for (const Term& term : parts.terms) {
+    sum += Real{term.left} * term.right;
+    all_fit = all_fit && fits(Real{term.left} * term.right);
+  }
+  return Expected::near(form.result, sum, all_fit ? 0 : static_cast<Real>(parts.terms.size() + 1) * last_bit);
+}
+
+Expected expect_whole_product(const Trial& trial, int index) {
+  Real sum = trial.form.result.decode(trial.operand(2, index));
+  for (const auto& [left, right] : factors_of(trial, index)) sum += left * right;
+  return Expected::exactly(static_cast<std::uint32_t>(static_cast<std::int64_t>(sum)));
 }
 
 }  // namespace
 
-// The order and rounding of a matrix unit's sums are not documented, so the bound allows each term to lose
-// all below the bits that the sum keeps. A sum whose terms lose nothing must be exact.
-Expected expect_product(const Trial& trial, int index) {
+ProductSum product_sum(const Trial& trial, int index) {
   const Form& form = trial.form;
-  const NumberType& type = form.result;
-  const Real addend = type.decode(trial.operand(2, index));
-  std::vector<Real> terms{addend};
-  Real sum = addend;
-  Real size = std::abs(addend);
+  const MatrixInstruction formats{format_of(form.operands[0]), format_of(form.operands[1])};
   const Factors factors = factors_of(trial, index);
-  const std::vector<Real> scales = scales_of(trial, index);
-  for (std::size_t term = 0; term < factors.size(); ++term) {
-    const auto& [left, right] = factors[term];
-    const Real scale = scales[term * scales.size() / factors.size()];
-    sum += terms.emplace_back(scale * left * right);
-    if (!type.is_real()) continue;
-    // A subnormal factor is aligned as if it were the smallest normal one.
-    size += scale * std::max(std::abs(left), form.operands[0].smallest_normal()) *
-            std::max(std::abs(right), form.operands[1].smallest_normal());
+  const std::vector<Term> scales = scales_of(trial, index);
+  const std::size_t at_once = exact_terms_of(form);
+  ProductSum parts{.terms = std::vector<Term>(factors.size() / at_once),
+                   .addend = static_cast<double>(form.result.decode(trial.operand(2, index)))};
+  for (std::size_t place = 0; place < factors.size(); ++place) {
+    const Term one =
+        formats.term_of(static_cast<double>(factors[place][0]), static_cast<double>(factors[place][1]));
+    const Term& scale = scales[place * scales.size() / factors.size()];
+    Term& term = parts.terms[place / at_once];
+    term = at_once == 1 ? Term{one.left * scale.left, one.right * scale.right, one.exponent + scale.exponent}
+                        : Term{term.left + one.left * one.right, scale.left * scale.right, scale.exponent};
   }
-  if (!type.is_real()) return Expected::exactly(static_cast<std::uint32_t>(static_cast<std::int64_t>(sum)));
+  return parts;
+}
+
+std::optional<SumRounding> rounding_of(const Form& form, const Capabilities& device) {
+  using enum MatrixInstruction::Kind;
+  if (!form.is_product() || !form.result.is_real() || form.bound.unknown) return std::nullopt;
+  return SumRounding::of(device, {.left = format_of(form.operands[0]),
+                                  .right = format_of(form.operands[1]),
+                                  .result = format_of(form.result),
+                                  .terms = terms_of(form) / exact_terms_of(form),
+                                  .kind = form.has("sp")        ? sparse
+                                          : form.block() == 128 ? of_four_warps
+                                                                : plain});
+}
+
+Expected expect_sum(const Form& form, const ProductSum& parts, const std::optional<SumRounding>& rounding) {
+  const NumberType& type = form.result;
+  // A subnormal factor is aligned as if it were the smallest normal one.
+  Real size = std::abs(parts.addend);
+  for (const Term& term : parts.terms)
+    size += std::max(std::abs(Real{term.left} * term.right), std::ldexp(Real{1}, term.exponent));
   if (!std::isfinite(type.decode(type.encode(2 * size)))) return {};
-  const Real last_bit =
-      std::max(std::ldexp(Real{2}, std::ilogb(size) - form.bound.sum_bits), type.smallest_normal());
-  const bool fits =
-      std::ranges::all_of(terms, [&](Real term) { return std::trunc(term / last_bit) * last_bit == term; });
-  return Expected::near(type, sum, fits ? 0 : static_cast<Real>(terms.size()) * last_bit);
+  // Without an addend, terms may be smaller than any that the model has been held to.
+  if (!rounding || parts.addend == 0) return within_bound(form, parts, size);
+  // Nothing is published about the sign of a zero, so that is left to the comparison of the units.
+  return Expected::near(type, rounding->sum(parts.terms, parts.addend), 0);
+}
+
+Expected expect_product(const Trial& trial, int index) {
+  if (!trial.form.result.is_real()) return expect_whole_product(trial, index);
+  return expect_sum(trial.form, product_sum(trial, index),
+                    trial.device != nullptr ? rounding_of(trial.form, *trial.device) : std::nullopt);
 }
 
 }  // namespace gpuvet::search

@@ -74,7 +74,8 @@ Real operand_value(const Trial& trial, std::size_t which, int index) {
 // Whether subnormals of this type may or may not be flushed. NVIDIA's atomic sums flush them in some spaces.
 bool may_flush(const Trial& trial, const NumberType& type) {
   const Form& form = trial.form;
-  if (form.is_portable()) return type.bits == 16 || (type.bits == 32 && !trial.keeps_subnormals);
+  const bool keeps_subnormals = trial.device == nullptr || trial.device->keeps_subnormals;
+  if (form.is_portable()) return type.bits == 16 || (type.bits == 32 && !keeps_subnormals);
   return type.bits == 32 && arithmetic_of(form) != form.operation();
 }
 

@@ -1,8 +1,6 @@
 // What the code in ptx.txt and matrix.txt calls. A warp has 256 words of local and of global memory: 128 for
 // data, then 32 for a tensor map, then a barrier.
 
-// The OpenCL compiler does not choose a target such as sm_90a, so the host uncovers these after the build.
-#define HIDDEN "//hidden "
 #define PTX(text) asm volatile(text : : : "memory")
 
 #define SHARED_WORD(index) ((uint)(size_t)(place.in_local + (index)))

@@ -1,6 +1,6 @@
 #include "checks/burn/numbers.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <bit>
 #include <cstring>
@@ -43,6 +43,8 @@ class HostLoad : public Load {
   [[nodiscard]] std::vector<ProductSize> sizes() const override {
     return {{256, 128, 256}, {256, 128, 256}, {512, 128, 256}};
   }
+
+  [[nodiscard]] std::optional<blas::Summation> summation(const ProductSize&) const override { return {}; }
 
   // Given the product's number and a row, says whether to spoil that row.
   std::function<bool(int, std::size_t)> spoils = [](int, std::size_t) { return false; };
@@ -119,6 +121,76 @@ TEST(BurnProduct, MatrixFormatsAreVerifiedAndOneWrongBitIsLocated) {
     }
   }
 }
+
+TEST(BurnNumbers, TheCrossingMeetsEveryRowAndEveryColumn) {
+  for (const std::uint32_t rows : {3072, 4096, 4224}) {
+    const Crossing crossing{{rows, 4096, 32}, rows * 0x9e3779b9};
+    std::set<std::uint32_t> met_rows;
+    std::set<std::uint32_t> met_columns;
+    for (std::uint32_t index = 0; index < crossing.count(); ++index) {
+      met_rows.insert(crossing.row(index));
+      met_columns.insert(crossing.column(index));
+    }
+    EXPECT_EQ(met_rows.size(), rows);
+    EXPECT_EQ(met_columns.size(), 4096);
+  }
+}
+
+// Rounded products of fp32 on the test's own device, which must have fma, as PoCL does on today's processors.
+class RoundedProduct : public testing::TestWithParam<bool> {
+ protected:
+  void SetUp() override {
+    summation_.is_confirmed = GetParam();
+    product_.fill(inputs_);
+  }
+
+  bool passes() {
+    product_.compute(0);
+    return product_.verify(Reference(inputs_, summation_));
+  }
+
+  opencl::Device device_ = test::open_test_device();
+  test::RunningCheck running_{device_, "burn.fp32"};
+  std::unique_ptr<Load> load_ = vector_load(running_.context.device_context(), NumberFormat::fp32);
+  Inputs inputs_{NumberFormat::fp32, {128, 64, 64}, false, 7};
+  blas::Summation summation_ = load_->summation(inputs_.size).value();
+  VerifiedProduct product_{running_.context, *load_, inputs_.size};
+};
+
+TEST_P(RoundedProduct, ASoundOneHasTheHostsBits) {
+  EXPECT_TRUE(passes());
+  EXPECT_EQ(running_.context.metrics().listed.at("rounded_sums_checked"), 128);
+}
+
+// Every product would repeat this error, and it is far inside the bound.
+TEST_P(RoundedProduct, ALowBitOfOneOperandFails) {
+  cl_uint word = 0;
+  device_.read(product_.operands().right, 4000, 4, &word);
+  word ^= 64;
+  device_.write(product_.operands().right, 4000, 4, &word);
+  product_.compute(0);
+  EXPECT_TRUE(product_.verify(Reference(inputs_)));
+  EXPECT_FALSE(passes());
+  EXPECT_THAT(running_.faults.at(0).detail, testing::HasSubstr(", 40)"));
+}
+
+TEST_P(RoundedProduct, AnotherOrderOfTermsFailsOnlyWhereTheRoundingIsConfirmed) {
+  summation_.order = {1, 0};
+  EXPECT_EQ(passes(), !GetParam());
+  EXPECT_EQ(running_.context.failed(), GetParam());
+}
+
+// As a mistake in a rare case of the model would.
+TEST_P(RoundedProduct, OneLastBitThatAllUnitsRepeatFailsOnlyWhereTheRoundingIsConfirmed) {
+  Reference reference(inputs_, summation_);
+  reference.rounded.at(5) = std::nextafter(static_cast<float>(reference.rounded.at(5)), 0.0F);
+  product_.compute(0);
+  EXPECT_EQ(product_.verify(reference), !GetParam());
+  EXPECT_EQ(running_.context.failed(), GetParam());
+}
+
+INSTANTIATE_TEST_SUITE_P(BurnProduct, RoundedProduct, testing::Bool(),
+                         [](const auto& one) { return one.param ? "confirmed" : "unconfirmed"; });
 
 TEST(BurnNumbers, WideOperandsReachBothEndsOfTheirRangeAndStayInIt) {
   for (const NumberFormat format : {NumberFormat::fp32, NumberFormat::fp16, NumberFormat::fp8}) {

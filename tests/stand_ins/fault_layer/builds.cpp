@@ -48,6 +48,7 @@ void add_emulation(std::string& source) {
   replace_all(source, "overloadable)) intel_sub_group_", "overloadable)) unused_");
   std::ostringstream text;
   text << "#define EXCHANGE ((__global uchar*)" << exchange_address << "UL)\n"
+       << "#define EMULATES_" << active_rules("gpu").at(0)->text("name", "xmx") << "\n"
        << std::ifstream(MATRIX_UNITS_FILE).rdbuf();
   source.insert(0, text.str());
 }

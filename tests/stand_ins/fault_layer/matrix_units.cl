@@ -68,8 +68,74 @@ uint2 emulated_place(int layout, int type, uint wave, uint terms, bool is_left, 
   return (uint2)(k / 8 * 16 + line, k % 8);
 }
 
+// CDNA 1 to 3 round as MMA-Sim (arXiv 2511.10909) describes. The others' sums are rounded once.
+#if defined(EMULATES_gfx908) || defined(EMULATES_gfx90a)
+
+double kept(double value, double least_normal) {
+#ifdef EMULATES_gfx90a
+  if (fabs(value) < least_normal) return 0;
+#endif
+  return value;
+}
+double in_fp32(double value) { return kept((float)value, FLT_MIN); }
+
+double add_narrow(double total, const double2* factors, uint terms, int type) {
+  const double least_normal = type == AS_F16 ? 0x1p-14 : FLT_MIN;
+  double pairs[8] = {0};
+  for (uint k = 0; k < terms; ++k) {
+    const double product = kept(factors[k].x, least_normal) * kept(factors[k].y, least_normal);
+    pairs[k / 2] = in_fp32(pairs[k / 2] + in_fp32(product));
+  }
+  for (uint lane = 0; lane < 4; ++lane)
+    total = in_fp32(in_fp32(total) + (terms == 8 ? pairs[lane] : in_fp32(pairs[2 * lane] + pairs[2 * lane + 1])));
+  return total;
+}
+
+#elif defined(EMULATES_gfx942)
+
+double floor_at(double value, int last) { return ldexp(floor(ldexp(value, -last)), last); }
+
+double add_narrow(double total, const double2* factors, uint terms, int type) {
+  const int lowest = type == AS_F16 ? -14 : type == AS_E4M3_FNUZ ? -7 : type == AS_E5M2_FNUZ ? -15 : -126;
+  const uint odd = terms == 32;  // fp8 sums its odd terms apart
+  for (const double2* block = factors; block < factors + terms; block += terms / 2) {
+    int tops[2] = {-300, -300};
+    double sums[2] = {0, 0};
+    for (uint k = 0; k < terms / 2; ++k) {
+      if (block[k].x * block[k].y != 0)
+        tops[k & odd] = max(tops[k & odd], max(ilogb(block[k].x), lowest) + max(ilogb(block[k].y), lowest));
+    }
+    for (uint k = 0; k < terms / 2; ++k)
+      sums[k & odd] += ldexp(trunc(ldexp(block[k].x * block[k].y, 24 - tops[k & odd])), tops[k & odd] - 24);
+    const int of_terms = max(tops[0], tops[1]);
+    const int top = max(of_terms, max(ilogb(total), -126));
+    const double both = floor_at(sums[0], of_terms - 24) + floor_at(sums[1], of_terms - 24);
+    total = (float)(floor_at(both, top - 31) + (odd && ilogb(total) < top - 25 ? 0 : floor_at(total, top - 24)));
+  }
+  return total;
+}
+
+#else
+#define add_narrow(total, factors, terms, type) add_exactly(total, factors, terms)
+#endif
+
+double add_exactly(double total, const double2* factors, uint terms) {
+  for (uint k = 0; k < terms; ++k) total += factors[k].x * factors[k].y;
+  return total;
+}
+
+double add_products(double total, const double2* factors, uint terms, int type) {
+  if (type >= AS_S8) return add_exactly(total, factors, terms);
+  if (type != AS_F64 && type != AS_F32) return add_narrow(total, factors, terms, type);
+  for (uint k = 0; k < terms; ++k) {
+    total = type == AS_F64 ? fma(factors[k].x, factors[k].y, total)
+                           : fma((float)factors[k].x, (float)factors[k].y, (float)total);
+  }
+  return total;
+}
+
 __attribute__((noinline)) double emulated_sum(ulong item, int layout, int type, uint wave, uint terms,
-                                              uint index) {
+                                              uint index, double addend) {
   const uint lane = item % wave;
   const __global uchar* first = EXCHANGE + ITEM_BYTES * (item - lane);
   const bool is_cdna = layout == CDNA || layout == CDNA_SCALED;
@@ -78,19 +144,19 @@ __attribute__((noinline)) double emulated_sum(ulong item, int layout, int type, 
                    : layout == CDNA_F64     ? index * 4 + lane / 16
                    : layout == RDNA3_LAYOUT ? index * 2 + lane / 16
                                             : lane / 16 * 8 + index;
-  double sum = 0;
+  double2 factors[128];
   for (uint k = 0; k < terms; ++k) {
     const uint2 a = emulated_place(layout, type, wave, terms, true, row, k, lane);
     const uint2 b = emulated_place(layout, type, wave, terms, false, lane % 16, k, lane);
-    double term = emulated_number(first + ITEM_BYTES * a.x, type, a.y) *
-                  emulated_number(first + ITEM_BYTES * b.x + RIGHT_OFFSET, type, b.y);
+    double2 term = (double2)(emulated_number(first + ITEM_BYTES * a.x, type, a.y),
+                             emulated_number(first + ITEM_BYTES * b.x + RIGHT_OFFSET, type, b.y));
     if (layout == CDNA_SCALED) {  // lane 16 q + i has the scale of terms 32 q to 32 q + 31
       const __global uchar* scales = first + ITEM_BYTES * (k / 32 * 16) + SCALES_OFFSET;
-      term = ldexp(term, scales[ITEM_BYTES * row] + scales[ITEM_BYTES * (lane % 16) + 1] - 2 * 127);
+      term.x = ldexp(term.x, scales[ITEM_BYTES * row] + scales[ITEM_BYTES * (lane % 16) + 1] - 2 * 127);
     }
-    sum += term;
+    factors[k] = term;
   }
-  return sum;
+  return add_products(addend, factors, terms, type);
 }
 
 #define OWN_BYTES (EXCHANGE + ITEM_BYTES * get_global_id(0))
@@ -101,8 +167,9 @@ __attribute__((noinline)) double emulated_sum(ulong item, int layout, int type, 
     *(__global __typeof__((right) + (right))*)(OWN_BYTES + RIGHT_OFFSET) = right;           \
     barrier(CLK_GLOBAL_MEM_FENCE);                                                          \
     for (uint result = 0; result < sizeof total / sizeof(Sum); ++result) {                  \
-      const double sum = emulated_sum(get_global_id(0), layout, type, wave, terms, result); \
-      ((Sum*)&total)[result] += (type) >= AS_S8 ? (Sum)(long)sum : (Sum)sum;                \
+      Sum* own = (Sum*)&total + result;                                                     \
+      double sum = emulated_sum(get_global_id(0), layout, type, wave, terms, result, *own); \
+      *own = (type) >= AS_S8 ? (Sum)(long)sum : (Sum)sum;                                   \
     }                                                                                       \
     barrier(CLK_GLOBAL_MEM_FENCE);                                                          \
     total;                                                                                  \
