@@ -217,6 +217,15 @@ double todays_rounds_for_one(const CheckResult& check, const Settings& given, Le
   return then > 0 && now > 0 ? std::min(now / then, 1.0) : 1;
 }
 
+// A level may also have smaller matrices than it had. A larger product reaches memory and tiles that they do
+// not.
+void need_size(CheckWork& work, const CheckResult& failed, Level level) {
+  const Check* todays = find_by(all_checks(), &Check::name, failed.name);
+  if (todays == nullptr || !failed.metrics.size || todays->parameter("size") == nullptr) return;
+  const Value size = static_cast<std::uint64_t>(std::clamp(*failed.metrics.size, 0.0, 1e9));
+  if (size > todays->resolve(work.settings, level).at("size")) work.settings["size"] = size;
+}
+
 // How many fit into the level's time varies, so a tenth may be missing.
 Metric least_rounds(const CheckResult& failed, const Settings& given, Level level) {
   if (!failed.metrics.rounds) return std::nullopt;
@@ -288,6 +297,7 @@ Work work_needed(const DeviceReport& failed, const Report& report, CheckLists& l
     const bool has_run = check.status != Status::skip || (check.first_start && check.passes == 0);
     if (needs_no_test || (is_whole_run ? !has_run : !has_failed(check))) continue;
     checks.push_back(needed_of(check, as_run(check, failed, report), is_whole_run));
+    if (has_failed(check)) need_size(checks.back(), check, plan.level);
     work.length.passes =
         std::max({work.length.passes, is_whole_run ? check.passes : 0, check.first_bad_pass.value_or(0) + 1});
     if (check.traits.subject == Subject::memory) need_memory(work, failed, check, plan);
@@ -327,6 +337,10 @@ std::string describe_work(const Work& needed) {
       needed.checks->empty() ? "any check" : name_few(transformed(*needed.checks, &CheckWork::name), 3);
   std::string text = fmt::format("{} at the {} level, with that run's options and about as many rounds",
                                  names, name_of(*needed.level));
+  for (const CheckWork& check : *needed.checks) {
+    if (const auto size = check.settings.find("size"); size != check.settings.end())
+      text += fmt::format(", with --set {}.size={}", check.name, format_value(size->second));
+  }
   if (const std::uint64_t bytes = std::max(needed.memory_bytes, needed.reached_bytes); bytes > 0)
     text += fmt::format(", on about {} or more", format_size(bytes));
   return text;

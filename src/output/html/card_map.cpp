@@ -172,6 +172,11 @@ std::vector<Part> map_storage(const Evidence& evidence) {
     for (const CheckResult& check : evidence.device.checks)
       store.state = std::max(store.state, state_of_store(evidence, check, part));
   }
+  // Few cards have one.
+  Part tensor{"Tensor memory"};
+  for (const CheckResult& check : evidence.device.checks)
+    tensor.state = std::max(tensor.state, state_of_store(evidence, check, "the tensor memory"));
+  if (tensor.state != PartState::untested) stores.insert(stores.begin() + 1, tensor);
   // A bad slice of the L2 cache has the same timing as the memory behind it.
   if (judged_as(evidence.device, ChannelExtent::one_part) != nullptr)
     stores.back().state = PartState::in_doubt;

@@ -252,6 +252,19 @@ TEST(StandingFailure, APassThatKeptToItsTimeNeedsAboutAsManyRounds) {
   EXPECT_FALSE(is_cleared(of_shorter_rounds, after(14, later)));
 }
 
+TEST(StandingFailure, OfAProductNeedsItsSizeThoughTheLevelNowHasASmallerOne) {
+  const auto at_size = [](double size, Report report) {
+    report.plan.level = Level::standard;
+    report.devices[0].checks[0].metrics.size = size;
+    return report;
+  };
+  const Report failure = failing(run_in_month(1, {"blas.strmm.buffer"}), cause::wrong_data);
+  const Report later = at_size(2048, run_in_month(2, {"blas.strmm.buffer"}));
+  EXPECT_TRUE(is_cleared(at_size(2048, failure), later));
+  EXPECT_FALSE(is_cleared(at_size(4096, failure), later));
+  EXPECT_TRUE(is_cleared(at_size(4096, failure), with_setting(later, "size", std::uint64_t{4096})));
+}
+
 TEST(StandingFailure, TheCaseThatFailedMustHaveRun) {
   const auto with_case = [](Report report, const std::string& name, Status status) {
     report.plan.steps[0].cases = {name};

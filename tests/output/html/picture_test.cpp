@@ -127,6 +127,16 @@ TEST(Picture, AStoreIsFaultyOnlyIfNothingElseFailed) {
   EXPECT_THAT(both.states(), ElementsAre(faulty, passed, in_doubt, passed, passed));
 }
 
+TEST(Picture, ACardWhoseTensorMemoryWasTestedHasABoxForIt) {
+  Pictured run;
+  run.check(2).forms.value().groups.push_back({.part = "the tensor memory"});
+  run.spoil_lane(2, "the tensor memory");
+  conclude(run.report);
+  const Part store = map_card(run.card()).storage.at(1);
+  EXPECT_EQ(store.name, "Tensor memory");
+  EXPECT_EQ(store.state, faulty);
+}
+
 TEST(Picture, BadMemoryIsMarkedAndTheTestsThatItSpoiledBlameNothingElse) {
   Pictured run;
   run.spoil(0);
