@@ -41,7 +41,10 @@ void CheckContext::count_tiles() {
 }
 
 std::string CheckContext::trace_to_unit(const cl::Buffer& result, std::uint64_t offset) {
-  const std::optional<std::uint32_t> unit = device_context_.tiles().unit_of(result, offset);
+  return trace_to_unit(device_context_.tiles().unit_of(result, offset));
+}
+
+std::string CheckContext::trace_to_unit(std::optional<std::uint32_t> unit) {
   if (!unit) return "";
   units_.add(*unit, 1);
   return fmt::format(" from compute unit {}", *unit);

@@ -38,6 +38,7 @@ class CheckContext : public StepContext {
   void count_tiles();
   // Counts a wrong word of a product against its tile's unit. Gives " from compute unit 3", or nothing.
   std::string trace_to_unit(const cl::Buffer& result, std::uint64_t offset);
+  std::string trace_to_unit(std::optional<std::uint32_t> unit);
 
   // What a search through instruction forms came to.
   void tried(FormResults forms) { end_.forms = std::move(forms); }

@@ -7,6 +7,33 @@
 #include "os/parallel.hpp"
 
 namespace gpuvet::burn {
+namespace {
+
+// The largest crossing takes a core two seconds. The device waits for the first, and a run's end for the
+// last, and many cards may share a core. So the host keeps to a time, and starts elsewhere for each set of
+// inputs.
+std::map<std::uint32_t, double> round_crossing(const Inputs& inputs, const Crossing& crossing,
+                                               const blas::Summation& summation) {
+  constexpr std::size_t least_elements = 128;
+  const Seconds end = monotonic_now() + Seconds(0.4);
+  const blas::Entries a(inputs.operands().a);
+  const blas::Entries b(inputs.operands().b);
+  const auto index_at = [&](std::size_t turn) {
+    return static_cast<std::uint32_t>(((inputs.seed >> 32) + turn) % crossing.count());
+  };
+  std::vector<std::optional<double>> elements(crossing.count());
+  os::in_parallel(elements.size(), inputs.size.depth, [&](std::size_t turn) {
+    if (turn >= least_elements && monotonic_now() > end) return;
+    elements[turn] = summation.element(a, b, crossing.row(index_at(turn)), crossing.column(index_at(turn)));
+  });
+  std::map<std::uint32_t, double> by_index;
+  for (std::size_t turn = 0; turn < elements.size(); ++turn) {
+    if (const std::optional<double>& element = elements[turn]) by_index[index_at(turn)] = *element;
+  }
+  return by_index;
+}
+
+}  // namespace
 
 blas::ProductOperands Inputs::operands() const {
   const blas::FormatTraits traits = traits_of(format);
@@ -81,13 +108,7 @@ Reference::Reference(const Inputs& of, const std::optional<blas::Summation>& sum
   }
   if (inputs.exact || !summation) return;
   is_rounding_confirmed = summation->is_confirmed;
-  const blas::Entries a(inputs.operands().a);
-  const blas::Entries b(inputs.operands().b);
-  const Crossing places = crossing();
-  rounded.resize(places.count());
-  os::in_parallel(rounded.size(), inputs.size.depth, [&](std::uint32_t index) {
-    rounded[index] = summation->element(a, b, places.row(index), places.column(index));
-  });
+  rounded = round_crossing(inputs, crossing(), *summation);
 }
 
 }  // namespace gpuvet::burn

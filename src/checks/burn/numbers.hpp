@@ -1,6 +1,8 @@
 // The operands of a burn, and what the host derives from their seed alone.
 #pragma once
 
+#include <map>
+
 #include "blas/matrix_units.hpp"
 #include "blas/reference/product.hpp"
 
@@ -45,7 +47,7 @@ struct Estimate {
 Estimate estimate_element(const Inputs& inputs, std::uint32_t row, std::uint32_t column);
 
 // The elements of a result that the host rounds as the device does. They cross every row and every column, so
-// that no operand can be wrong unseen. operands.cl has the same steps.
+// that each operand has a part in one. operands.cl has the same steps.
 struct Crossing {
   ProductSize size;
   std::uint32_t key = 0;
@@ -66,7 +68,8 @@ struct Reference {
   Inputs inputs;
   blas::Residues row_sums;          // for exact inputs
   std::vector<Estimate> estimates;  // of a sample, for the others
-  std::vector<double> rounded;      // their crossing's elements, where the summation is known
+  // Where the summation is known, the elements of their crossing by index. A slow host does only a part.
+  std::map<std::uint32_t, double> rounded;
   bool is_rounding_confirmed = false;
 };
 

@@ -10,16 +10,6 @@
 #include "memory/canary.hpp"
 
 namespace gpuvet::burn {
-namespace {
-
-std::vector<std::uint64_t> elements_of(std::span<const std::uint32_t> words, std::uint64_t element_bytes) {
-  std::vector<std::uint64_t> elements(words.size_bytes() / element_bytes);
-  for (std::size_t word = 0; word < words.size(); ++word)
-    elements[word * 4 / element_bytes] |= std::uint64_t{words[word]} << (word * 4 % element_bytes * 8);
-  return elements;
-}
-
-}  // namespace
 
 opencl::Source operand_source() {
   return {"burn", memory::with_tally(blas::with_operands(embedded::operands_cl))};
@@ -68,13 +58,21 @@ void VerifiedProduct::compute(std::uint32_t shift) {
   load_.enqueue(size_, operands_, result_, shift);
 }
 
+std::vector<std::uint64_t> VerifiedProduct::elements_of(std::span<const std::uint32_t> words) const {
+  const std::uint64_t size = result_bytes(load_.format);
+  std::vector<std::uint64_t> elements(words.size_bytes() / size);
+  for (std::size_t word = 0; word < words.size(); ++word)
+    elements[word * 4 / size] |= std::uint64_t{words[word]} << (word * 4 % size * 8);
+  return elements;
+}
+
 std::vector<std::uint64_t> VerifiedProduct::read_elements(std::uint32_t row, std::uint32_t column,
                                                           std::uint32_t count) const {
   const std::uint64_t size = result_bytes(load_.format);
   std::vector<std::uint32_t> words(count * size / 4);
   context_.device().read(result_.buffer, (std::uint64_t{row} * size_.columns + column) * size, count * size,
                          words.data());
-  return elements_of(words, size);
+  return elements_of(words);
 }
 
 std::string VerifiedProduct::describe(std::uint64_t offset, std::uint32_t word) const {
@@ -87,16 +85,24 @@ std::string VerifiedProduct::describe(std::uint64_t offset, std::uint32_t word) 
                      element / size_.columns, element % size_.columns);
 }
 
-void VerifiedProduct::add_element(memory::Mismatches& found, const WrongElement& element) const {
+std::uint64_t VerifiedProduct::offset_of(const WrongElement& element) const {
+  return (std::uint64_t{element.row} * size_.columns + element.column) * result_bytes(load_.format);
+}
+
+std::optional<std::uint32_t> VerifiedProduct::unit_of(const WrongElement& element) const {
+  return context_.device_context().tiles().unit_of(result_.buffer, offset_of(element));
+}
+
+void VerifiedProduct::add_element(memory::Mismatches& found, const WrongElement& element,
+                                  std::optional<std::uint32_t> unit) const {
   const std::uint64_t size = result_bytes(load_.format);
   for (std::uint64_t byte = 0; byte < size; byte += 4) {
-    Fault fault{.offset = (std::uint64_t{element.row} * size_.columns + element.column) * size + byte,
+    Fault fault{.offset = offset_of(element) + byte,
                 .expected = {static_cast<std::uint32_t>(element.expected >> (8 * byte))},
                 .actual = {static_cast<std::uint32_t>(element.actual >> (8 * byte))}};
     if (fault.expected == fault.actual) continue;
     if (found.tally.words == 0) context_.saw({.words = 1}, {fault});
-    fault.detail =
-        describe(fault.offset, fault.actual.bits) + context_.trace_to_unit(result_.buffer, fault.offset);
+    fault.detail = describe(fault.offset, fault.actual.bits) + context_.trace_to_unit(unit);
     found.add(std::move(fault));
   }
 }
@@ -163,63 +169,12 @@ std::size_t VerifiedProduct::hold_to_estimates(memory::Mismatches& found, const 
   for (const Estimate& estimate : reference.estimates) {
     const std::uint64_t actual = read_elements(estimate.row, estimate.column, 1)[0];
     if (std::abs(value_of(type, actual) - estimate.value) <= estimate.bound) continue;
-    add_element(found,
-                {estimate.row, estimate.column, bits_of(type, static_cast<double>(estimate.value)), actual});
+    const WrongElement element{estimate.row, estimate.column,
+                               bits_of(type, static_cast<double>(estimate.value)), actual};
+    add_element(found, element, unit_of(element));
     ++beyond;
   }
   return beyond;
-}
-
-std::vector<WrongElement> VerifiedProduct::rounded_otherwise(const Reference& reference) const {
-  const blas::Type type = traits_of(load_.format).result;
-  const Crossing crossing = reference.crossing();
-  const auto element_words = static_cast<cl_uint>(part_bytes(type) / 4);
-  const std::size_t group_size = context_.device().group_size(crossing_, 32);
-  const auto arguments =
-      opencl::arguments_of(result_.buffer, size_.rows, size_.columns, element_words, crossing.key);
-  const std::vector<std::uint64_t> actual =
-      elements_of(context_.tracker()
-                      .run({crossing_, crossing.count() / group_size, group_size, arguments},
-                           element_words * crossing.count())
-                      .results,
-                  part_bytes(type));
-  std::vector<WrongElement> wrong;
-  for (std::uint32_t index = 0; index < crossing.count(); ++index) {
-    const double expected = reference.rounded.at(index);
-    if (value_of(type, actual.at(index)) != expected)
-      wrong.push_back({crossing.row(index), crossing.column(index), bits_of(type, expected), actual[index]});
-  }
-  return wrong;
-}
-
-// An unconfirmed rounding may be gpuvet's own mistake. It then only points to a product, which counts as
-// wrong if new operands and other units give another, or if its memory fails.
-bool VerifiedProduct::hold_to_rounding(const Reference& reference) {
-  if (reference.rounded.empty() || load_.rounds_otherwise) return true;
-  const std::vector<WrongElement> wrong = rounded_otherwise(reference);
-  context_.metrics().listed["rounded_sums_checked"] +=
-      static_cast<double>(reference.rounded.size() - wrong.size());
-  if (wrong.empty()) return true;
-  const bool is_widespread = 4 * wrong.size() > reference.rounded.size();
-  memory::Mismatches found;
-  if (reference.is_rounding_confirmed) {
-    for (const WrongElement& element : wrong) add_element(found, element);
-    context_.saw(found.tally, found.faults);
-    context_.count_tiles();
-    context_.found(found.tally, found.faults, compare_units_on(reference.inputs, is_widespread));
-    return false;
-  }
-  if (!is_widespread && compare_units_on(reference.inputs, /*is_widespread=*/false) == Agreement::none) {
-    context_.device_context().tiles().clear();  // it now has the units of a later product
-    for (const WrongElement& element : wrong) add_element(found, element);
-    context_.found(found.tally, found.faults);
-    return false;
-  }
-  load_.rounds_otherwise = true;
-  context_.note_detail(fmt::format(
-      "The {} kernel rounds sums of {} otherwise than gpuvet expects, so they were not checked bit for bit.",
-      load_.kernel, traits_of(load_.format).name));
-  return true;
 }
 
 Agreement VerifiedProduct::compare_units_on(const Inputs& inputs, bool is_widespread) {
@@ -247,7 +202,7 @@ bool VerifiedProduct::verify(const Reference& reference) {
     const memory::Mismatches checksum = wrong_checksum(reference, row);
     context_.saw(checksum.tally, checksum.faults);
     const std::vector<WrongElement> elements = wrong_elements(reference.inputs, row);
-    for (const WrongElement& element : elements) add_element(found, element);
+    for (const WrongElement& element : elements) add_element(found, element, unit_of(element));
     if (!elements.empty()) continue;
     Fault fault = checksum.faults.front();
     fault.detail += ", whose elements are right,";

@@ -15,6 +15,8 @@ struct WrongElement {
   std::uint32_t column = 0;
   std::uint64_t expected = 0;
   std::uint64_t actual = 0;
+
+  bool operator==(const WrongElement&) const = default;
 };
 
 class VerifiedProduct {
@@ -62,9 +64,14 @@ class VerifiedProduct {
  private:
   // "fp32 element (12, 34)" for the word at this offset of a result.
   [[nodiscard]] std::string describe(std::uint64_t offset, std::uint32_t word) const;
+  [[nodiscard]] std::vector<std::uint64_t> elements_of(std::span<const std::uint32_t> words) const;
   [[nodiscard]] std::vector<std::uint64_t> read_elements(std::uint32_t row, std::uint32_t column,
                                                          std::uint32_t count) const;
-  void add_element(memory::Mismatches& found, const WrongElement& element) const;
+  [[nodiscard]] std::uint64_t offset_of(const WrongElement& element) const;
+  // By the tile log.
+  [[nodiscard]] std::optional<std::uint32_t> unit_of(const WrongElement& element) const;
+  void add_element(memory::Mismatches& found, const WrongElement& element,
+                   std::optional<std::uint32_t> unit) const;
   // Returns how many of them are beyond their bounds.
   std::size_t hold_to_estimates(memory::Mismatches& found, const Reference& reference) const;
   [[nodiscard]] std::vector<WrongElement> rounded_otherwise(const Reference& reference) const;

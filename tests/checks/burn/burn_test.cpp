@@ -56,6 +56,33 @@ TEST(Burn, WhicheverProductIsWrongIsFoundThoseForSizingToo) {
   }
 }
 
+// The fill that follows the first exact product's checksums is of the random left operand.
+std::string random_operand(const std::string& words) {
+  return "units:count=2;slow:kernel=burn_digest,nth=1,ns=1,mark=1;wrong:kernel=burn_fill,marked=1,nth=1,"
+         "offset=4096," +
+         words;
+}
+
+TEST(Burn, RandomOperandsThatAreWrongInAllProductsFailAndBlameNoUnit) {
+  for (const char* words : {"words=2,bit=12", "words=256,bit=12"}) {
+    const Outcome outcome = run_burn("burn.fp32", random_operand(words));
+    EXPECT_EQ(outcome.codes(), Words{"wrong-data"}) << words;
+    EXPECT_THAT(outcome.check("burn.fp32").metrics.errors.by_unit, testing::IsEmpty()) << words;
+  }
+}
+
+TEST(Burn, ARoundedSumThatIsWrongOnlyOnceFails) {
+  EXPECT_EQ(run_burn("burn.fp32", "wrong:kernel=burn_crossing,argument=5,changed=1,bit=3,nth=1").exit_code,
+            1);
+}
+
+TEST(Burn, ADeviceWithoutFmaPasses) {
+  const Outcome outcome = run_burn(
+      "burn.fp32", "miscompile:from=#define BAND 16,to=#define BAND 16\n#pragma OPENCL FP_CONTRACT OFF");
+  EXPECT_EQ(outcome.codes(), Words{});
+  EXPECT_FALSE(outcome.check("burn.fp32").metrics.listed.contains("rounded_sums_checked"));
+}
+
 TEST(Burn, AUnitThatSpoilsItsTilesIsNamed) {
   const Outcome outcome = run_burn(
       "burn.fp32",
