@@ -4,9 +4,9 @@
 
 #include <future>
 #include <list>
-#include <thread>
 
 #include "analysis/causes.hpp"
+#include "base/detached_thread.hpp"
 #include "base/lists.hpp"
 #include "device/opencl/exceptions.hpp"
 #include "model/build_limit.hpp"
@@ -27,7 +27,7 @@ template <class Work>
 auto on_own_thread(Work work) {
   std::packaged_task<decltype(work())()> task(std::move(work));
   auto result = task.get_future();
-  std::thread(std::move(task)).detach();
+  start_detached(std::move(task));
   return result;
 }
 

@@ -2,8 +2,8 @@
 
 #include <condition_variable>
 #include <mutex>
-#include <thread>
 
+#include "base/detached_thread.hpp"
 #include "os/system.hpp"
 #include "sensors/host_records.hpp"
 
@@ -207,7 +207,7 @@ Monitor::Monitor(Open open, Emit emit, Reads reads, const std::shared_ptr<HostRe
   state_->reads = reads;
   state_->host = host;
   const auto start = [&](State::Reader& reader, Seconds interval, void (State::*read)(State::Lock&)) {
-    std::thread(&State::serve, state_, std::ref(reader), interval, read).detach();
+    start_detached([state = state_, &reader, interval, read] { state->serve(reader, interval, read); });
   };
   if (reads != Reads::occupancy) {
     request_reading();
@@ -216,8 +216,8 @@ Monitor::Monitor(Open open, Emit emit, Reads reads, const std::shared_ptr<HostRe
     start(state_->counts, reads == Reads::always ? count_interval : no_interval, &State::read_counts);
   }
   start(state_->occupancy, no_interval, &State::read_occupancy);
-  std::thread(&State::open, state_, std::move(open)).detach();
-  std::thread(&State::keep_time, state_).detach();
+  start_detached([state = state_, open = std::move(open)] { state->open(open); });
+  start_detached([state = state_] { state->keep_time(); });
 }
 
 Monitor::Monitor(const DeviceInfo& device, Emit emit, Reads reads)

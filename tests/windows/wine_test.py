@@ -136,6 +136,12 @@ class Windows(unittest.TestCase):
         status, out, _ = self.finish(process)
         self.assertEqual((status, codes(json.loads(out))), (130, ["interrupted"]))
 
+    def test_a_thread_does_no_work_before_it_is_detached(self):
+        program = self.folder / "detach.exe"
+        subprocess.run(["x86_64-w64-mingw32-g++-posix", "-std=c++20", "-static", "-I", ROOT / "src", "-Wl,--wrap=pthread_detach",
+                        ROOT / "tests/windows/detach.cpp", "-o", program], check=True)
+        self.assertEqual(self.finish(self.start(program=program))[0], 0)
+
     def test_the_links_between_two_cards_are_tested(self):
         status, report = self.report("--only", "peer.*", "--hang-timeout", "2m", POCL_DEVICES="pthread pthread")
         self.assertEqual((status, codes(report), len(report["links"])), (0, [], 4))

@@ -1,8 +1,8 @@
 #include "os/signals.hpp"
 
 #include <atomic>
-#include <thread>
 
+#include "base/detached_thread.hpp"
 #include "os/windows/win32.hpp"
 
 namespace gpuvet::os {
@@ -47,7 +47,7 @@ void handle_ending_signals(void (*handler)(int)) { console_events.handler = hand
 
 void hold_signals() { console_events.held = true; }
 
-void start_thread_without_signals(std::function<void()> work) { std::thread(std::move(work)).detach(); }
+void start_thread_without_signals(std::function<void()> work) { start_detached(std::move(work)); }
 
 // A machine that fell asleep in a long test would end it.
 Signals::Signals() {
