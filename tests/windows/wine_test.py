@@ -142,6 +142,14 @@ class Windows(unittest.TestCase):
                         ROOT / "tests/windows/detach.cpp", "-o", program], check=True)
         self.assertEqual(self.finish(self.start(program=program))[0], 0)
 
+    def test_a_glob_in_single_quotes_works_in_cmd(self):
+        (self.folder / "test.bat").write_text("@gpuvet --only 'memory.address.*,memory.march' --memory 4M --format json\n")
+        (self.folder / "gpuvet.exe").symlink_to(self.program)
+        status, out, _ = self.finish(self.start("/c", "test.bat", program="cmd"))
+        self.assertEqual(status, 0)
+        self.assertEqual({check["name"] for check in json.loads(out)["devices"][0]["checks"]},
+                         {"memory.address.bits", "memory.address.own", "memory.march"})
+
     def test_the_links_between_two_cards_are_tested(self):
         status, report = self.report("--only", "peer.*", "--hang-timeout", "2m", POCL_DEVICES="pthread pthread")
         self.assertEqual((status, codes(report), len(report["links"])), (0, [], 4))

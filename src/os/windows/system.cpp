@@ -8,6 +8,16 @@
 #include "os/windows/win32.hpp"
 
 namespace gpuvet::os {
+namespace {
+
+// The manual and the advice quote a glob as 'memory.*', and cmd.exe passes such quotes on.
+std::string unquoted(const wchar_t* wide) {
+  const std::string word = narrowed(wide);
+  const bool is_quoted = word.size() >= 2 && word.front() == '\'' && word.back() == '\'';
+  return is_quoted ? word.substr(1, word.size() - 2) : word;
+}
+
+}  // namespace
 
 std::string host_name() {
   std::array<wchar_t, 256> name{};
@@ -29,7 +39,7 @@ std::vector<std::string> command_line(int count, char** /*words*/) {
   wchar_t** wide = system_function<wchar_t** (*)(const wchar_t*, int*)>(L"shell32.dll", "CommandLineToArgvW")(
       ::GetCommandLineW(), &count);
   std::vector<std::string> words(count);
-  std::transform(wide, wide + count, words.begin(), narrowed);
+  std::transform(wide, wide + count, words.begin(), unquoted);
   ::LocalFree(wide);
   return words;
 }
