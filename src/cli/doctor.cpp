@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "model/names.hpp"
 #include "os/cache_folder.hpp"
+#include "os/kernel_log.hpp"
 #include "output/sinks/console.hpp"
 #include "supervisor/driver_advice.hpp"
 
@@ -22,7 +23,10 @@ std::string describe_drivers(const DeviceInventory& inventory) {
                                      entry.remark.value_or(format_count(entry.devices.size(), "device"))),
                          "  ", 2);
     if (entry.broken)
-      text += "    Fix: reinstall that driver or remove it. If it hung, read dmesg and reboot.\n";
+      text += output::wrap(
+          fmt::format("Fix: reinstall that driver or remove it. If it hung, read the {} and reboot.",
+                      os::log_name),
+          "    ", 2);
   }
   return text;
 }

@@ -18,11 +18,14 @@ constexpr Seconds logged_sample_interval{2};
 constexpr std::size_t logged_output_bytes = 64 * kib;
 constexpr std::size_t log_line_limit_bytes = 64 * mib;
 
-Finding no_end_finding(std::string message) {
+// The log may be read on another system than the one that wrote it.
+Finding no_end_finding(const Report& report, std::string message) {
+  const bool is_windows = report.host.system.starts_with("Windows");
   Finding finding = make_finding(cause::interrupted, std::move(message));
-  finding.next_step =
-      "If the run is not still going and nobody killed it, the machine froze or lost power: read the kernel "
-      "log of that boot (journalctl -k -b -1), check the power supply, and run the same check again.";
+  finding.next_step = fmt::format(
+      "If the run is not still going and nobody killed it, the machine froze or lost power: read the {}, "
+      "check the power supply, and run the same check again.",
+      is_windows ? "System log (Event Viewer)" : "kernel log of that boot (journalctl -k -b -1)");
   return finding;
 }
 
@@ -168,8 +171,8 @@ void LogReader::conclude_without_end(Run& run) const {
     const std::string& check = progress.check;
     if (progress.finished) continue;
     if (!progress.running) {
-      fold(report,
-           {report.seconds, device, event::Found{no_end_finding("The log ends with no check running.")}});
+      fold(report, {report.seconds, device,
+                    event::Found{no_end_finding(report, "The log ends with no check running.")}});
       continue;
     }
     const std::string in_case = progress.current_case ? ", in case " + progress.current_case->name : "";
@@ -178,16 +181,16 @@ void LogReader::conclude_without_end(Run& run) const {
                   event::CheckFinished{.check = check,
                                        .status = Status::error,
                                        .reason = reason,
-                                       .finding = no_end_finding(reason),
+                                       .finding = no_end_finding(report, reason),
                                        .complete = false}});
     places.push_back(fmt::format("{} on device {}{}", check, device, in_case));
   }
   // First, so that it leads the findings of its weight.
   report.findings.insert(
       report.findings.begin(),
-      no_end_finding(fmt::format("The run did not finish. Its log stops {}, after {}.",
-                                 places.empty() ? "outside any check" : "in " + join(places, " and "),
-                                 format_time(report.seconds))));
+      no_end_finding(report, fmt::format("The run did not finish. Its log stops {}, after {}.",
+                                         places.empty() ? "outside any check" : "in " + join(places, " and "),
+                                         format_time(report.seconds))));
   if (run.damage) report.notes.push_back(*run.damage);
   bring_up_to_date(report, traits_of_);
   report.plan.is_watch ? conclude_watch(report) : conclude(report);

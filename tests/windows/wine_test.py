@@ -150,6 +150,19 @@ class Windows(unittest.TestCase):
         self.assertEqual({check["name"] for check in json.loads(out)["devices"][0]["checks"]},
                          {"memory.address.bits", "memory.address.own", "memory.march"})
 
+    def test_advice_after_a_freeze_names_the_log_that_windows_has(self):
+        self.report(*BRIEF, "--log", "whole.log")
+        events = (self.folder / "whole.log").read_text().splitlines(keepends=True)
+        (self.folder / "cut.log").write_text("".join(events[:3]))
+        status, report = self.report("report", "cut.log")
+        self.assertEqual(status, 3)
+        self.assertIn("Event Viewer", report["findings"][0]["next_step"])
+
+    def test_doctor_names_that_log_for_a_broken_driver(self):
+        _, out, _ = self.finish(self.start("doctor", faults="crash:call=clGetDeviceIDs"))
+        self.assertIn("Event Viewer", " ".join(out.split()))
+        self.assertNotIn("dmesg", out)
+
     def test_the_links_between_two_cards_are_tested(self):
         status, report = self.report("--only", "peer.*", "--hang-timeout", "2m", POCL_DEVICES="pthread pthread")
         self.assertEqual((status, codes(report), len(report["links"])), (0, [], 4))
