@@ -64,6 +64,20 @@ TEST(FleetRun, SetsNoBaselineOrLogAside) {
   EXPECT_EQ(run(""), 3);
 }
 
+TEST(FleetRun, ReplacesAnOldPassButNeverAnOldFailure) {
+  const Scratch folder;
+  write_script(folder, "bin/sinfo", "echo 'a|main|down|gpu:1|none'; echo 'b|main|down|gpu:1|none'");
+  const std::string failure = to_json(Report{.verdict = Verdict::fail, .started = "2025-01-31T14:00:00Z"});
+  folder.write("reports/a.json.old", failure);
+  folder.write("reports/b.json.old", to_json(Report{.verdict = Verdict::pass}));
+  folder.write("reports/a.json", "the latest");
+  folder.write("reports/b.json", "the latest");
+  run_gpuvet("fleet run --partition main --output " + folder / "reports", {{"PATH", folder / "bin"}});
+  EXPECT_EQ(folder.read("reports/a-failed-20250131T140000Z.json.old"), failure);
+  EXPECT_EQ(folder.read("reports/a.json.old"), "the latest");
+  EXPECT_EQ(os::list_folder(folder / "reports").size(), 3);
+}
+
 TEST(FleetRun, ReadsStatesGpusAndPartitionsAsSinfoGivesThem) {
   const std::vector<fleet::SlurmNode> nodes = fleet::parse_nodes(
       "a|x|mixed|gpu:a100:4(S:0,1),gpu:t4:2,mps:400|none\na|main*|mixed||none\na|y|mixed||none\n"
