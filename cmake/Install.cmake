@@ -34,7 +34,7 @@ endif()
 add_dependencies(gpuvet_installed gpuvet)
 install(TARGETS gpuvet)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md DESTINATION ${doc_folder})
-install(DIRECTORY docs DESTINATION ${doc_folder})
+install(DIRECTORY docs examples DESTINATION ${doc_folder} PATTERN __pycache__ EXCLUDE)
 # Programs that validate reports read the schema from this released path; the manual links to the other copy.
 install(FILES docs/reference/report.schema.json DESTINATION ${doc_folder}/docs)
 

@@ -37,6 +37,13 @@ class Prefix(unittest.TestCase):
         self.assertEqual([link.name for link in links], LINKS)
         self.assertEqual({link.resolve() for link in links}, {self.prefix / "bin/gpuvet"})
 
+    def test_the_examples_that_the_manual_names_lie_beside_it(self) -> None:
+        manual = self.prefix / "share/doc/gpuvet"
+        pages = "".join(page.read_text() for page in (manual / "docs").rglob("*.md"))
+        named = set(re.findall(r"examples/\w+\.\w+", pages))
+        self.assertTrue(named)
+        self.assertEqual([name for name in named if not (manual / name).is_file()], [])
+
     def test_the_units_name_the_prefix_even_where_it_is_the_path_that_they_had(self) -> None:
         root = scratch()
         run("cmake", "--install", BUILD, "--prefix", "/opt/gpuvet", DESTDIR=str(root))
