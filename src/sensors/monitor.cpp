@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/detached_thread.hpp"
+#include "base/lists.hpp"
 #include "os/system.hpp"
 #include "sensors/host_records.hpp"
 
