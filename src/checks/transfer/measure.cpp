@@ -31,9 +31,11 @@ std::shared_ptr<void> pinned_memory(const opencl::Device& device, const cl::Comm
                                     std::uint64_t size_bytes) {
   device.finish();
   const cl::Buffer buffer(device.context(), CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size_bytes);
+  // The deleter is copied where nothing may throw, and a copy of a handle can.
+  const auto held = std::make_shared<std::pair<cl::CommandQueue, cl::Buffer>>(queue, buffer);
   // Neither waits nor throws, since the device may be hung or lost.
-  const auto unmap = [=](void* data) {
-    clEnqueueUnmapMemObject(queue(), buffer(), data, 0, nullptr, nullptr);
+  const auto unmap = [held](void* data) {
+    clEnqueueUnmapMemObject(held->first(), held->second(), data, 0, nullptr, nullptr);
   };
   return {queue.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, size_bytes), unmap};
 }

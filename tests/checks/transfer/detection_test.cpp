@@ -116,6 +116,15 @@ TEST(Transfer, AKernelThatIsBlindOrIdleCannotPass) {
   }
 }
 
+TEST(Transfer, ARefusedRetainOfPinnedMemoryIsNoCrash) {
+  for (int nth = 1; nth <= 8; ++nth) {
+    const Outcome outcome =
+        run_checks("--memory 4M --only transfer.duplex --set transfer.*.mib=1 --set transfer.*.rounds=1",
+                   "fail:call=clRetainCommandQueue,nth=" + std::to_string(nth));
+    EXPECT_THAT(outcome.codes(), testing::Not(testing::Contains("worker-died"))) << nth;
+  }
+}
+
 TEST(Transfer, ARefusedCallIsNotWrongData) {
   const Outcome outcome = run_checks(two_small_rounds, "fail:call=clEnqueueMapBuffer");
   EXPECT_EQ(outcome.exit_code, 3);

@@ -27,19 +27,27 @@ PATH=$folder/bin:$PATH program=$folder/bin/driver reports=$folder/kept lock=$fol
 options=(--only memory.march --memory 4M --hang-timeout 100)
 )";
 
-TEST(Deploy, TheDetectorsPluginLeavesBusyGpusAlone) {
+TEST(Deploy, TheDetectorsPluginLeavesBusyGpusAloneAndKeepsAFailureUntilAPass) {
   const Scratch folder;
+  std::filesystem::create_directory(folder / "run");
   write_script(folder, "gpuvet", R"(echo "$*"; exit 1)");
   const auto plugin = [&](const std::string& programs) {
     write_script(folder, "nvidia-smi", "echo " + programs);
     return Child({GPUVET_SOURCE_DIR "/deploy/kubernetes/npd-plugin", "--deadline", "9"},
-                 {{"PATH", folder.path().string() + ":/usr/bin:/bin"}})
+                 {{"PATH", folder.path().string() + ":/usr/bin:/bin"},
+                  {"GPUVET_SYSTEM_ROOT", folder.path().string()}})
         .wait();
   };
   EXPECT_EQ(plugin("4242").exit_code, 2);
   const Outcome idle = plugin("");
   EXPECT_EQ(idle.exit_code, 1);
   EXPECT_EQ(idle.out, "--exit-style npd --quiet --deadline 9\n");
+  const Outcome busy = plugin("4242");
+  EXPECT_EQ(busy.exit_code, 1);
+  EXPECT_EQ(busy.out, idle.out);
+  write_script(folder, "gpuvet", "exit 0");
+  EXPECT_EQ(plugin("").exit_code, 0);
+  EXPECT_EQ(plugin("4242").exit_code, 2);
 }
 
 TEST(Deploy, ADaemonThatHoldsAmdsDeviceDoesNotMakeTheNodeBusy) {
