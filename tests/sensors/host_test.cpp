@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/quantity.hpp"
 #include "support/scratch.hpp"
 
 namespace gpuvet::test {

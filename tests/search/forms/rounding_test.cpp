@@ -28,15 +28,15 @@ std::vector<Recorded> recorded_sums() {
     const auto number = [&](std::size_t place) { return std::strtod(words.at(place).c_str(), nullptr); };
     const Form& form = form_named(words.at(0));
     const MatrixInstruction instruction = rounding_of(form, nvidia(90)).value().instruction;
-    Recorded& one = all.emplace_back(Recorded{&form, form.result.encode(number(1)), {.addend = number(2)}});
+    Recorded& known = all.emplace_back(Recorded{&form, form.result.encode(number(1)), {.addend = number(2)}});
     for (std::size_t place = 3; place < words.size(); place += 2)
-      one.sum.terms.push_back(instruction.term_of(number(place), number(place + 1)));
+      known.sum.terms.push_back(instruction.term_of(number(place), number(place + 1)));
   }
   return all;
 }
 
-bool is_accepted(const Recorded& one, std::uint64_t bits, const std::optional<SumRounding>& rounding) {
-  return accepts(one.form->result.single(), std::array{expect_sum(*one.form, one.sum, rounding)},
+bool is_accepted(const Recorded& known, std::uint64_t bits, const std::optional<SumRounding>& rounding) {
+  return accepts(known.form->result.single(), std::array{expect_sum(*known.form, known.sum, rounding)},
                  Result{static_cast<std::uint32_t>(bits), static_cast<std::uint32_t>(bits >> 32)});
 }
 
@@ -44,12 +44,12 @@ TEST(RoundedSums, AHoppersAreAcceptedAndNotWithTheirLastBitWrong) {
   const std::vector<Recorded> all = recorded_sums();
   ASSERT_GT(all.size(), 200);
   std::size_t hidden_by_bound = 0;
-  for (const Recorded& one : all) {
-    const std::optional<SumRounding> rounding = rounding_of(*one.form, nvidia(90));
-    EXPECT_TRUE(is_accepted(one, one.bits, rounding)) << one.form->name;
-    EXPECT_FALSE(is_accepted(one, one.bits ^ 1, rounding)) << one.form->name;
-    EXPECT_TRUE(is_accepted(one, one.bits, std::nullopt)) << one.form->name;
-    hidden_by_bound += is_accepted(one, one.bits ^ 1, std::nullopt) ? 1 : 0;
+  for (const Recorded& known : all) {
+    const std::optional<SumRounding> rounding = rounding_of(*known.form, nvidia(90));
+    EXPECT_TRUE(is_accepted(known, known.bits, rounding)) << known.form->name;
+    EXPECT_FALSE(is_accepted(known, known.bits ^ 1, rounding)) << known.form->name;
+    EXPECT_TRUE(is_accepted(known, known.bits, std::nullopt)) << known.form->name;
+    hidden_by_bound += is_accepted(known, known.bits ^ 1, std::nullopt) ? 1 : 0;
   }
   EXPECT_GT(hidden_by_bound, all.size() / 2);
 }
