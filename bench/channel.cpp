@@ -150,8 +150,7 @@ void record_fingerprints(ChannelTrials& trials, const char* path) {
 int main(int count, char** arguments) {
   using namespace gpuvet::bench;
   return guarded([&] {
-    gpuvet::opencl::Device device = open_first_device();
-    if (!device.capabilities().has_ptx()) throw std::runtime_error("this needs an NVIDIA card");
+    gpuvet::opencl::Device device = open_nvidia_card();
     ChannelTrials trials(device);
     if (count == 3 && std::string_view(arguments[1]) == "--record")
       return record_fingerprints(trials, arguments[2]);

@@ -23,6 +23,12 @@ inline opencl::Device open_first_device() {
   return {devices.front().device, opencl::ProgramCache::for_user()};
 }
 
+inline opencl::Device open_nvidia_card() {
+  opencl::Device device = open_first_device();
+  if (!device.capabilities().has_ptx()) throw std::runtime_error("this needs an NVIDIA card");
+  return device;
+}
+
 // By the host's clock, after one call to warm up.
 inline Seconds median_time(int repeats, const std::function<void()>& work) {
   work();

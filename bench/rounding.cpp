@@ -127,8 +127,7 @@ void try_all_forms(opencl::Device& device, std::ostream& record) {
 int main(int count, char** arguments) {
   using namespace gpuvet::bench;
   return guarded([&] {
-    gpuvet::opencl::Device device = open_first_device();
-    if (!device.capabilities().has_ptx()) throw std::runtime_error("this needs an NVIDIA card");
+    gpuvet::opencl::Device device = open_nvidia_card();
     std::ofstream record;
     if (count == 3 && std::string_view(arguments[1]) == "--record") {
       record.exceptions(std::ios::failbit);

@@ -54,13 +54,14 @@ double add_aligned(const SumRounding& rounding, Terms terms, double addend) {
 double add_staged(const SumRounding& rounding, Terms terms, double addend) {
   const int bits = rounding.aligned_bits;
   const std::size_t strands = rounding.instruction.left.bits == 8 ? 2 : 1;
+  const int top_of_terms = top_of(terms);
   double sum = 0;
   for (std::size_t strand = 0; strand < strands; ++strand) {
     const Terms own = terms.subspan(strand);
-    sum += rounded_down(sum_cut_off(own, top_of(own, strands) - bits, strands), top_of(terms) - bits);
+    sum += rounded_down(sum_cut_off(own, top_of(own, strands) - bits, strands), top_of_terms - bits);
   }
   const int addend_exponent = rounding.instruction.result.exponent_of(addend);
-  const int top = std::max(top_of(terms), addend_exponent);
+  const int top = std::max(top_of_terms, addend_exponent);
   if (strands == 2 && addend_exponent < top - bits - 1) addend = 0;
   constexpr int sum_bits = 31;
   return static_cast<float>(rounded_down(sum, top - sum_bits) + rounded_down(addend, top - bits));

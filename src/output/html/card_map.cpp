@@ -161,6 +161,12 @@ PartState state_of_store(const Evidence& evidence, const CheckResult& check, std
 }
 
 std::vector<Part> map_storage(const Evidence& evidence) {
+  const auto store_of = [&](const char* name, std::string_view part) {
+    Part store{name};
+    for (const CheckResult& check : evidence.device.checks)
+      store.state = std::max(store.state, state_of_store(evidence, check, part));
+    return store;
+  };
   std::vector<Part> stores;
   for (const auto& [name, part] : {std::pair{"Registers", "the register file"},
                                    {"Local memory", "local memory"},
@@ -168,14 +174,10 @@ std::vector<Part> map_storage(const Evidence& evidence) {
                                    {"Constant cache", "the constant cache"},
                                    {"Instruction cache", "the instruction cache"},
                                    {"L2 cache", "the L2 cache"}}) {
-    Part& store = stores.emplace_back(Part{name});
-    for (const CheckResult& check : evidence.device.checks)
-      store.state = std::max(store.state, state_of_store(evidence, check, part));
+    stores.push_back(store_of(name, part));
   }
   // Few cards have one.
-  Part tensor{"Tensor memory"};
-  for (const CheckResult& check : evidence.device.checks)
-    tensor.state = std::max(tensor.state, state_of_store(evidence, check, "the tensor memory"));
+  const Part tensor = store_of("Tensor memory", "the tensor memory");
   if (tensor.state != PartState::untested) stores.insert(stores.begin() + 1, tensor);
   // A bad slice of the L2 cache has the same timing as the memory behind it.
   if (judged_as(evidence.device, ChannelExtent::one_part) != nullptr)
