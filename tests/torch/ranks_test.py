@@ -211,12 +211,11 @@ class Command(unittest.TestCase):
 
     def test_a_later_run_replaces_a_pass_and_keeps_a_failure(self):
         report = self.folder / f"{socket.gethostname()}.json"
-        failure = json.dumps({"verdict": "fail", "started": "2025-01-31T14:00:00Z"})
-        report.write_text(failure)
+        run_gpuvet("--device", "cpu", "--only", "memory.march", "--memory=4M", "--inject=bit-flip", "--report", report)
+        failure = report.read_text()
         for _ in range(2):
             self.assertEqual(command.run(mock.Mock(output=self.folder, device="cpu", steps=1, timeout=300)), "pass")
-        kept = {file.name: file.read_text() for file in self.folder.glob("*.old")}
-        self.assertEqual(kept, {f"{report.stem}-failed-20250131T140000Z.json.old": failure})
+        self.assertEqual([file.read_text() for file in self.folder.glob("*.old")], [failure])
         self.assertEqual(run_gpuvet("fleet", "merge", self.folder).returncode, 0)
 
     def test_a_host_that_freezes_gets_its_report_from_another(self):

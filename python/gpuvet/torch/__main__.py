@@ -1,9 +1,7 @@
 """torchrun ... -m gpuvet.torch: all three checks on a built-in model, with a report for each host."""
 
 import argparse
-import json
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -88,26 +86,13 @@ def check_steps(meeting: Meeting, folder: Path, steps: int, timeout: float) -> N
         compare_traces(meeting, tracer, outcome, 1.2 * timeout - min(ledger.seconds, timeout))
 
 
-def keep_failure(stem: Path) -> None:
-    """Sets an earlier failure aside, where no run replaces it. The ending .old keeps it out of a merge."""
-    try:
-        earlier = json.loads(Path(f"{stem}.json").read_text(encoding="utf-8"))
-        has_failed, started = earlier["verdict"] == "fail", re.sub(r"\W", "", earlier["started"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return
-    if has_failed:
-        os.rename(f"{stem}.json", f"{stem}-failed-{started}.json.old")
-
-
 def write_reports(meeting: Meeting, evidence: dict[str, Any], folder: Path) -> None:
     """A host's first rank writes its report. The job's first does so for hosts that no longer answer."""
     writers = {one["host"]: meeting.present[0] for one in meeting.ranks.values()}
     writers |= {meeting.ranks[rank]["host"]: rank for rank in reversed(meeting.present)}
     for host in (host for host, writer in writers.items() if writer == meeting.rank):
         stem = folder / quote(host, safe="")
-        keep_failure(stem)
-        report = judge(evidence, host, f"--report={stem}.json")
-        report.save(f"{stem}.html")
+        report = judge(evidence, host, f"--report={stem}.json", f"--report={stem}.html")
         if len(writers) == 1:
             subprocess.run([PROGRAM, "report", f"{stem}.json"], check=False)
         else:

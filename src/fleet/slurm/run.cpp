@@ -13,10 +13,11 @@
 #include "model/names.hpp"
 #include "os/folders.hpp"
 #include "output/sinks/console.hpp"
+#include "output/sinks/earlier_failure.hpp"
 #include "output/sinks/output_file.hpp"
 #include "output/text/table.hpp"
 #include "output/wording.hpp"
-#include "serialize/saved.hpp"
+#include "serialize/json.hpp"
 
 namespace gpuvet::fleet {
 namespace {
@@ -35,19 +36,6 @@ os::Descriptor open_report_folder(const std::string& folder) {
   throw UsageError("it is another user's, or anyone may write in it; name a new folder");
 }
 
-// When the run began, as 20250131T140000Z. Nothing unless the file is the report of a failure.
-std::optional<std::string> time_of_failure(const std::string& path) {
-  try {
-    const Report report = report_from_json(read_saved_text(path));
-    if (report.verdict != Verdict::fail) return std::nullopt;
-    std::string time = report.started;
-    std::erase_if(time, [](unsigned char letter) { return std::isalnum(letter) == 0; });
-    return time;
-  } catch (const FormatError&) {
-    return std::nullopt;
-  }
-}
-
 // An earlier report must not speak for a node that gives none this time. A failure's is never replaced.
 void prepare_report_folder(const std::string& folder, const std::vector<SlurmNode>& nodes,
                            const std::vector<std::string>& in_use) {
@@ -63,11 +51,9 @@ void prepare_report_folder(const std::string& folder, const std::vector<SlurmNod
   }
   for (const SlurmNode& node : nodes) {
     const std::string name = node_report_path("", node.name);
-    const std::optional<std::string> failed = time_of_failure(node_report_path(folder, node.name) + ".old");
     try {
-      if (failed)
-        os::rename_entry(opened, name + ".old", fmt::format("{}-failed-{}.json.old", node.name, *failed));
-      os::rename_entry(opened, name, name + ".old");
+      output::replace_keeping_failure(opened, node_report_path(folder, node.name) + ".old",
+                                      [&] { os::rename_entry(opened, name, name + ".old"); });
     } catch (const std::system_error& error) {
       throw UsageError(fmt::format("cannot set {} aside: {}", name, error.what()));
     }

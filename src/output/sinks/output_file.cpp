@@ -4,6 +4,7 @@
 
 #include "base/quantity.hpp"
 #include "os/folders.hpp"
+#include "output/sinks/earlier_failure.hpp"
 #include "serialize/saved.hpp"
 
 namespace gpuvet::output {
@@ -67,14 +68,19 @@ os::Descriptor open_for_output(const Path& path, std::optional<unsigned> create)
 }
 
 OutputFile::OutputFile(const std::string& path, bool is_run_report)
-    : folder_(open_for_output(Path(path).has_parent_path() ? Path(path).parent_path() : ".")),
-      name_(Path(path).filename().string()) {
-  os::require_plain_or_absent(folder_, name_);
+    : folder_(open_for_output(Path(path).has_parent_path() ? Path(path).parent_path() : ".")), path_(path) {
+  os::require_plain_or_absent(folder_, path_.filename().string());
   const SavedKind kind = saved_kind(path);
   if (kind == SavedKind::log)
     throw UsageError("it holds an event log, which would be lost; name another file");
   if (kind == SavedKind::report && !is_run_report)
     throw UsageError("it holds the report of a run, which would be lost; name another file");
+}
+
+void OutputFile::write_report(std::string_view text, bool sync) {
+  if (is_written_) return write_text(text, sync);
+  replace_keeping_failure(folder_, path_, [&] { write_text(text, sync); });
+  is_written_ = true;
 }
 
 }  // namespace gpuvet::output

@@ -40,12 +40,16 @@ class OutputFile {
   // All or nothing: on failure it throws std::system_error, and an earlier file is untouched.
   // Without `sync`, a power cut may lose it.
   void write_text(std::string_view text, bool sync = true) const {
-    os::replace_file(folder_, name_, text, 0644, sync);
+    os::replace_file(folder_, path_.filename().string(), text, 0644, sync);
   }
+
+  // The same for the report of a run. If an earlier command left a failure's report there, that is kept.
+  void write_report(std::string_view text, bool sync = true);
 
  private:
   os::Descriptor folder_;
-  std::string name_;
+  std::filesystem::path path_;
+  bool is_written_ = false;
 };
 
 }  // namespace gpuvet::output
