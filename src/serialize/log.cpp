@@ -15,6 +15,7 @@ namespace gpuvet {
 namespace {
 
 constexpr Seconds logged_sample_interval{2};
+constexpr Seconds longest_silence{5};
 constexpr std::size_t logged_output_bytes = 64 * kib;
 constexpr std::size_t log_line_limit_bytes = 64 * mib;
 
@@ -54,10 +55,16 @@ std::string LogFilter::line_for(const Event& event) {
 std::string LogFilter::line_unless_repeated(const Event& event) {
   DeviceState& state = states_[event.device];
   state.progress.follow(event.body, event.time);
-  const auto keep_if = [&](bool matters) { return matters ? to_json(event) : std::string(); };
+  const auto keep_if = [&](bool matters) {
+    if (matters) last_kept_ = event.time;
+    return matters ? to_json(event) : std::string();
+  };
   return std::visit(
       Overloaded{
-          [&](const event::Working&) { return keep_if(false); },
+          // Without sensors, nothing else would say how long a run lasted before the machine froze.
+          [&](const event::Working&) {
+            return keep_if(!thinner_ && !event.device && event.time - last_kept_ >= longest_silence);
+          },
           [&](const event::Progress&) { return keep_if(false); },
           [&](const event::Reproduced&) { return keep_if(false); },
           [&](const event::CaseStarted&) { return keep_if(state.progress.pass == 0); },

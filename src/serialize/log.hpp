@@ -7,7 +7,7 @@
 
 namespace gpuvet {
 
-// Leaves out heartbeats, and what later passes and readings only repeat.
+// Leaves out most heartbeats, and what later passes and readings only repeat.
 class LogFilter {
  public:
   // Empty for an event that is left out. In a watch, it may have the lines of earlier events too.
@@ -26,6 +26,7 @@ class LogFilter {
   };
 
   std::map<std::optional<std::uint32_t>, DeviceState> states_;
+  Seconds last_kept_{0};
   std::optional<WatchLogThinner> thinner_;
 };
 

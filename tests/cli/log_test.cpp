@@ -89,6 +89,18 @@ TEST(Logs, HeartbeatsAndRepeatsAreLeftOut) {
   EXPECT_EQ(std::count(run.text.begin(), run.text.end(), '\n'), 5 + 2);
 }
 
+TEST(Logs, ARunWithoutSensorsOrAnEndSaysHowLongItLasted) {
+  LoggedRun run;
+  run.tell(event::CheckStarted{"memory.march"}, 0);
+  const auto lines_before = std::ranges::count(run.text, '\n');
+  for (int beat = 0; beat <= 4 * 602; ++beat) {
+    run.now = Seconds(0.25 * beat);
+    run.tell(event::Working{});
+  }
+  EXPECT_EQ(read_log_text(run.text).seconds, Seconds(600));
+  EXPECT_EQ(std::ranges::count(run.text, '\n') - lines_before, 120);
+}
+
 TEST(AsyncWriters, ADiskThatStallsHoldsNobodyUpAndThenGetsEverythingInOrder) {
   std::promise<void> release;
   const auto written = std::make_shared<std::string>();
