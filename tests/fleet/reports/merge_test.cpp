@@ -145,6 +145,15 @@ TEST(Merge, ARunThatSkippedCasesHasOtherSettings) {
   EXPECT_THAT(flagged({whole, other}), testing::Each(testing::EndsWith("-stray")));
 }
 
+TEST(Merge, TheSettingsOfABurnAreNamedAfterItsCheckAndOthersAfterTheLevel) {
+  Report run = sample_node("a");
+  const auto settings = [&] { return entries_of({run}).at(0).card.value().settings; };
+  run.plan.steps = {{.check = "burn.power"}};
+  EXPECT_THAT(settings(), testing::StartsWith("burn.power "));
+  run.plan.steps.push_back({.check = "api.fill"});
+  EXPECT_THAT(settings(), testing::StartsWith("quick "));
+}
+
 TEST(Merge, ShortRunsChosenLoadsAndSmallGroupsAreNotJudged) {
   Report one = sample_node("a", 8);
   one.seconds = Seconds(5);
