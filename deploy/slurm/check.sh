@@ -24,6 +24,8 @@ exit_status=0
 source "$here/settings.sh" || return
 # shellcheck source=slurm.sh
 source "$here/slurm.sh" || return
+# shellcheck source=job-cards.sh
+source "$here/job-cards.sh" || return
 # shellcheck source=run.sh
 source "$here/run.sh" || return
 
@@ -80,8 +82,7 @@ drain_if_cards_are_gone() {
 # When a card is lost, the next takes its number, and a test of the job's numbers would pass on other cards. So the
 # whole node is read first. What else its cards have on record is no concern of this job.
 drain_if_node_lacks_a_card() {
-  # With PrologFlags=RunInJob, only the job's cards can be seen.
-  grep -qs /step_ "${GPUVET_SYSTEM_ROOT:-}/proc/self/cgroup" && return
+  runs_in_job && return
   local variables_to_unset=(--unset={{CUDA,ROCR,HIP}_VISIBLE_DEVICES,ZE_AFFINITY_MASK,GPU_DEVICE_ORDINAL})
   local expected reason count_option=()
   expected=$(gpus_in_slurm)
@@ -113,10 +114,12 @@ test_job_gpus() {
   drain_if_node_lacks_a_card
   shares_gpu && leave_alone "the job shares its GPU"
 
-  # These scripts run outside the job's cgroup, so Slurm gives them the node's own numbers, in PCI order.
+  # These scripts run outside the job's cgroup, so the numbers are the whole node's.
+  local numbers
+  numbers=$(driver_numbers_of_job) || leave_alone "slurmd -G does not say which cards are the job's"
   export CUDA_DEVICE_ORDER=PCI_BUS_ID
-  export CUDA_VISIBLE_DEVICES=${CUDA_VISIBLE_DEVICES:-$SLURM_JOB_GPUS}
-  export ROCR_VISIBLE_DEVICES=${ROCR_VISIBLE_DEVICES:-$SLURM_JOB_GPUS}
+  export CUDA_VISIBLE_DEVICES=${numbers:-${CUDA_VISIBLE_DEVICES:-$SLURM_JOB_GPUS}}
+  export ROCR_VISIBLE_DEVICES=${numbers:-${ROCR_VISIBLE_DEVICES:-$SLURM_JOB_GPUS}}
   export ZE_AFFINITY_MASK=${ZE_AFFINITY_MASK:-$SLURM_JOB_GPUS}
   unset GPU_DEVICE_ORDINAL # AMD's driver would apply it to what ROCR_VISIBLE_DEVICES has left
   "$here/../gpus-idle" "$CUDA_VISIBLE_DEVICES" || leave_alone "a program is using the job's GPUs"
