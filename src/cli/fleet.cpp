@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "cli/add_option.hpp"
 #include "cli/commands.hpp"
 #include "fleet/reports/commands.hpp"
@@ -9,6 +11,9 @@
 
 namespace gpuvet::cli {
 namespace {
+
+// Enough to drain hundreds of nodes that fail at once.
+constexpr Seconds longest_hold{300};
 
 Seconds parse_fleet_time(const std::string& text) {
   const Seconds time = parse_time(text);
@@ -76,6 +81,7 @@ fleet::Launch make_launch(const FleetRunOptions& options, const RunRequest& requ
                        .srun_options = options.srun_options,
                        .program = os::own_program().string(),
                        .copy_folder = "/tmp",
+                       .holds_failed_node = options.drain,
                        .timeout = default_node_timeout(request)};
   const auto take = [](const char* option, const Text& text, auto parse, auto& target) {
     if (text) target = parse_option(option, *text, parse);
@@ -106,7 +112,8 @@ fleet::Launch make_launch(const FleetRunOptions& options, const RunRequest& requ
 }
 
 int run_on_node(const FleetRunOptions& options) {
-  if (options.on_node == "copy") {
+  const std::vector<std::string> how = split(options.on_node.value_or(""), ',');
+  if (contains(how, "copy")) {
     // Slurm leaves what it broadcasts. Workers can be started from a program that has lost its name.
     const std::filesystem::path copy = os::own_program();
     std::error_code ignored;
@@ -114,7 +121,12 @@ int run_on_node(const FleetRunOptions& options) {
       std::filesystem::remove(copy, ignored);
   }
   os::write_error(fleet::started_line);
-  return cli::main(node_command_line(options.arguments));
+  const int status = cli::main(node_command_line(options.arguments));
+  if (status == exit_status(Verdict::fail) && contains(how, "hold")) {
+    os::write_error(fleet::holding_line);
+    std::this_thread::sleep_for(longest_hold);
+  }
+  return status;
 }
 
 }  // namespace

@@ -60,8 +60,9 @@ class Process {
 // A program from PATH, started without a shell. What it prints is kept in memory, so it never waits for us.
 class CapturedProcess : public Process {
  public:
-  // Throws std::system_error.
-  CapturedProcess(const std::vector<std::string>& command, const Hides& hides);
+  // `added` are NAME=VALUE for its environment. Throws std::system_error.
+  CapturedProcess(const std::vector<std::string>& command, const Hides& hides,
+                  const std::vector<std::string>& added = {});
 
   // All so far, up to a limit.
   [[nodiscard]] std::string output() const { return read_at(output_, 0, most_bytes); }

@@ -33,12 +33,18 @@ std::vector<std::string> srun_command(const Launch& launch, const SlurmNode& nod
   command.insert(command.end(), launch.srun_options.begin(), launch.srun_options.end());
   if (node.reservation) command.push_back("--reservation=" + *node.reservation);
   command.insert(command.end(), {"--nodelist=" + node.name, "--job-name=" + job_name});
-  if (launch.copy_folder)
-    command.push_back(fmt::format("--bcast={}/{}", *launch.copy_folder, os::unguessable_name()));
-  command.insert(command.end(), {launch.program, "fleet", "run", "--on-node",
-                                 launch.copy_folder ? "copy" : "installed", "--"});
+  const std::string how =
+      fmt::format("{}{}", launch.copy_folder ? "copy" : "installed", launch.holds_failed_node ? ",hold" : "");
+  command.insert(command.end(), {launch.program, "fleet", "run", "--on-node", how, "--"});
   command.insert(command.end(), launch.arguments.begin(), launch.arguments.end());
   return command;
+}
+
+// Other users can read a command line. Whoever knew the copy's name could put a file of their own there
+// first.
+std::vector<std::string> srun_variables(const Launch& launch) {
+  if (!launch.copy_folder) return {};
+  return {fmt::format("SLURM_BCAST={}/{}", *launch.copy_folder, os::unguessable_name())};
 }
 
 class NodeJob {
@@ -48,7 +54,7 @@ class NodeJob {
       : launch_(launch),
         node_(node),
         observer_(observer),
-        srun_(srun_command(launch, node, job_name), misleads_client) {}
+        srun_(srun_command(launch, node, job_name), misleads_client, srun_variables(launch)) {}
 
   // Returns true when nothing more is to be done.
   bool advance(bool stopping) {
@@ -63,6 +69,8 @@ class NodeJob {
       started_ = true;
       observer_.started(node_);
       since_ = monotonic_now();
+    } else if (srun_.errors().find(holding_line) != std::string::npos && !deliver_report()) {
+      end_job();
     } else if (stopping) {
       give_up("interrupted: its job was cancelled");
     } else if (srun_.wrote_too_much()) {
@@ -118,9 +126,14 @@ class NodeJob {
 
   // A whole report counts though its job lingers, as one does when a worker is stuck in the driver.
   void give_up(const std::string& reason) {
+    if (deliver_report()) observer_.missing(node_, reason);
+    end_job();
+  }
+
+  // Only after the observer has had its report, and may have drained the node.
+  void end_job() {
     srun_.terminate();
     given_up_ = true;
-    if (deliver_report()) observer_.missing(node_, reason);
     since_ = monotonic_now();
   }
 

@@ -9,11 +9,15 @@ namespace gpuvet::fleet {
 // A node prints this line on standard error as it begins, which ends the start timeout.
 inline constexpr std::string_view started_line = "gpuvet: started on the node\n";
 
+// And this one after the report of a failure, if it then waits for its job to be cancelled.
+inline constexpr std::string_view holding_line = "gpuvet: holding the node until it is drained\n";
+
 struct Launch {
   std::vector<std::string> arguments;  // for gpuvet on each node; they must make it print JSON
   std::vector<std::string> srun_options;
   std::string program;
   std::optional<std::string> copy_folder;  // nothing where the nodes have `program` already
+  bool holds_failed_node = false;          // so that no waiting job starts there before the drain
   std::size_t concurrency = 32;
   Seconds start_timeout{120};
   Seconds timeout{300};  // from the start on the node

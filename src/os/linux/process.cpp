@@ -91,8 +91,9 @@ bool Process::is_suspended() const {
   return name_end != std::string::npos && to_lower(facts.substr(name_end + 2, 1)) == "t";
 }
 
-CapturedProcess::CapturedProcess(const std::vector<std::string>& command, const Hides& hides) {
-  start(command.at(0), command, {}, {output_.get(), errors_.get()}, Role::client, hides);
+CapturedProcess::CapturedProcess(const std::vector<std::string>& command, const Hides& hides,
+                                 const std::vector<std::string>& added) {
+  start(command.at(0), command, added, {output_.get(), errors_.get()}, Role::client, hides);
 }
 
 ShellProcess::ShellProcess(const std::string& line, const std::vector<std::string>& added) {

@@ -94,7 +94,8 @@ void Process::kill() {
 bool Process::is_suspended() const { return false; }
 
 // Only Slurm's commands are run in this way.
-CapturedProcess::CapturedProcess(const std::vector<std::string>& command, const Hides& /*hides*/) {
+CapturedProcess::CapturedProcess(const std::vector<std::string>& command, const Hides& /*hides*/,
+                                 const std::vector<std::string>& /*added*/) {
   require_linux(command.at(0));
 }
 

@@ -6,6 +6,7 @@
 #include "fleet/slurm/cluster.hpp"
 #include "fleet/slurm/slurm.hpp"
 #include "os/files.hpp"
+#include "os/system.hpp"
 #include "serialize/json.hpp"
 
 namespace gpuvet::test {
@@ -67,8 +68,9 @@ TEST(FleetRun, SetsNoBaselineOrLogAside) {
 TEST(FleetRun, ReplacesAnOldPassButNeverAnOldFailure) {
   const Scratch folder;
   write_script(folder, "bin/sinfo", "echo 'a|main|down|gpu:1|none'; echo 'b|main|down|gpu:1|none'");
-  const std::string failure = to_json(Report{.verdict = Verdict::fail, .started = "2025-01-31T14:00:00Z"});
+  const std::string failure = to_json(Report{.verdict = Verdict::fail});
   folder.write("reports/a.json.old", failure);
+  Child({"touch", "--date=2025-01-31T14:00:00Z", folder / "reports/a.json.old"}, {}).wait();
   folder.write("reports/b.json.old", to_json(Report{.verdict = Verdict::pass}));
   folder.write("reports/a.json", "the latest");
   folder.write("reports/b.json", "the latest");
@@ -76,6 +78,17 @@ TEST(FleetRun, ReplacesAnOldPassButNeverAnOldFailure) {
   EXPECT_EQ(folder.read("reports/a-failed-20250131T140000Z.json.old"), failure);
   EXPECT_EQ(folder.read("reports/a.json.old"), "the latest");
   EXPECT_EQ(os::list_folder(folder / "reports").size(), 3);
+}
+
+TEST(FleetRun, TheCopysNameIsOnNoCommandLine) {
+  const Scratch folder;
+  write_script(folder, "bin/sinfo", "[[ $* == *%G* ]] && echo 'a|main|idle|gpu:1|none'");
+  write_script(folder, "bin/srun", R"(echo "$*" >"$0.arguments"; echo "$SLURM_BCAST" >"$0.copy")");
+  run_gpuvet("fleet run --partition main --copy-to /copies --output " + folder / "reports",
+             {{"PATH", folder / "bin"}, {"SLURM_BCAST", "/known"}});
+  EXPECT_THAT(folder.read("bin/srun.copy"), testing::MatchesRegex("/copies/gpuvet-[0-9a-f]{16}\n"));
+  EXPECT_THAT(folder.read("bin/srun.arguments"),
+              testing::AllOf(HasSubstr("--nodelist=a"), testing::Not(HasSubstr("/copies"))));
 }
 
 TEST(FleetRun, ReadsStatesGpusAndPartitionsAsSinfoGivesThem) {
@@ -113,6 +126,7 @@ esac)");
   [[nodiscard]] Child start(const std::string& options, const std::string& arguments = "") const {
     Environment environment = with_faults("gpu", 2);
     environment["SLURM_CONF"] = folder_ / "slurm.conf";
+    environment["PATH"] = folder_ / "bin" + ":" + os::variable("PATH");
     environment["SLURM_JOB_ID"] = "999";  // as inside an allocation, which must not matter
     return Child(gpuvet_command(fmt::format(
                      "fleet run --output {} {} -- --only memory.march --memory 4M --hang-timeout 100 {}",
@@ -196,6 +210,20 @@ TEST_F(FleetOnSlurm, AccountsForEveryNodeAndLeavesNoJob) {
   gathers_reports_and_drains_only_failures();
   names_the_busy_and_the_hung();
   cancels_on_a_signal();
+}
+
+TEST_F(FleetOnSlurm, AWaitingJobDoesNotStartOnANodeThatFailed) {
+  // This drain comes late, as on a busy controller, and by then a job is waiting.
+  write_script(folder_, "theirs", "touch " + folder_ / "started");
+  write_script(folder_, "bin/scontrol",
+               fmt::format(R"(if [[ $1 == update ]]; then sbatch -w faulty -o /dev/null {}; sleep 5; fi
+PATH=${{PATH#*:}} exec scontrol "$@")",
+                           folder_ / "theirs"));
+  const Outcome outcome = start("--nodes faulty --drain" + copied()).wait();
+  EXPECT_EQ(outcome.exit_code, 1) << outcome.err;
+  EXPECT_TRUE(eventually([&] { return cluster_->state("faulty").starts_with("drained:gpuvet: "); }));
+  EXPECT_TRUE(jobs_become("theirs\n"));
+  EXPECT_FALSE(std::filesystem::exists(folder_ / "started"));
 }
 
 }  // namespace
