@@ -205,6 +205,8 @@ class Windows(unittest.TestCase):
         page.unlink()
 
     def test_a_program_in_c_uses_the_library(self):
+        # At exit Wine sends SIGQUIT to each thread still ending. PoCL's LLVM takes over the handler, and then two at once are fatal.
+        self.addCleanup(signal.pthread_sigmask, signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGQUIT}))
         library = self.program.parent / "lib"
         subprocess.run(["x86_64-w64-mingw32-gcc-posix", next((ROOT / "examples").glob("*.c")), "-I", self.program.parent / "include",
                         "-I", ROOT / "build-windows/libraries/include", "-L", library, "-L", ROOT / "build-windows/libraries",
