@@ -1,10 +1,27 @@
 // Holds a rounded product to the host's own bits.
 #include <fmt/format.h>
 
+#include <map>
+
 #include "base/lists.hpp"
 #include "checks/burn/product.hpp"
 
 namespace gpuvet::burn {
+namespace {
+
+// Takes what two products got otherwise than the host, and gives each element in which they differ once.
+std::vector<WrongElement> differing(const std::vector<WrongElement>& first,
+                                    const std::vector<WrongElement>& second) {
+  std::map<std::pair<std::uint32_t, std::uint32_t>, WrongElement> by_place;
+  for (const WrongElement& element : first) by_place.try_emplace({element.row, element.column}, element);
+  for (const WrongElement& element : second) {
+    const auto [place, is_new] = by_place.try_emplace({element.row, element.column}, element);
+    if (!is_new && place->second == element) by_place.erase(place);
+  }
+  return transformed(by_place, [](const auto& entry) { return entry.second; });
+}
+
+}  // namespace
 
 std::vector<WrongElement> VerifiedProduct::rounded_otherwise(const Reference& reference) const {
   const blas::Type type = traits_of(load_.format).result;
@@ -31,15 +48,15 @@ bool VerifiedProduct::hold_to_rounding(const Reference& reference) {
     context_.metrics().listed["rounded_sums_checked"] += static_cast<double>(reference.rounded.size());
     return true;
   }
-  const auto words_of = [&](const auto& unit_of_element) {
+  const auto words_of = [&](const std::vector<WrongElement>& elements, const auto& unit_of_element) {
     memory::Mismatches found;
-    for (std::size_t index = 0; index < wrong.size(); ++index)
-      add_element(found, wrong[index], unit_of_element(index));
+    for (std::size_t index = 0; index < elements.size(); ++index)
+      add_element(found, elements[index], unit_of_element(index));
     return found;
   };
   const auto no_unit = [](std::size_t) { return std::nullopt; };
   if (reference.is_rounding_confirmed) {
-    const memory::Mismatches seen = words_of(no_unit);
+    const memory::Mismatches seen = words_of(wrong, no_unit);
     context_.saw(seen.tally, seen.faults);
   }
   const std::vector units = transformed(wrong, [&](const WrongElement& element) { return unit_of(element); });
@@ -48,15 +65,20 @@ bool VerifiedProduct::hold_to_rounding(const Reference& reference) {
   // A wrong operand spoils a whole row or column, of which the crossing has one element. That is no unit's
   // fault.
   compute(shift_ + 1);
-  if (rounded_otherwise(reference) != wrong) {
-    const memory::Mismatches found = words_of([&](std::size_t index) { return units[index]; });
+  if (const std::vector<WrongElement> again = rounded_otherwise(reference); again != wrong) {
+    // What both products share may be gpuvet's own mistake, and then nothing says which of them went wrong.
+    const memory::Mismatches found = reference.is_rounding_confirmed || again.empty()
+                                         ? words_of(wrong, [&](std::size_t index) { return units[index]; })
+                                         : words_of(differing(wrong, again), no_unit);
     context_.found(found.tally, found.faults);
     return false;
   }
+  // Units that have disagreed are not compared again. The card has failed, and this could add only a guess.
+  if (!reference.is_rounding_confirmed && context_.units().has_seen(Agreement::none)) return true;
   const bool is_widespread = 4 * wrong.size() > reference.rounded.size();
   const Agreement agreement = compare_units_on(reference.inputs, is_widespread);
   if (reference.is_rounding_confirmed || agreement == Agreement::none) {
-    const memory::Mismatches found = words_of(no_unit);
+    const memory::Mismatches found = words_of(wrong, no_unit);
     context_.found(found.tally, found.faults, agreement);
     return false;
   }

@@ -83,6 +83,16 @@ TEST(Burn, ADeviceWithoutFmaPasses) {
   EXPECT_FALSE(outcome.check("burn.fp32").metrics.listed.contains("rounded_sums_checked"));
 }
 
+TEST(Burn, ADeviceWithoutFmaIsBlamedOnlyForTheSumThatWentWrong) {
+  const Outcome outcome =
+      run_burn("burn.fp32",
+               "units:count=4;wrong:kernel=burn_crossing,argument=5,changed=1,bit=3,nth=2;"
+               "miscompile:from=#define BAND 16,to=#define BAND 16\n#pragma OPENCL FP_CONTRACT OFF");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_EQ(outcome.check("burn.fp32").tally.words, 1);
+  EXPECT_EQ(outcome.device().action, Action::retest);
+}
+
 TEST(Burn, AUnitThatSpoilsItsTilesIsNamed) {
   const Outcome outcome = run_burn(
       "burn.fp32",
