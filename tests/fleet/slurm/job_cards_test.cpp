@@ -5,9 +5,10 @@ namespace gpuvet::test {
 namespace {
 
 struct JobCards : SlurmScripts {
-  std::string configuration = "TaskPlugin = task/affinity,task/cgroup\nConstrainDevices = yes";
+  std::string configuration = "TaskPlugin = task/affinity,task/cgroup";
 
   JobCards() {
+    folder.write("etc/cgroup.conf", "ConstrainDevices=yes\n");
     use_driver(R"(echo "PASS: $CUDA_VISIBLE_DEVICES $ROCR_VISIBLE_DEVICES")");
     write_script(folder, "bin/scontrol",
                  R"(case $2 in config) echo "$CONFIGURATION" ;; hostnames) tr , '\n' <<<"$3" ;; esac)");
@@ -35,6 +36,7 @@ struct JobCards : SlurmScripts {
   std::string tested(const std::string& gpus) {
     const Environment environment{{"GPUVET_SYSTEM_ROOT", folder / "root"},
                                   {"CONFIGURATION", configuration},
+                                  {"SLURM_CONF", folder / "etc/slurm.conf"},
                                   {"CUDA_VISIBLE_DEVICES", gpus}};
     return run(environment, gpus, "prolog").out;
   }
@@ -61,12 +63,18 @@ TEST_F(JobCards, AmdsAreNumberedByTheirNodes) {
   }
   list_in_gres_conf({"/dev/dri/renderD128", "/dev/dri/renderD136"});
   EXPECT_EQ(tested("0"), "prolog: PASS: 1 1\n");
+  list_in_gres_conf({"/dev/dri/card1,/dev/dri/renderD136", "/dev/dri/card0,/dev/dri/renderD128"});
+  EXPECT_EQ(tested("1"), "prolog: PASS: 1 1\n");
 }
 
 TEST_F(JobCards, AJobThatIsNotConfinedGoesBySlurmsNumbers) {
   add_nvidia_cards({1, 0});
   list_in_gres_conf({"/dev/nvidia0", "/dev/nvidia1"});
-  configuration = "TaskPlugin = task/cgroup\nConstrainDevices = no";
+  configuration = "TaskPlugin = task/affinity";
+  EXPECT_EQ(tested("0"), "prolog: PASS: 0 0\n");
+  configuration = "";  // as when the controller does not answer
+  EXPECT_EQ(tested("0"), "prolog: PASS: 1 1\n");
+  folder.write("etc/cgroup.conf", "#ConstrainDevices=yes\nConstrainCores=yes\n");
   EXPECT_EQ(tested("0"), "prolog: PASS: 0 0\n");
 }
 
