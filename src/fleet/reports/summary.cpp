@@ -57,11 +57,10 @@ Card card_of_run(const Report& report) {
   const bool is_usual = plan.memory.is_default() && std::ranges::all_of(plan.steps, [](const Step& step) {
                           return step.settings.empty();
                         });
-  // A single check, as in a burn, says more than the level.
-  const std::string name =
-      plan.steps.size() == 1 ? plan.steps.front().check : std::string(name_of(plan.level));
+  // Stored baselines have the level in `conditions`, even for a burn.
+  const std::string_view name = output::is_timed_burn(plan) ? "burn" : name_of(plan.level);
   return {.settings = fmt::format("{} {:08x}", name, digest_of(report.version, plan, false)),
-          .conditions = fmt::format("{} {:08x}", name, digest_of("", plan, true)),
+          .conditions = fmt::format("{} {:08x}", name_of(plan.level), digest_of("", plan, true)),
           .usual_conditions = std::string(is_usual ? name_of(plan.level) : "")};
 }
 

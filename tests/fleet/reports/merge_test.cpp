@@ -145,11 +145,14 @@ TEST(Merge, ARunThatSkippedCasesHasOtherSettings) {
   EXPECT_THAT(flagged({whole, other}), testing::Each(testing::EndsWith("-stray")));
 }
 
-TEST(Merge, TheSettingsOfABurnAreNamedAfterItsCheckAndOthersAfterTheLevel) {
+TEST(Merge, TheSettingsOfABurnAreNotNamedAfterTheLevel) {
   Report run = sample_node("a");
   const auto settings = [&] { return entries_of({run}).at(0).card.value().settings; };
-  run.plan.steps = {{.check = "burn.power"}};
-  EXPECT_THAT(settings(), testing::StartsWith("burn.power "));
+  run.plan.steps = {{.check = "burn.power", .settings = {{"time", Seconds(60)}}}};
+  run.plan.steps[0].traits.heats = true;
+  EXPECT_THAT(settings(), testing::StartsWith("burn "));
+  EXPECT_THAT(entries_of({run}).at(0).card.value().conditions, testing::StartsWith("quick "))
+      << "as in the baselines that users have stored";
   run.plan.steps.push_back({.check = "api.fill"});
   EXPECT_THAT(settings(), testing::StartsWith("quick "));
 }
