@@ -69,8 +69,11 @@ class NodeJob {
       started_ = true;
       observer_.started(node_);
       since_ = monotonic_now();
-    } else if (srun_.errors().find(holding_line) != std::string::npos && !deliver_report()) {
-      end_job();
+    } else if (!holding_ && srun_.errors().find(holding_line) != std::string::npos) {
+      holding_ = true;
+      since_ = monotonic_now();
+    } else if (holding_) {
+      end_hold(stopping || waited > Seconds(10));
     } else if (stopping) {
       give_up("interrupted: its job was cancelled");
     } else if (srun_.wrote_too_much()) {
@@ -130,6 +133,15 @@ class NodeJob {
     end_job();
   }
 
+  // The report may come a moment after the line that follows it.
+  void end_hold(bool is_last_try) {
+    const std::optional<std::string> flaw = deliver_report();
+    if (flaw && !is_last_try) return;
+    if (flaw)
+      observer_.missing(node_, "silent: its test failed, with an unreadable report: " + last_lines(*flaw));
+    end_job();
+  }
+
   // Only after the observer has had its report, and may have drained the node.
   void end_job() {
     srun_.terminate();
@@ -143,6 +155,7 @@ class NodeJob {
   os::CapturedProcess srun_;
   Seconds since_ = monotonic_now();
   bool started_ = false;
+  bool holding_ = false;
   bool given_up_ = false;
   bool failed_ = false;
 };

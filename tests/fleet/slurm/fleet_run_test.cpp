@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "fleet/slurm/cluster.hpp"
-#include "fleet/slurm/slurm.hpp"
+#include "fleet/slurm/run.hpp"
 #include "os/files.hpp"
 #include "os/system.hpp"
 #include "serialize/json.hpp"
@@ -89,6 +89,18 @@ TEST(FleetRun, TheCopysNameIsOnNoCommandLine) {
   EXPECT_THAT(folder.read("bin/srun.copy"), testing::MatchesRegex("/copies/gpuvet-[0-9a-f]{16}\n"));
   EXPECT_THAT(folder.read("bin/srun.arguments"),
               testing::AllOf(HasSubstr("--nodelist=a"), testing::Not(HasSubstr("/copies"))));
+}
+
+TEST(FleetRun, AHeldNodeWithAnUnreadableReportIsNotCalledHung) {
+  const Scratch folder;
+  write_script(folder, "bin/sinfo", "[[ $* == *%G* ]] && echo 'a|main|idle|gpu:1|none'");
+  write_script(folder, "bin/scancel", "true");
+  write_script(folder, "bin/srun",
+               fmt::format("echo '0: {{'; printf '{}{}' >&2; exec /bin/sleep 600", fleet::started_line,
+                           fleet::holding_line));
+  const Outcome outcome = run_gpuvet("fleet run --partition main --drain --output " + folder / "reports",
+                                     {{"PATH", folder / "bin"}});
+  EXPECT_THAT(outcome.out, ContainsRegex("a +missing +silent: .*unreadable"));
 }
 
 TEST(FleetRun, ReadsStatesGpusAndPartitionsAsSinfoGivesThem) {
