@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "os/folders.hpp"
 #include "output/sinks/sinks.hpp"
+#include "support/program.hpp"
 #include "support/scratch.hpp"
 
 namespace gpuvet::test {
@@ -76,14 +76,24 @@ TEST_F(EarlierFailure, OneOfWhichAWatchMadeACopyIsNotKeptTwice) {
   EXPECT_THAT(kept(), ElementsAre());
 }
 
-TEST_F(EarlierFailure, StaysInItsPlaceIfTheNextReportCannotBeWritten) {
+TEST_F(EarlierFailure, OneThatOnlyItsOwnerMayReadStaysSo) {
+  using std::filesystem::perms;
   write("r.json", {run_with(Verdict::fail)});
-  const std::string failure = folder.read("r.json");
-  const auto fill_disk = [] { throw std::system_error(ENOSPC, std::generic_category()); };
-  EXPECT_THROW(output::replace_keeping_failure(os::open_folder(folder.path()), folder / "r.json", fill_disk),
-               std::system_error);
-  EXPECT_EQ(folder.read("r.json"), failure);
-  EXPECT_THAT(kept(), ElementsAre());
+  permissions(folder.path() / "r.json", perms::owner_read | perms::owner_write);
+  write("r.json", {run_with(Verdict::pass)});
+  EXPECT_EQ(status(os::list_folder(folder.path()).front()).permissions(),
+            perms::owner_read | perms::owner_write);
+}
+
+TEST_F(EarlierFailure, IsKeptFromAnOverviewWhichItselfIsNot) {
+  write("run.json", {run_with(Verdict::fail)});
+  write("r.txt", {run_with(Verdict::fail)});
+  const std::string failure = folder.read("r.txt");
+  for (int time = 0; time < 2; ++time)
+    run_gpuvet(fmt::format("fleet merge {0}/run.json --report {0}/r.txt --report {0}/r.html",
+                           folder.path().string()));
+  EXPECT_THAT(folder.read("r.txt"), testing::StartsWith("STATE"));
+  EXPECT_THAT(kept(), ElementsAre(failure));
 }
 
 }  // namespace

@@ -52,8 +52,8 @@ void prepare_report_folder(const std::string& folder, const std::vector<SlurmNod
   for (const SlurmNode& node : nodes) {
     const std::string name = node_report_path("", node.name);
     try {
-      output::replace_keeping_failure(opened, node_report_path(folder, node.name) + ".old",
-                                      [&] { os::rename_entry(opened, name, name + ".old"); });
+      output::keep_earlier_failure(opened, node_report_path(folder, node.name) + ".old");
+      os::rename_entry(opened, name, name + ".old");
     } catch (const std::system_error& error) {
       throw UsageError(fmt::format("cannot set {} aside: {}", name, error.what()));
     }

@@ -1,7 +1,6 @@
 #include "output/sinks/earlier_failure.hpp"
 
 #include "base/text.hpp"
-#include "os/folders.hpp"
 #include "output/sinks/console.hpp"
 #include "serialize/saved.hpp"
 
@@ -17,27 +16,26 @@ std::vector<Path> files_beside(const Path& file) {
 }
 
 // A page and a text are known by the words with which every release has given that verdict.
-bool tells_of_failure(const std::string& text, const std::string& extension) {
-  if (extension == ".html") return text.find("\n<title>FAIL") != std::string::npos;
-  if (extension == ".txt") return text.find("\nFAIL: ") != std::string::npos;
-  return extension == ".json" && report_from_json(text).verdict == Verdict::fail;
-}
-
-// `name` is the file's own, or that from before it was renamed *.old.
-bool is_only_report_of_failure(const Path& file, const Path& name) {
+bool tells_of_failure(const Path& file, const std::string& extension) {
+  if (std::error_code error; !is_regular_file(file, error)) return false;
   try {
-    if (std::error_code error; !is_regular_file(file, error)) return false;
-    const std::string text = read_saved_text(file.string());
-    if (!tells_of_failure(text, to_lower(name.extension().string()))) return false;
-    // A watch makes copies of its own.
-    return std::ranges::none_of(files_beside(file), [&](const Path& other) {
-      std::error_code error;
-      return other.filename().string().starts_with(name.stem().string() + "-failed-") &&
-             file_size(other, error) == text.size() && read_saved_text(other.string()) == text;
-    });
+    const auto text = [&] { return read_saved_text(file.string()); };
+    if (extension == ".html") return text().find("\n<title>FAIL") != std::string::npos;
+    if (extension == ".txt") return glob_matches("gpuvet *\nFAIL: *", text());
+    return extension == ".json" && report_from_json(text()).verdict == Verdict::fail;
   } catch (const FormatError&) {
     return false;
   }
+}
+
+// A watch makes copies of its own.
+bool has_copy(const Path& name, const std::string& bytes) {
+  return std::ranges::any_of(files_beside(name), [&](const Path& other) {
+    std::error_code error;
+    return other.filename().string().starts_with(name.stem().string() + "-failed-") &&
+           file_size(other, error) == bytes.size() &&
+           os::read_all(os::open_to_read(other, false), bytes.size()) == bytes;
+  });
 }
 
 // By the time at which the file was written, or the next second that is free.
@@ -70,18 +68,14 @@ void FailureFileName::remove_spares(std::size_t kept_first, std::size_t kept_lat
     std::filesystem::remove(others[index], ignored);
 }
 
-void replace_keeping_failure(const os::Descriptor& folder, const Path& file,
-                             const std::function<void()>& replace) {
+void keep_earlier_failure(const os::Descriptor& folder, const Path& file) {
   const Path name = file.extension() == ".old" ? Path(file).replace_extension() : file;
-  if (!is_only_report_of_failure(file, name)) return replace();
+  if (!tells_of_failure(file, to_lower(name.extension().string()))) return;
+  const std::string bytes = os::read_file(file.string(), saved_size_limit);
+  if (has_copy(name, bytes)) return;
   const FailureFileName kept = name_to_keep(file, name);
-  os::rename_entry(folder, file.filename().string(), kept.path().filename().string());
-  try {
-    replace();
-  } catch (const std::system_error&) {
-    os::rename_entry(folder, kept.path().filename().string(), file.filename().string());
-    throw;
-  }
+  const unsigned mode = static_cast<unsigned>(status(file).permissions()) & 0644U;
+  os::replace_file(folder, kept.path().filename().string(), bytes, mode, /*sync=*/true);
   kept.remove_spares(kept_at_each_end, kept_at_each_end);
   print_error("an earlier failure's report is kept as " + kept.path().string());
 }

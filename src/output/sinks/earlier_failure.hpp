@@ -1,8 +1,6 @@
 // Keeps the reports of earlier failures beside a file that is written again and again.
 #pragma once
 
-#include <functional>
-
 #include "base/quantity.hpp"
 #include "os/files.hpp"
 
@@ -26,10 +24,9 @@ class FailureFileName {
   std::string tail_;
 };
 
-// Calls `replace`, which replaces `file` in its open `folder`. If the file is the report of a failure, as
-// JSON, a page or text, it is first renamed STEM-failed-TIME.EXTENSION.old; that ending keeps it out of
-// merges and globs. On failure this throws std::system_error, and the file is as it was.
-void replace_keeping_failure(const os::Descriptor& folder, const std::filesystem::path& file,
-                             const std::function<void()>& replace);
+// For a file that is about to be replaced, in its open `folder`. If it is the report of a failure, as JSON, a
+// page or text, it is copied to STEM-failed-TIME.EXTENSION.old. That ending keeps the copy out of merges and
+// globs. Throws std::system_error.
+void keep_earlier_failure(const os::Descriptor& folder, const std::filesystem::path& file);
 
 }  // namespace gpuvet::output

@@ -77,9 +77,9 @@ OutputFile::OutputFile(const std::string& path, bool is_run_report)
     throw UsageError("it holds the report of a run, which would be lost; name another file");
 }
 
-void OutputFile::write_report(std::string_view text, bool sync) {
-  if (is_written_) return write_text(text, sync);
-  replace_keeping_failure(folder_, path_, [&] { write_text(text, sync); });
+void OutputFile::write_keeping_failure(std::string_view text, bool sync) {
+  if (!is_written_) keep_earlier_failure(folder_, path_);
+  write_text(text, sync);
   is_written_ = true;
 }
 

@@ -43,8 +43,8 @@ class OutputFile {
     os::replace_file(folder_, path_.filename().string(), text, 0644, sync);
   }
 
-  // The same for the report of a run. If an earlier command left a failure's report there, that is kept.
-  void write_report(std::string_view text, bool sync = true);
+  // The same, but if an earlier command left the report of a failure there, a copy of that is kept.
+  void write_keeping_failure(std::string_view text, bool sync = true);
 
  private:
   os::Descriptor folder_;

@@ -46,12 +46,8 @@ class Sinks {
   void add_file(const std::string& path, Style style, bool sync = true) {
     const auto render = format_for_file(path, formats_).render;
     uses_.add_output("--report", path);
-    constexpr bool is_run_report = std::is_same_v<Document, Report>;
-    const auto file = std::make_shared<OutputFile>(path, is_run_report);
-    add(path, [=](const Document& document) {
-      const std::string text = render(document, style);
-      is_run_report ? file->write_report(text, sync) : file->write_text(text, sync);
-    });
+    const auto file = std::make_shared<OutputFile>(path, std::is_same_v<Document, Report>);
+    add(path, [=](const Document& document) { file->write_keeping_failure(render(document, style), sync); });
   }
 
   // Writes to every sink. One that fails is left out from then on, and `record` is given a sentence on it, to
