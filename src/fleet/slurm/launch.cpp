@@ -65,11 +65,13 @@ class NodeJob {
       conclude_job(exit->status);
       return true;
     }
-    if (!started_ && srun_.errors().find(started_line) != std::string::npos) {
+    const std::string errors = srun_.errors();
+    const auto has_said = [&](std::string_view words) { return errors.find(words) != std::string::npos; };
+    if (!started_ && has_said(started_line)) {
       started_ = true;
       observer_.started(node_);
       since_ = monotonic_now();
-    } else if (!holding_ && srun_.errors().find(holding_line) != std::string::npos) {
+    } else if (!holding_ && has_said(holding_line)) {
       holding_ = true;
       since_ = monotonic_now();
     } else if (holding_) {
@@ -81,9 +83,7 @@ class NodeJob {
     } else if (started_ && waited > launch_.timeout) {
       give_up(fmt::format("hung: no report {} after it started", format_time(launch_.timeout)));
     } else if (!started_ && waited > launch_.start_timeout) {
-      const std::string errors = srun_.errors();
-      const bool queued = errors.find("queued and waiting") != std::string::npos &&
-                          errors.find("has been allocated") == std::string::npos;
+      const bool queued = has_said("queued and waiting") && !has_said("has been allocated");
       give_up(fmt::format("{}: its job did not start in {}{}", queued ? "busy" : "hung",
                           format_time(launch_.start_timeout), complaint()));
     }
