@@ -213,9 +213,11 @@ class Command(unittest.TestCase):
         report = self.folder / f"{socket.gethostname()}.json"
         run_gpuvet("--device", "cpu", "--only", "memory.march", "--memory=4M", "--inject=bit-flip", "--report", report)
         failure = report.read_text()
+        subprocess.run(["touch", "--date=2025-01-31T14:00:00Z", report], check=True)
         for _ in range(2):
             self.assertEqual(command.run(mock.Mock(output=self.folder, device="cpu", steps=1, timeout=300)), "pass")
-        self.assertEqual([file.read_text() for file in self.folder.glob("*.old")], [failure])
+        kept = {file.name: file.read_text() for file in self.folder.glob("*.old")}
+        self.assertEqual(kept, {f"{report.stem}-failed-20250131T140000Z.json.old": failure})
         self.assertEqual(run_gpuvet("fleet", "merge", self.folder).returncode, 0)
 
     def test_a_host_that_freezes_gets_its_report_from_another(self):
